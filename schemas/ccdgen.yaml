@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../generator/config/ccdgen.schema.json
 # An auto-parts retailer: one warehouse and many stores feed one web shop.
 # After a change here run `go generate ./...`; after a change of DDL, `make snapshots` first.
 version: 1
