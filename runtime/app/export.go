@@ -31,8 +31,8 @@ func (p *program) exportCommand() *cli.Command {
 		Description: "Each change goes into one file, in DIR/SITE, whatever crashes. A clean end leaves a\n" +
 			"TABLE.STOPPED flag for each table.\n\nExample: app export --dir out --records multiple --follow",
 		Flags: append(selectionFlags(),
-			&cli.StringFlag{Name: "dir", Usage: "write below `DIR`"},
-			&cli.StringFlag{Name: "records", Value: "single", Usage: "the `FORM`: single or multiple"},
+			&cli.StringFlag{Name: "dir", Usage: "write each site's files to a folder of its own in `DIR`"},
+			&cli.StringFlag{Name: "records", Value: "single", Usage: "the `FORM`: single, or multiple for an update as a B and an A record"},
 			&cli.StringFlag{Name: "name", Value: "default", Usage: "the bookmark's `NAME`; each folder needs its own"},
 			&cli.IntFlag{Name: "rows", Value: 100_000, Usage: "harden a file at `N` changes"},
 			&cli.DurationFlag{Name: "every", Value: time.Minute, Usage: "with --follow, harden a file once a change has waited for `TIME`"},
@@ -45,6 +45,7 @@ func (p *program) exportCommand() *cli.Command {
 // exporter is one export command.
 type exporter struct {
 	*deployment
+	name    string
 	dialect record.Dialect
 	rows    int
 	every   time.Duration
@@ -54,14 +55,14 @@ type exporter struct {
 }
 
 func (d *deployment) export(c *cli.Context) error {
-	x := &exporter{deployment: d, rows: c.Int("rows"), every: c.Duration("every")}
+	x := &exporter{deployment: d, name: c.String("name"), rows: c.Int("rows"), every: c.Duration("every")}
 	x.dialect.Form = map[string]record.Form{"single": record.Single, "multiple": record.Multiple}[strings.ToLower(c.String("records"))]
 	switch {
 	case c.String("dir") == "":
 		return usagef("name the folder with --dir")
 	case x.dialect.Form == record.Either:
 		return usagef("--records must be single or multiple")
-	case !subscriberName.MatchString(c.String("name")):
+	case !subscriberName.MatchString(x.name):
 		return usagef("--name must be 1 to 32 letters, digits, _ or -")
 	case x.rows < 1 || x.every < 0:
 		return usagef("--rows must be above zero, and --every cannot be negative")
@@ -75,7 +76,7 @@ func (d *deployment) export(c *cli.Context) error {
 		return err
 	}
 	for {
-		err = x.session(c.Context, c.String("name"), outlets, c.Bool("follow"))
+		err = x.session(c.Context, outlets, c.Bool("follow"))
 		if !c.Bool("follow") || !ccd.Is(err, ccd.Retry) || c.Err() != nil {
 			break
 		}
@@ -89,19 +90,21 @@ func (d *deployment) export(c *cli.Context) error {
 }
 
 // session exports for as long as it holds the bookmarks.
-func (x *exporter) session(ctx context.Context, name string, outlets []*outlet, follow bool) (err error) {
+func (x *exporter) session(ctx context.Context, outlets []*outlet, follow bool) (err error) {
 	// Following ends by a signal, after which what is recorded is still written.
 	work := ctx
 	if follow {
 		work = context.WithoutCancel(ctx)
 	}
-	if x.marks, err = x.store.OpenBookmarks(work, name); err != nil {
+	if x.marks, err = x.store.OpenBookmarks(work, x.name); err != nil {
 		return err
 	}
 	defer x.marks.Close()
 	each := func(do func(*outlet) error) error {
 		for _, o := range outlets {
 			if err := do(o); err != nil {
+				o.mayHaveFailed = true
+				x.report(work, o.task(), err)
 				if p, ok := errors.AsType[*ccd.Problem](err); ok {
 					p.Site, p.Table = o.site.ID, o.table.Name
 				}
@@ -110,14 +113,25 @@ func (x *exporter) session(ctx context.Context, name string, outlets []*outlet, 
 		}
 		return nil
 	}
+	drain := func(all bool) error {
+		return each(func(o *outlet) error {
+			err := o.drain(work, all)
+			// While changes wait for a threshold, nothing has shown that they can be written.
+			if err == nil && o.mayHaveFailed && o.waiting.IsZero() {
+				o.mayHaveFailed = false
+				x.report(work, o.task(), nil)
+			}
+			return err
+		})
+	}
 	err = each(func(o *outlet) error { return o.resume(work) })
 	for err == nil && follow && ctx.Err() == nil {
-		err = each(func(o *outlet) error { return o.drain(work, false) })
+		err = drain(false)
 		// The pause is capped so that MySQL never takes the bookmarks' session for a dead one.
 		_ = rest(ctx, min(x.config.Interval, cmp.Or(x.every, x.config.Interval), time.Minute))
 	}
 	if err == nil {
-		err = each(func(o *outlet) error { return o.drain(work, true) })
+		err = drain(true)
 	}
 	if err == nil {
 		err = each((*outlet).flagStopped)
@@ -142,7 +156,7 @@ func (x *exporter) outlets(sites []*site, dir string) (outlets []*outlet, err er
 					return nil, usagef("site %q and table %q cannot name files of their own; export the others with --site and --table", s.ID, t.Source.Name)
 				}
 				taken[path] = true
-				outlets = append(outlets, &outlet{exporter: x, site: &s.Site, table: t, history: history, dir: filepath.Join(dir, s.ID)})
+				outlets = append(outlets, &outlet{exporter: x, site: &s.Site, table: t, history: history, dir: filepath.Join(dir, s.ID), mayHaveFailed: true})
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/monitor"
 	"github.com/ccdgen/ccdgen/runtime/mysql"
 	"github.com/ccdgen/ccdgen/runtime/shape"
 	"github.com/ccdgen/ccdgen/runtime/value"
@@ -31,6 +33,12 @@ type outlet struct {
 	dir     string
 	// waiting is when changes were first seen beyond the bookmark, or zero.
 	waiting time.Time
+	// mayHaveFailed is true until this process has cleared any failure that status shows.
+	mayHaveFailed bool
+}
+
+func (o *outlet) task() mysql.Task {
+	return mysql.Task{Kind: monitor.Export, Name: o.name, Site: o.site.ID, Table: o.table.Name}
 }
 
 func (o *outlet) path(name record.Name) string { return filepath.Join(o.dir, name.String()) }
@@ -93,7 +101,7 @@ func (o *outlet) drain(ctx context.Context, all bool) error {
 	if o.waiting = (time.Time{}); mark.ID == 0 || issued <= mark.ID {
 		return nil
 	}
-	o.missing(mark.ID+1, issued)
+	o.missing(ctx, mark.ID+1, issued)
 	return o.marks.Set(ctx, o.site.ID, o.table.Name, mysql.Bookmark{ID: issued, File: mark.File})
 }
 
@@ -106,10 +114,11 @@ func (o *outlet) lastIssued(ctx context.Context) (int64, error) {
 	return strconv.ParseInt(note[0].Text, 10, 64)
 }
 
-func (o *outlet) missing(first, last int64) {
+func (o *outlet) missing(ctx context.Context, first, last int64) {
+	const what, remedy = "changes were deleted from the history before their export", "Reload the table downstream, and delete only rows up to last_id in ccdgen_export"
 	o.troubled = true
-	o.log.Error("changes were deleted from the history before their export", "site", o.site.ID, "table", o.table.Name,
-		"first", first, "last", last, "remedy", "Reload the table downstream, and delete only rows up to last_id in ccdgen_export")
+	o.log.Error(what, "site", o.site.ID, "table", o.table.Name, "first", first, "last", last, "remedy", remedy)
+	o.report(ctx, o.task(), &ccd.Problem{Class: ccd.Alert, What: fmt.Sprintf("%s: DM_ID %d to %d", what, first, last), Remedy: remedy})
 }
 
 func (o *outlet) writeFile(ctx context.Context, mark mysql.Bookmark) (mysql.Bookmark, error) {
@@ -143,7 +152,7 @@ func (o *outlet) copyChanges(ctx context.Context, w *record.Writer, id int64) (i
 		for i := range rows {
 			row := &rows[i]
 			if id > 0 && row.ID != id+1 {
-				o.missing(id+1, row.ID-1)
+				o.missing(ctx, id+1, row.ID-1)
 			}
 			// A record must have a time.
 			row.At = cmp.Or(row.At, value.Timestamp{Date: value.Date{Year: 1970, Month: 1, Day: 1}})

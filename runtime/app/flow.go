@@ -59,7 +59,7 @@ func (d *deployment) flow(c *cli.Context) error {
 			continue
 		}
 		r, err := d.runFlow(c.Context, f)
-		if err != nil {
+		if d.report(c.Context, flowTask(f.Name), err); err != nil {
 			return fmt.Errorf("flow %s: %w", f.Name, err)
 		}
 		d.printf("%s: processed %s, up to %s\n", f.Name, howMany(r.Rows, "row"), r.CutOff)
@@ -84,7 +84,7 @@ func (d *deployment) runDueFlows(ctx context.Context, flows []*mysql.Flow) bool 
 		if due {
 			r, err = d.runFlow(ctx, f)
 		}
-		switch {
+		switch d.report(ctx, flowTask(f.Name), err); {
 		case ctx.Err() != nil:
 			return false
 		case ccd.Is(err, ccd.Stale):
@@ -108,6 +108,8 @@ func (d *deployment) flowOnSchedule(ctx context.Context) {
 		flows, err := d.flows()
 		if err != nil {
 			d.log.Error("the flows cannot be read", "error", err)
+			// The others wait for the first, as after any failure of it.
+			d.report(ctx, flowTask(d.config.Flows[0].Name), &ccd.Problem{Class: ccd.Schema, What: "the flows cannot be read", Err: err, Remedy: "Correct the file"})
 		}
 		if wait = min(2*wait, time.Minute); err == nil && d.runDueFlows(ctx, flows) {
 			wait = 0

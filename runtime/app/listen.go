@@ -55,7 +55,7 @@ func (s *service) listen(flag string) (stop func(), err error) {
 }
 
 // read gives the status of the whole deployment, and marks the jobs that this process runs.
-func (s *service) read(ctx context.Context) ([]monitor.Site, error) {
+func (s *service) read(ctx context.Context) (monitor.Fleet, error) {
 	d := s.loaded.Load()
 	own := map[[2]string]bool{}
 	if p := s.polling.Load(); p != nil {
@@ -73,5 +73,9 @@ func (s *service) read(ctx context.Context) ([]monitor.Site, error) {
 			site.Jobs[i].Own = own[[2]string{site.ID, j.Table}]
 		}
 	}
-	return sites, err
+	if err != nil {
+		return monitor.Fleet{}, err
+	}
+	tasks, err := watching.judgeTasks(ctx, d.sites)
+	return monitor.Fleet{Sites: sites, Tasks: tasks}, err
 }

@@ -16,7 +16,7 @@ func (p *program) statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "status",
 		Usage:       "show every job's state, worst first",
-		Description: "It reads only MySQL and state_dir, and exits 1 if a job needs attention.\n\nExample: app status --json",
+		Description: "It reads only MySQL and state_dir, and exits 1 if a job, a flow or an export needs attention.\n\nExample: app status --json",
 		Flags:       append(selectionFlags(), shardFlag(), &cli.BoolFlag{Name: "json", Usage: "print JSON"}),
 		Action:      p.action(needSetup, (*deployment).status),
 	}
@@ -38,7 +38,11 @@ func (d *deployment) status(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	statuses := []monitor.Status{}
+	tasks, err := d.judgeTasks(c.Context, sites)
+	if err != nil {
+		return err
+	}
+	statuses := append([]monitor.Status{}, tasks...)
 	for _, s := range judged {
 		for _, j := range s.Jobs {
 			statuses = append(statuses, j.Status)

@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -73,6 +75,8 @@ var (
 	mysqlUp       = gauge("ccdgen_mysql_up", "Whether the status could be read from MySQL.")
 	codeInfo      = gauge("ccdgen_code_info", "The hash of the generated SQL.", "hash")
 	sitesPolled   = gauge("ccdgen_sites", "Sites that this process polls.")
+	sitesUnpolled = gauge("ccdgen_sites_not_polled", "Sites of the whole deployment with a job that is not polled, as when a shard is missing.")
+	taskAttention = gauge("ccdgen_tasks_attention", "Flows, or exports of a site's table, that need attention, in the whole deployment.", "kind")
 	jobsInState   = gauge("ccdgen_jobs", "Jobs in a state, over this process's sites.", "table", "state")
 	siteAttention = gauge("ccdgen_site_attention", "1 for a site that needs attention, with its worst state.", "site", "state")
 	siteQuiet     = gauge("ccdgen_site_quiet", "1 for a site in its quiet hours.", "site")
@@ -81,9 +85,9 @@ var (
 	siteRejects   = gauge("ccdgen_site_rejects", "Stored rejects of the site.", "site")
 )
 
-// gauges is the status of this process's sites, read from MySQL for one scrape.
+// gauges is the status, read from MySQL for one scrape.
 type gauges struct {
-	sites    []Site
+	fleet    Fleet
 	err      error
 	codeHash string
 }
@@ -106,9 +110,27 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		return
 	}
 	set(mysqlUp, 1)
-	set(sitesPolled, float64(len(g.sites)))
+	// A missing shard has nobody to speak for it, so every process does.
+	var unpolled float64
+	for _, site := range g.fleet.Sites {
+		if slices.ContainsFunc(site.Jobs, func(j Job) bool { return j.unpolled }) {
+			unpolled++
+		}
+	}
+	set(sitesUnpolled, unpolled)
+	for _, kind := range []string{Flow, Export} {
+		var n float64
+		for _, task := range g.fleet.Tasks {
+			if strings.HasPrefix(task.Task, kind+" ") {
+				n++
+			}
+		}
+		set(taskAttention, n, kind)
+	}
+	own := g.fleet.own()
+	set(sitesPolled, float64(len(own)))
 	jobs := map[[2]string]float64{}
-	for _, site := range g.sites {
+	for _, site := range own {
 		var backlog, rejects int64
 		lag := -1.0
 		for _, job := range site.Jobs {

@@ -23,6 +23,24 @@ import (
 //go:embed page
 var page embed.FS
 
+// Fleet is the status of a whole deployment.
+type Fleet struct {
+	// Sites each have at least one job.
+	Sites []Site
+	// Tasks are the flows and exports that need attention.
+	Tasks []Status
+}
+
+// own gives the sites, less the jobs that this process does not run.
+func (f Fleet) own() (own []Site) {
+	for _, site := range f.Sites {
+		if site.Jobs = slices.DeleteFunc(slices.Clone(site.Jobs), func(j Job) bool { return !j.Own }); len(site.Jobs) > 0 {
+			own = append(own, site)
+		}
+	}
+	return own
+}
+
 // Site is the status of one site's jobs.
 type Site struct {
 	ID    string `json:"id"`
@@ -69,17 +87,16 @@ func SQLFiles(spec *ccd.Spec) (files []SQLFile) {
 
 // Server answers for one process: the page, metrics and health. It changes nothing.
 type Server struct {
-	// Read gives every site of the deployment, each with at least one job.
-	Read func(context.Context) ([]Site, error)
+	Read func(context.Context) (Fleet, error)
 	// Wedged reports whether the process has stopped polling, so that a restart would help.
 	Wedged   func() bool
 	Metrics  *Metrics
 	CodeHash string
 
-	mu    sync.Mutex
-	read  time.Time
-	sites []Site
-	err   error
+	mu   sync.Mutex
+	read time.Time
+	last Fleet
+	err  error
 }
 
 const (
@@ -88,27 +105,16 @@ const (
 	readTimeout = 5 * time.Second
 )
 
-func (s *Server) status(r *http.Request) ([]Site, error) {
+func (s *Server) status(r *http.Request) (Fleet, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.read) >= statusLife {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), readTimeout)
 		defer cancel()
-		s.sites, s.err = s.Read(ctx)
+		s.last, s.err = s.Read(ctx)
 		s.read = time.Now()
 	}
-	return s.sites, s.err
-}
-
-// own is status, less the jobs that this process does not run.
-func (s *Server) own(r *http.Request) (own []Site, err error) {
-	sites, err := s.status(r)
-	for _, site := range sites {
-		if site.Jobs = slices.DeleteFunc(slices.Clone(site.Jobs), func(j Job) bool { return !j.Own }); len(site.Jobs) > 0 {
-			own = append(own, site)
-		}
-	}
-	return own, err
+	return s.last, s.err
 }
 
 // Handler gives the routes. With local, it answers only to addresses and to
@@ -155,24 +161,27 @@ func (s *Server) dead() string {
 	return ""
 }
 
-// unwell says why the process is not healthy: one of its jobs needs attention.
-// For readiness it takes more: none of them moves.
+// unwell says why the process is not healthy: one of its jobs, or a task, needs
+// attention. For readiness it takes more: none of its jobs moves.
 func (s *Server) unwell(r *http.Request, readiness bool) string {
 	if fault := s.dead(); fault != "" {
 		return fault
 	}
-	sites, err := s.own(r)
+	fleet, err := s.status(r)
 	if err != nil {
 		return err.Error()
 	}
 	var troubled []Status
 	jobs := 0
-	for _, site := range sites {
+	for _, site := range fleet.own() {
 		for _, j := range site.Jobs {
 			if jobs++; j.State.NeedsAttention() && (!readiness || j.State.stuck()) {
 				troubled = append(troubled, j.Status)
 			}
 		}
+	}
+	if len(troubled) == 0 && !readiness && len(fleet.Tasks) > 0 {
+		return fleet.Tasks[0].Task + ": " + string(fleet.Tasks[0].State)
 	}
 	if len(troubled) == 0 || readiness && len(troubled) < jobs {
 		return ""
@@ -187,9 +196,9 @@ func (s State) stuck() bool {
 }
 
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
-	sites, err := s.own(r)
+	fleet, err := s.status(r)
 	scrape := prometheus.NewRegistry()
-	scrape.MustRegister(gauges{sites, err, s.CodeHash})
+	scrape.MustRegister(gauges{fleet, err, s.CodeHash})
 	promhttp.HandlerFor(prometheus.Gatherers{s.Metrics.registry, scrape}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 }
 
@@ -204,7 +213,7 @@ type cell struct {
 }
 
 func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
-	sites, err := s.status(r)
+	fleet, err := s.status(r)
 	if err != nil {
 		answer(w, err.Error())
 		return
@@ -214,8 +223,8 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
 		Group string `json:"group"`
 		Jobs  []cell `json:"jobs"`
 	}
-	rows := make([]row, len(sites))
-	for i, site := range sites {
+	rows := make([]row, len(fleet.Sites))
+	for i, site := range fleet.Sites {
 		rows[i] = row{ID: site.ID, Group: site.Group}
 		for _, j := range site.Jobs {
 			c := cell{Table: j.Table, State: j.State, Lag: j.LagSeconds, Backlog: j.Backlog}
@@ -230,19 +239,20 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
 	writeJSON(w, struct {
 		Code string `json:"code"`
 		// States runs from worst to best, and the first Attention of them need it.
-		States    []State `json:"states"`
-		Attention int     `json:"attention"`
-		Sites     []row   `json:"sites"`
-	}{s.CodeHash, states, slices.Index(states, "paused"), rows})
+		States    []State  `json:"states"`
+		Attention int      `json:"attention"`
+		Sites     []row    `json:"sites"`
+		Tasks     []Status `json:"tasks,omitempty"`
+	}{s.CodeHash, states, slices.Index(states, "paused"), rows, fleet.Tasks})
 }
 
 func (s *Server) site(w http.ResponseWriter, r *http.Request) {
-	sites, err := s.status(r)
+	fleet, err := s.status(r)
 	if err != nil {
 		answer(w, err.Error())
 		return
 	}
-	id := r.URL.Query().Get("id")
+	sites, id := fleet.Sites, r.URL.Query().Get("id")
 	at := slices.IndexFunc(sites, func(s Site) bool { return s.ID == id })
 	if at < 0 {
 		http.Error(w, "the deployment has no such site", http.StatusNotFound)

@@ -40,8 +40,16 @@ var (
 // alertLife is how long a warning is shown.
 const alertLife = 24 * time.Hour
 
-// Status is the condition of one job at one site.
+// The kinds of task: work beside the jobs, which has a Status only while it needs attention.
+const (
+	Flow   = "flow"
+	Export = "export"
+)
+
+// Status is the condition of one job at one site, or of a task.
 type Status struct {
+	// Task is a kind and a name, such as "flow mart", or empty for a job. A flow has no site and no table.
+	Task  string `json:"task,omitempty"`
 	Site  string `json:"site"`
 	Table string `json:"table"`
 	// Tables names the job's tables, unless it has one and bears its name.
@@ -58,6 +66,9 @@ type Status struct {
 	Remedy      string    `json:"remedy,omitempty"`
 	Note        string    `json:"note,omitempty"`
 	CodeHash    string    `json:"code_hash,omitempty"`
+
+	// unpolled is true if the job's turn is overdue, even if its state is the fault that its last turn met.
+	unpolled bool
 }
 
 // Limits say how long a job may go without doing something. Zero is for ever.
@@ -121,8 +132,11 @@ func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case time.Now().Before(site.QuietUntil) && slices.Contains([]State{"", "unreachable", "failing"}, stateOf(fault.Class)):
 		return is("quiet", "", "")
 	case fault.Class != "":
+		// A process that is there plans its next try, and so moves the time on.
+		s.unpolled = limits.late(check, s.LastSuccess)
 		return is(stateOf(fault.Class), fault.Text, fault.Remedy)
 	case limits.late(check, s.LastSuccess):
+		s.unpolled = true
 		return is("not polled", "no process has polled the site when it was due", "Start run or its missing shard, or see why it hangs")
 	case limits.Stall > 0 && !job.Stalled.IsZero() && time.Since(later(job.Stalled, job.Succeeded)) > limits.Stall:
 		return is("stalled", "the job has work and takes its turns, but makes no progress", "Run it with --debug-job, and look at the head of its change table")
@@ -146,6 +160,22 @@ func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is("not started", "", "Start run")
 	}
 	return is("ok", "", "")
+}
+
+// JudgeTask completes the status of a task from its failure. It gives false for an alert that has lapsed.
+func JudgeTask(s Status, fault ccd.Fault, at time.Time) (Status, bool) {
+	s.State, s.Error, s.Remedy = "failing", s.name()+": "+fault.Text, fault.Remedy
+	if fault.Class == ccd.Alert.String() {
+		s.State = "alert"
+	}
+	return s, s.State != "alert" || time.Since(at) < alertLife
+}
+
+func (s Status) name() string {
+	if s.Task == "" || s.Table == "" {
+		return s.Task + s.Table
+	}
+	return s.Task + " of " + s.Table
 }
 
 // lastChange is when any of the site's jobs last applied a change, or first ran.
@@ -201,7 +231,11 @@ func WriteTable(out io.Writer, statuses []Status) error {
 		if !s.LastSuccess.IsZero() {
 			last = s.LastSuccess.Format(time.RFC3339)
 		}
-		line("%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s", s.Site, s.Table, s.State, lag, s.Backlog, s.Rejects, last, cmp.Or(s.CodeHash, "-"))
+		if s.Task != "" {
+			line("%s\t%s\t%s\t-\t-\t-\t-\t-", cmp.Or(s.Site, "-"), s.name(), s.State)
+		} else {
+			line("%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s", s.Site, s.Table, s.State, lag, s.Backlog, s.Rejects, last, cmp.Or(s.CodeHash, "-"))
+		}
 		note := string(s.State) + ": " + s.Remedy
 		if text := cmp.Or(s.Error, s.Warning); text != "" {
 			note = (&ccd.Problem{Site: s.Site, What: text, Remedy: s.Remedy}).Error()

@@ -60,23 +60,25 @@ function drawTotals() {
     total("median lag", span(lags[lags.length >> 1])),
     total("longest lag", span(lags.at(-1))),
     total("rows queued", jobs.reduce((sum, job) => sum + (job.backlog ?? 0), 0)));
-  document.title = bad > 0 ? `(${bad}) ccdgen` : "ccdgen";
+  const tasks = new Set(fleet.tasks?.map((task) => task.task)).size;
+  if (tasks > 0) $("totals").append(total("flows and exports in trouble", tasks, "bad"));
+  document.title = bad + tasks > 0 ? `(${bad + tasks}) ccdgen` : "ccdgen";
 }
 
 // drawProblems gives one line to each distinct fault, however many sites have it.
 function drawProblems(sites) {
   const problems = new Map();
-  for (const site of sites) {
-    for (const job of site.jobs.filter(troubled)) {
-      const key = JSON.stringify([job.state, job.error, job.remedy]);
-      if (!problems.has(key)) problems.set(key, { job, sites: new Set() });
-      problems.get(key).sites.add(site.id);
-    }
-  }
-  const sorted = [...problems.values()].sort((a, b) => rank(a.job) - rank(b.job) || b.sites.size - a.sites.size);
+  const add = (job, site) => {
+    const key = JSON.stringify([job.state, job.error, job.remedy]);
+    if (!problems.has(key)) problems.set(key, { job, sites: new Set() });
+    if (site !== "") problems.get(key).sites.add(site);
+  };
+  for (const task of fleet.tasks ?? []) add(task, task.site);
+  for (const site of sites) site.jobs.filter(troubled).forEach((job) => add(job, site.id));
+  const sorted = [...problems.values()].sort((a, b) => ("task" in b.job) - ("task" in a.job) || rank(a.job) - rank(b.job) || b.sites.size - a.sites.size);
   const more = (n, word) => (n > 0 ? el("span", { className: "faint" }, `and ${count(n, word)}`) : "");
   $("problems").replaceChildren(...sorted.slice(0, problemsShown).map(({ job, sites }) => el("div", { className: "problem" },
-    el("div", {}, el("strong", { className: "bad" }, job.state), el("p", { className: "faint" }, count(sites.size, "site"))),
+    el("div", {}, el("strong", { className: "bad" }, job.state), el("p", { className: "faint" }, sites.size > 0 ? count(sites.size, "site") : "all sites")),
     el("div", {}, el("p", {}, job.error ?? ""), el("p", { className: "faint" }, job.remedy ?? "")),
     el("div", { className: "sites" }, [...sites].slice(0, sitesPerProblem).map((id) => el("a", { href: link(id) }, id)), more(sites.size - sitesPerProblem, "more site")),
   )), more(sorted.length - problemsShown, "more problem"));

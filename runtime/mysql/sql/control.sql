@@ -122,6 +122,19 @@ CREATE TABLE IF NOT EXISTS ccdgen_export (
   PRIMARY KEY (name, site, table_name)
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
+CREATE TABLE IF NOT EXISTS ccdgen_failure (
+  kind VARCHAR(16) NOT NULL COMMENT 'flow or export',
+  name VARCHAR(32) NOT NULL,
+  site VARCHAR(64) NOT NULL COMMENT 'empty for a flow, as is table_name',
+  table_name VARCHAR(255) NOT NULL,
+  alert BOOLEAN NOT NULL COMMENT 'a loss, which the next success does not clear',
+  failed_at DATETIME(6) NOT NULL,
+  class VARCHAR(16) NOT NULL,
+  fault TEXT NOT NULL,
+  remedy TEXT NOT NULL,
+  PRIMARY KEY (kind, name, site, table_name, alert)
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
 -- For readers of the target tables: every change that a site captured before fresh_at is in them.
 CREATE VIEW ccdgen_freshness AS
 SELECT site, job, targets, fresh_at, TIMESTAMPDIFF(SECOND, fresh_at, UTC_TIMESTAMP(6)) AS lag_seconds
