@@ -46,12 +46,23 @@ func (p *parser) column(t *table) *catalog.Column {
 	return c
 }
 
+// mayBeApplied reports whether t's definition may already show this change:
+// a folder often keeps old ALTER scripts beside a CREATE that is up to date.
+func (s *schema) mayBeApplied(p *parser, t *table) bool { return !s.live && p.file != t.at.file }
+
 func (s *schema) addToTable(p *parser, t *table) {
 	if p.atConstraint() {
 		p.addKeys(t, p.constraint(""))
 		return
 	}
 	p.accept("COLUMN")
+	if c := t.Column(p.ahead(0).text); c != nil && s.mayBeApplied(p, t) {
+		s.warnf(p.here(), "skipped ADD %s: table %s has that column at %s", c.Name, t, t.at)
+		if s.columnDefinition(p, &table{}); p.accept("BEFORE") {
+			p.name()
+		}
+		return
+	}
 	p.addKeys(t, s.columnDefinition(p, t))
 	if !p.accept("BEFORE") {
 		return
@@ -91,6 +102,8 @@ func (s *schema) alterColumn(p *parser, t *table) {
 
 func (s *schema) dropFromTable(p *parser, t *table) {
 	switch at := p.here(); {
+	case !s.live && at.file == t.at.file && at.line < t.at.line: // it takes down the table that the script replaces
+		p.skipTo(actions...)
 	case p.accept("PRIMARY KEY"):
 		t.dropKeys(func(k key) bool { return k.Kind == catalog.PrimaryKey })
 	case p.acceptAny("CONSTRAINT", "UNIQUE"):
@@ -101,6 +114,10 @@ func (s *schema) dropFromTable(p *parser, t *table) {
 		}
 	default:
 		p.accept("COLUMN")
+		if t.column(p.ahead(0).text) == nil && s.mayBeApplied(p, t) {
+			s.warnf(at, "skipped DROP %s: table %s has no such column at %s", p.name(), t, t.at)
+			break
+		}
 		c := p.column(t)
 		if c == nil {
 			return

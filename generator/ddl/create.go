@@ -1,10 +1,6 @@
 package ddl
 
-import (
-	"slices"
-
-	"github.com/ccdgen/ccdgen/generator/catalog"
-)
+import "github.com/ccdgen/ccdgen/generator/catalog"
 
 // tableOptions start the clauses that may follow the columns. None changes the snapshot.
 var tableOptions = set(`CARDINALITY DATA DISTRIBUTE IN KEEP NOT ON ORGANIZE PARTITION PARTITIONING RCDFMT UNIT VOLATILE WITH`)
@@ -87,58 +83,6 @@ func (p *parser) copyColumns(t *table, columns []catalog.Column) {
 			return
 		}
 	}
-}
-
-// atQuery sees AS, after the names of the columns if they are given.
-func (p *parser) atQuery() bool {
-	trial := *p
-	trial.skipGroup()
-	return trial.at("AS")
-}
-
-// fromQuery reads AS (SELECT columns FROM table), the way in which SQL uses a
-// field reference file. Any other query would need Db2 to type it.
-func (s *schema) fromQuery(p *parser, t *table) bool {
-	var from *table
-	var picks [][2]string // a column and its new name
-	simple := p.accept("AS ( SELECT")
-	all := p.accept("*")
-	for more := !all; simple && more; more = p.accept(",") {
-		old := p.next()
-		renamed := old
-		if p.accept("AS") || !p.at("FROM") && p.ahead(0).isName() {
-			renamed = p.next()
-		}
-		simple = old.isName() && renamed.isName() && renamed.text != ""
-		picks = append(picks, [2]string{old.text, renamed.text})
-	}
-	if simple = simple && p.accept("FROM") && p.ahead(0).isName(); simple {
-		if from = s.table(p); from == nil {
-			return false
-		}
-		simple = p.atAny(")", "WHERE")
-	}
-
-	var columns []catalog.Column
-	if simple && all {
-		columns = slices.DeleteFunc(slices.Clone(from.Columns), func(c catalog.Column) bool { return c.Hidden })
-	}
-	for i := 0; simple && i < len(picks); i++ {
-		c := from.column(picks[i][0])
-		if simple = c != nil; simple {
-			columns = append(columns, *c)
-			if picks[i][1] != picks[i][0] {
-				columns[i].Name, columns[i].SystemName = picks[i][1], ""
-			}
-		}
-	}
-	if !simple {
-		s.warnf(t.at, "table %s is left out: only Db2 can work out the columns of its query; give its DDL from Generate SQL", t)
-		return false
-	}
-	p.skipTo("INCLUDING", "EXCLUDING", "USING TYPE")
-	p.copyColumns(t, columns)
-	return true
 }
 
 func (p *parser) atConstraint() bool {

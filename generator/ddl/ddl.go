@@ -5,6 +5,7 @@ package ddl
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
@@ -37,11 +38,19 @@ func read(library string, files []file) ([]catalog.Table, []string, error) {
 	var scripts []file
 	var physical, logical []*ddsFile
 	for _, f := range files {
+		if f.isDevice() {
+			s.warnf(place{f.path, 1}, "skipped the DDS of a display or printer file")
+			continue
+		}
 		if !f.isDDS() {
 			scripts = append(scripts, f)
 			continue
 		}
 		switch dds, err := parseDDS(f); {
+		case errors.Is(err, errNoDDS):
+			s.warnings = append(s.warnings, err.Error())
+		case err != nil && strings.HasPrefix(extension(f.path), "LF"): // it could only have given a key
+			s.warnings = append(s.warnings, err.Error()+"; the logical file is skipped")
 		case err != nil:
 			s.errs = append(s.errs, err)
 		case dds.isLogical():
@@ -60,6 +69,7 @@ func read(library string, files []file) ([]catalog.Table, []string, error) {
 		s.warnf(f.head.at, "file %s is left out: it takes fields from %s; add that file's source", f.name, f.needs)
 	}
 	s.runReady()
+	s.searchLibraries(library)
 	for _, f := range logical {
 		s.logicalKey(f, library)
 	}

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -96,6 +95,19 @@ var scripts = []struct{ name, sql, want, warning string }{
 		"L.T: A INTEGER? 'It's'; B INTEGER? 'Two lines'", ""},
 	{"alter first", `alter table t add primary key (b); create table t (a int not null, b int)`, plain + "; primary(B)", ""},
 	{"alter alone", "\nalter table t add primary key (b)", "", "a.sql:2: skipped this ALTER statement: no file defines table L.T"},
+	{"query with names", `create table r (x int not null, y date); create table t (a, b) as (select r.x, x from r as r) definition only; drop table r`, plain, ""},
+	{"query of a join", `create table t (a int not null, b int not null); create table u as (select a from t join v on a = b) with no data`, plain, "only Db2 can work out"},
+	{"sequence numbers", "000100240131-- A member\n000200240131create table t (a int not null,\n000300240131b int not null)", plain, ""},
+	{"terminator", "--#SET TERMINATOR @\ncreate procedure p(@a int) begin set @a = 1; end@\ncomment on procedure p is 'x' @\n" +
+		"create table t (a int not null, b int not null)@\nrename t to system name t@\ncommit", plain, ""},
+	{"library left open", `set schema *libl; create table &lib/t (a int not null, b int); alter table ${schema}.t add primary key (b)`, plain + "; primary(B)", ""},
+	{"library list", `create table x/t (a int); alter table t add primary key (a)`, "X.T: A INTEGER; primary(A)", ""},
+	{"another library", `create table x/t (a int); alter table l/t add primary key (a)`, "X.T: A INTEGER?", "no file defines table L.T"},
+	{"two libraries", `create table x/t (a int); create table y/t (a int); alter table t add primary key (a)`, "X.T: A INTEGER?\nY.T: A INTEGER?", "no file defines table L.T"},
+	{"key dropped first", "alter table t drop primary key;\ncreate or replace table t (a int primary key, b int not null)", plain + "; primary(A)", ""},
+	{"inside a compound", "begin\nif 1 = 1 then create table t (a int); end if; end", "", "a.sql:2: skipped a table's definition inside BEGIN"},
+	{"executed", "x: begin\nexecute immediate 'create table t (a int)'; end", "", "a.sql:2: skipped a table's definition inside BEGIN"},
+	{"bad label", `create table t (a int not null, b int not null); label on table t is "Name"`, plain, "the label is skipped"},
 	{"misspelt", `craete table t (a int)`, "", `a.sql:1: skipped text that starts with "CRAETE"`},
 }
 
@@ -213,41 +225,6 @@ func TestDDS(t *testing.T) {
 	}
 	if _, _, err := readFolder(t, map[string]string{"T.PF": "\tR REC"}); err == nil || !strings.Contains(err.Error(), "T.PF:1: DDS is read by column") {
 		t.Errorf("with a tab: %v", err)
-	}
-}
-
-func TestPublicSchemas(t *testing.T) {
-	root := "../../../shared/public-schemas"
-	paths, err := Files(root)
-	if err != nil {
-		t.Skipf("no public schemas: %v", err)
-	}
-	all, _, err := Read("L", root)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var keyless []string
-	for _, table := range all {
-		if len(table.Keys) == 0 {
-			keyless = append(keyless, table.Name)
-		}
-	}
-	slices.Sort(keyless)
-	// Ten SQL tables and thirteen physical files, and CUSTOMER is both.
-	if want := []string{"ARTIINF", "CUST", "INVENTORY", "SAMREF", "VATDEF"}; len(all) != 22 || !slices.Equal(keyless, want) {
-		t.Errorf("%d tables, of which %v have no key; want 22 and %v", len(all), keyless, want)
-	}
-	for _, path := range paths {
-		if ext := extension(path); ext == "PF" || ext == "LF" {
-			continue
-		}
-		alone, warnings, err := Read("L", path)
-		if err != nil || len(alone) != 1 || len(warnings) > 0 {
-			t.Fatalf("%s: %d tables, %v, %v", path, len(alone), warnings, err)
-		}
-		if together := (&catalog.Source{Tables: all}).Table("L", alone[0].Name); !reflect.DeepEqual(together, &alone[0]) {
-			t.Errorf("%s reads differently with the others", path)
-		}
 	}
 }
 

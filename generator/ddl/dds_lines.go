@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -40,28 +41,19 @@ func (e *entry) argument(keyword string, i int) string {
 	return ""
 }
 
-var (
-	recordLine = regexp.MustCompile(`(?m)^(\d{12})?.{5}[Aa ] {10}[Rr] \S`)
-	// A member that was copied whole has its sequence number and date before column 1.
-	sequenceAndDate = regexp.MustCompile(`(?m)^\d{12}`)
-	ddsComment      = regexp.MustCompile(`^(.{6}\*|\s*[Aa]?\*|\s*//)`)
-	// Source that was cut out of a listing starts at column 6.
-	startsAtSix = regexp.MustCompile(`(?m)^[Aa] {10}[Rr] \S`)
-)
+var errNoDDS = errors.New("the file holds no DDS statement")
 
-func (f file) isDDS() bool {
-	ext := extension(f.path)
-	return ext == "PF" || ext == "LF" || ext == "DDS" || !extensions[ext] && recordLine.MatchString(f.text)
-}
+var ddsComment = regexp.MustCompile(`^(.{6}\*|\s*[Aa]?\*|\s*//)`)
 
 // parseDDS reads the fixed columns. The file's name gives the object's name and
 // its text: ITEM-Item_master.PF.
 func parseDDS(source file) (*ddsFile, error) {
 	base, _, _ := strings.Cut(filepath.Base(source.path), ".")
 	name, label, _ := strings.Cut(base, "-")
+	name, label = strings.TrimSpace(name), strings.TrimSpace(label)
 	f := &ddsFile{name: strings.ToUpper(name), label: strings.ReplaceAll(label, "_", " "), head: entry{at: place{source.path, 1}}}
-	if name == "" {
-		return nil, f.head.at.errorf("the file's name must start with the name of the physical or logical file")
+	if name == "" || leadingName(name) != name {
+		return nil, f.head.at.errorf("the file's name must be that of the physical or logical file, as in ITEM.PF or ITEM-Item_master.PF")
 	}
 
 	current := &f.head
@@ -72,13 +64,9 @@ func parseDDS(source file) (*ddsFile, error) {
 		keywords.Reset()
 		return err
 	}
-	margin := ""
-	if startsAtSix.MatchString(source.text) {
-		margin = "     "
-	}
-	for i, line := range strings.Split(sequenceAndDate.ReplaceAllString(source.text, ""), "\n") {
+	for i, line := range strings.Split(aligned(source.text), "\n") {
 		at := place{source.path, i + 1}
-		line = strings.TrimRight(margin+strings.ReplaceAll(line, "\u00a0", " "), " \t\x1a")
+		line = strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t\x1a")
 		if line == "" || ddsComment.MatchString(line) {
 			continue
 		}
@@ -106,6 +94,9 @@ func parseDDS(source file) (*ddsFile, error) {
 	if err := finish(); err != nil {
 		return nil, err
 	}
+	if len(f.entries) == 0 && len(f.head.keywords) == 0 {
+		return nil, f.head.at.errorf("%w", errNoDDS)
+	}
 	if len(f.entries) == 0 || f.entries[0].kind != "R" {
 		return nil, f.head.at.errorf("DDS must start with a record format, which has R in column 17")
 	}
@@ -126,7 +117,7 @@ func parseLine(at place, line string) (entry, string, error) {
 		return e, "", at.errorf(notUTF8)
 	case strings.Contains(columns(1, 44), "\t"):
 		return e, "", at.errorf("DDS is read by column, and this line holds a tab; replace tabs with spaces")
-	case !strings.Contains("A", field(6, 6)), field(7, 16) != "", field(18, 18) != "", field(39, 44) != "",
+	case field(7, 16) != "", field(18, 18) != "", field(39, 44) != "",
 		!strings.Contains("RKSOJ", e.kind), !strings.Contains("R", field(29, 29)),
 		e.name != "*NONE" && leadingName(e.name) != e.name, e.name == "" && field(29, 37) != "":
 		return e, "", at.errorf("not a line of a physical or logical file: the name type belongs in column 17, " +

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -19,12 +20,6 @@ type file struct{ path, text string }
 func extension(path string) string {
 	return strings.ToUpper(strings.TrimPrefix(filepath.Ext(path), "."))
 }
-
-// extensions are those of the files that are read in a folder.
-var extensions = set("SQL DDL TABLE INDEX SQLT SQLTAB SQLIDX PF LF DDS")
-
-// deviceFile matches the DDS of screens and reports.
-var deviceFile = regexp.MustCompile(`(?i)\.(dspf|prtf)\.dds$`)
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
@@ -74,7 +69,7 @@ func Files(root string) ([]string, error) {
 			return err
 		case hidden && d.IsDir():
 			return fs.SkipDir
-		case hidden || d.IsDir() || !extensions[extension(name)] || deviceFile.MatchString(name):
+		case hidden || d.IsDir() || !isSource(filepath.Join(root, name)):
 		case len(paths) == maxFiles:
 			return fmt.Errorf("holds more than %d source files", maxFiles)
 		default:
@@ -86,10 +81,18 @@ func Files(root string) ([]string, error) {
 		return nil, fmt.Errorf("%s: %w", root, err)
 	}
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s: the folder holds no .sql, .ddl, .table, .index, .pf, .lf or .dds file", root)
+		return nil, fmt.Errorf("%s: the folder holds no SQL and no DDS of a table, in a file such as NAME.sql, NAME.table, NAME.pf, NAME.dds or NAME.mbr", root)
 	}
+	// Numbered scripts run in the order of their numbers: V2 before V10.
+	keys := map[string]string{}
+	for _, path := range paths {
+		keys[path] = digits.ReplaceAllStringFunc(path, func(n string) string { return fmt.Sprintf("%020s", n) })
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Compare(keys[a], keys[b]) })
 	return paths, nil
 }
+
+var digits = regexp.MustCompile(`\d+`)
 
 func readText(path string) (string, error) {
 	f, err := os.Open(path)
@@ -108,5 +111,5 @@ func readText(path string) (string, error) {
 	if before, _, found := strings.Cut(text, "\x00"); found {
 		return "", place{path, 1 + strings.Count(before, "\n")}.errorf(notUTF8)
 	}
-	return text, nil
+	return withoutSequenceNumbers(text), nil
 }

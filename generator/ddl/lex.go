@@ -62,11 +62,15 @@ type lexer struct {
 	place
 	rest   string
 	tokens []token
+	// terminator is what --#SET TERMINATOR has chosen. It counts only at the end of a line,
+	// because # and @ are letters too.
+	terminator string
 }
 
 var (
-	numberPattern = regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)([Ee][-+]?\d+)?`)
-	clPattern     = regexp.MustCompile(`^(?i)CL[ \t]*:`)
+	numberPattern     = regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)([Ee][-+]?\d+)?`)
+	terminatorPattern = regexp.MustCompile(`^--(?i)#SET\s+TERMINATOR\s+(\S+)`)
+	clPattern         = regexp.MustCompile(`^(?i)CL[ \t]*:`)
 )
 
 // lex splits SQL, whose lines end in \n, into tokens.
@@ -87,7 +91,12 @@ func (l *lexer) step() error {
 		l.skip(size)
 	case strings.HasPrefix(l.rest, "--"):
 		line, _, _ := strings.Cut(l.rest, "\n")
+		if m := terminatorPattern.FindStringSubmatch(line); m != nil {
+			l.terminator = m[1]
+		}
 		l.skip(len(line))
+	case l.atTerminator(l.rest):
+		l.emit(symbol, ";", len(l.terminator))
 	case strings.HasPrefix(l.rest, "/*"):
 		return l.comment()
 	case r == '\'':
@@ -103,11 +112,23 @@ func (l *lexer) step() error {
 		l.emit(number, n, len(n))
 	case inName(r):
 		name := leadingName(l.rest)
+		if n := len(name) - len(l.terminator); n > 0 && l.atTerminator(l.rest[n:]) {
+			name = name[:n]
+		}
 		l.emit(word, strings.ToUpper(name), len(name))
 	default:
 		l.emit(symbol, l.rest[:size], size)
 	}
 	return nil
+}
+
+func (l *lexer) atTerminator(text string) bool {
+	after, found := strings.CutPrefix(text, l.terminator)
+	if l.terminator == "" || !found {
+		return false
+	}
+	after = strings.TrimLeft(after, " \t")
+	return after == "" || after[0] == '\n'
 }
 
 // inName allows what $, # and @ turn into under the national code pages.

@@ -14,7 +14,9 @@ type parser struct {
 	tokens  []token
 	pos     int
 	library string // of unqualified names
-	err     error
+	// qualified tells whether the last object name had a library of its own.
+	qualified bool
+	err       error
 }
 
 func (p *parser) done() bool { return p.pos >= len(p.tokens) }
@@ -93,11 +95,27 @@ func (n objectName) String() string { return n.library + "." + n.name }
 
 // objectName reads NAME, LIB.NAME, LIB/NAME or DATABASE.LIB.NAME.
 func (p *parser) objectName() objectName {
+	if trial := *p; trial.openLibrary() && trial.acceptAny(".", "/") {
+		p.pos = trial.pos
+	}
 	n := objectName{p.library, p.name()}
-	for p.acceptAny(".", "/") {
+	for p.qualified = false; p.acceptAny(".", "/"); p.qualified = true {
 		n = objectName{n.name, p.name()}
 	}
 	return n
+}
+
+// openLibrary reads what a job or a build tool replaces with a library's name.
+func (p *parser) openLibrary() bool {
+	switch {
+	case p.at("&") && p.ahead(1).kind == word:
+		p.pos += 2
+	case p.at("$ {") && p.ahead(3).is("}"):
+		p.pos += 4
+	default:
+		return p.acceptAny("* LIBL", "* CURLIB")
+	}
+	return true
 }
 
 func (p *parser) integer() int {

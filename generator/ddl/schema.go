@@ -22,6 +22,9 @@ type schema struct {
 	ready      []statement
 	statements int // read so far
 
+	// dropped holds the tables that one file defined and another dropped.
+	dropped []drop
+
 	types    map[string]bool
 	typeUses []typeUse
 
@@ -42,6 +45,11 @@ type key struct {
 	catalog.Key
 	names []string // of the constraint, or the SQL and system names of the index
 	at    place
+}
+
+type drop struct {
+	at    place
+	table *table
 }
 
 type typeUse struct {

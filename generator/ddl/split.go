@@ -15,8 +15,8 @@ var verbs = set(`ALTER BEGIN CALL COMMENT COMMIT CONNECT CREATE DECLARE DELETE D
 	EXECUTE GRANT INCLUDE INSERT LABEL LOCK MERGE REFRESH RELEASE RENAME REVOKE ROLLBACK SAVEPOINT SELECT SET
 	SIGNAL STOP TAG TRANSFER TRUNCATE UPDATE VALUES WITH`)
 
-// split cuts tokens into statements, and leaves out routines and compound
-// statements: the DDL in their bodies runs only when they are called.
+// split cuts tokens into statements, of which a compound statement is one. It
+// leaves out routines: the DDL in their bodies runs only when they are called.
 func split(file string, tokens []token) ([][]token, error) {
 	var statements [][]token
 	for len(tokens) > 0 {
@@ -25,9 +25,13 @@ func split(file string, tokens []token) ([][]token, error) {
 			tokens = tokens[1:]
 			continue
 		}
-		if p.atRoutine() {
+		switch {
+		case p.atRoutine():
 			p.skipRoutine()
-		} else {
+		case p.atCompound():
+			p.skipRoutine()
+			statements = append(statements, tokens[:p.pos])
+		default:
 			p.skipStatement()
 			statements = append(statements, tokens[:p.pos])
 		}
@@ -39,11 +43,14 @@ func split(file string, tokens []token) ([][]token, error) {
 	return statements, nil
 }
 
+func (p *parser) atCompound() bool {
+	return p.at("BEGIN") || p.ahead(1).is(":") && p.ahead(2).is("BEGIN")
+}
+
 func (p *parser) atRoutine() bool {
-	return p.at("BEGIN") || p.ahead(1).is(":") && p.ahead(2).is("BEGIN") ||
-		p.atAny("CREATE TRIGGER", "CREATE PROCEDURE", "CREATE FUNCTION",
-			"CREATE OR REPLACE TRIGGER", "CREATE OR REPLACE PROCEDURE", "CREATE OR REPLACE FUNCTION",
-			"ALTER PROCEDURE", "ALTER FUNCTION", "ALTER SPECIFIC", "DECLARE PROCEDURE")
+	return p.atAny("CREATE TRIGGER", "CREATE PROCEDURE", "CREATE FUNCTION",
+		"CREATE OR REPLACE TRIGGER", "CREATE OR REPLACE PROCEDURE", "CREATE OR REPLACE FUNCTION",
+		"ALTER PROCEDURE", "ALTER FUNCTION", "ALTER SPECIFIC", "DECLARE PROCEDURE")
 }
 
 // atNextStatement sees a statement of ours after a forgotten semicolon, which

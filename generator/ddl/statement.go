@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 type statement struct {
 	parser
 	order int
+	// anyLibrary is set while it waits for a table that it names without a library.
+	anyLibrary bool
 }
 
 // runScript runs the SQL of one file. SET SCHEMA lasts to its end.
@@ -49,7 +52,7 @@ func (s *schema) runScript(file, text, library string) {
 
 func (s *schema) numbered(p parser) statement {
 	s.statements++
-	return statement{p, s.statements}
+	return statement{parser: p, order: s.statements}
 }
 
 // runReady runs the statements that came before their tables, in their own order.
@@ -64,11 +67,29 @@ func (s *schema) runReady() {
 	}
 }
 
+// searchLibraries stands in for the library list. A statement that names no library,
+// and finds no table in the default one, is for the only table of that name.
+func (s *schema) searchLibraries(library string) {
+	for _, name := range slices.SortedFunc(maps.Keys(s.waiting), func(a, b objectName) int { return cmp.Compare(a.name, b.name) }) {
+		if name.library != library || slices.ContainsFunc(s.waiting[name], func(st statement) bool { return !st.anyLibrary }) {
+			continue
+		}
+		if t, err := s.fileNamed(name.name, library); err == nil && s.byName[name] == nil {
+			s.byName[name], s.ready = t, s.waiting[name]
+			delete(s.waiting, name)
+			s.runReady()
+			if !slices.Contains(t.names(), name) && s.byName[name] == t {
+				delete(s.byName, name)
+			}
+		}
+	}
+}
+
 // schemaName is empty for what only a connection can know.
 func (p *parser) schemaName() string {
 	p.accept("=")
 	switch {
-	case p.acceptAny("DEFAULT", "USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_USER", "CURRENT USER"):
+	case p.openLibrary(), p.acceptAny("DEFAULT", "USER", "SESSION_USER", "SYSTEM_USER", "CURRENT_USER", "CURRENT USER"):
 		return ""
 	case p.ahead(0).kind != literal:
 		return p.name()
@@ -136,6 +157,8 @@ func (s *schema) run(st statement) {
 		s.renameTable(&p)
 	case p.accept("LABEL ON"):
 		s.label(&p)
+	case p.atCompound():
+		s.warnOfHiddenTables(&p)
 	case p.at("CREATE") && !p.atOtherObject():
 		s.warnf(p.here(), "skipped CREATE %s, which Db2 for i does not have", p.ahead(1))
 	case !verbs[p.ahead(0).text]:
@@ -147,9 +170,23 @@ func (s *schema) run(st statement) {
 	case ok && s.live:
 		s.errs = append(s.errs, st.here().errorf("%w", missing))
 	case ok:
+		st.anyLibrary = !p.qualified
 		s.waiting[missing.name] = append(s.waiting[missing.name], st)
+	case p.err != nil && st.at("LABEL") && !s.live: // nothing depends on a label
+		s.warnings = append(s.warnings, p.err.Error()+"; the label is skipped")
 	case p.err != nil:
 		s.errs = append(s.errs, p.err)
+	}
+}
+
+// warnOfHiddenTables names the definitions in a compound statement, where conditions decide what runs.
+func (s *schema) warnOfHiddenTables(p *parser) {
+	for ; !p.done(); p.pos++ {
+		trial := *p
+		if trial.acceptAny("CREATE TABLE", "CREATE OR REPLACE TABLE", "ALTER TABLE") && trial.objectName().library != "QTEMP" ||
+			p.ahead(0).kind == literal && ourVerb.MatchString(p.ahead(0).text) {
+			s.warnf(p.here(), "skipped a table's definition inside BEGIN and END; to have it read, make it a statement of its own")
+		}
 	}
 }
 
@@ -180,6 +217,11 @@ func (s *schema) warnOfLeftovers() {
 	slices.SortFunc(left, func(a, b leftover) int { return a.order - b.order })
 	for _, l := range left {
 		s.warnf(l.here(), "skipped this %s statement: no file defines table %s", l.ahead(0).text, l.name)
+	}
+	for _, d := range s.dropped {
+		if s.byName[d.table.names()[0]] == nil {
+			s.warnf(d.at, "table %s of %s is dropped here, and so is left out", d.table, d.table.at)
+		}
 	}
 	for _, use := range s.typeUses {
 		if !s.types[use.name] {
@@ -237,10 +279,14 @@ func (s *schema) dropTable(p *parser) {
 	name := p.objectName()
 	optional = p.accept("IF EXISTS") || optional
 	// Scripts often start by taking down what they are about to create.
-	delete(s.waiting, name)
+	// What other files do to the table is meant for the new one.
+	s.waiting[name] = slices.DeleteFunc(s.waiting[name], func(st statement) bool { return st.file == p.file })
 	switch t := s.byName[name]; {
 	case p.err != nil:
 	case t != nil:
+		if t.at.file != p.file && !s.live {
+			s.dropped = append(s.dropped, drop{p.here(), t})
+		}
 		s.remove(t)
 	case s.live && !optional:
 		p.err = missingTable{name}
@@ -273,57 +319,5 @@ func (s *schema) renameTable(p *parser) {
 		s.unregister(t)
 		t.Name, t.SystemName = name, system
 		s.register(t)
-	}
-}
-
-func (s *schema) label(p *parser) {
-	switch {
-	case p.accept("TABLE"):
-		if t := s.table(p); t != nil {
-			p.expect("IS")
-			t.Label = p.literal()
-		}
-	case p.accept("COLUMN"), p.ahead(1).is("("), p.ahead(3).is("(") && (p.ahead(1).is(".") || p.ahead(1).is("/")):
-		s.labelColumns(p)
-	}
-}
-
-// labelColumns reads "TABLE (COLUMN IS ..., ...)" or "TABLE.COLUMN IS ...".
-func (s *schema) labelColumns(p *parser) {
-	end := p.pos + 1
-	for end+1 < len(p.tokens) && (p.tokens[end].is(".") || p.tokens[end].is("/")) {
-		end += 2
-	}
-	if end < len(p.tokens) && p.tokens[end].is("(") {
-		if t := s.table(p); t != nil {
-			p.list(func() { s.labelColumn(p, t) })
-		}
-		return
-	}
-	if end < p.pos+3 {
-		p.expected("a table and a column")
-		return
-	}
-	all := p.tokens
-	p.tokens = all[:end-2]
-	if t := s.table(p); t != nil {
-		p.tokens, p.pos = all, end-1
-		s.labelColumn(p, t)
-	}
-}
-
-func (s *schema) labelColumn(p *parser, t *table) {
-	at, name := p.here(), p.name()
-	isText := p.accept("TEXT")
-	p.expect("IS")
-	label := p.literal()
-	switch c := t.column(name); {
-	case p.err != nil:
-	case c == nil:
-		s.warnf(at, "skipped the label of %s, which is not a column of table %s", name, t)
-	case isText:
-		c.Label = label
-	case c.Label == "":
-		c.Label = c.Heading(label)
 	}
 }
