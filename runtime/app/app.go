@@ -10,11 +10,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/app/release"
 )
 
 // The exit statuses.
@@ -39,15 +41,17 @@ func Run(ctx context.Context, project *ccd.Project, args []string, stdout, stder
 	p := &program{project: project, stdout: stdout, stderr: stderr}
 	name := filepath.Base(args[0])
 	app := &cli.App{
-		Name:                 name,
-		Usage:                "keep MySQL equal to a fleet of IBM i sites",
-		Writer:               stdout,
-		ErrWriter:            stderr,
-		EnableBashCompletion: true,
+		Name:  name,
+		Usage: "keep MySQL equal to a fleet of IBM i sites",
+		Description: "Exit status: 0 all is well, 1 something needs attention, 2 bad usage or config.\n\n" +
+			"Example: app setup\nExample: app load\nExample: app run",
+		Writer:    stdout,
+		ErrWriter: stderr,
+		HelpName:  name,
 		// A site's id may hold a comma.
 		DisableSliceFlagSeparator: true,
 		HideHelpCommand:           true,
-		Flags:                     commonFlags(),
+		Flags:                     append(commonFlags(), &cli.BoolFlag{Name: "version", Usage: "print the code hash, and the versions of ccdgen and Go"}),
 		Commands: []*cli.Command{
 			p.setupCommand(),
 			p.checkCommand(),
@@ -63,10 +67,18 @@ func Run(ctx context.Context, project *ccd.Project, args []string, stdout, stder
 			p.rejectsCommand(),
 			p.flowCommand(),
 			p.exportCommand(),
+			p.completionCommand(),
 		},
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError:   onUsageError,
-		Action:         noSuchCommand,
+		Action: func(c *cli.Context) error {
+			if !c.Bool("version") {
+				return noSuchCommand(c)
+			}
+			// The hash is the one that status and the metrics show.
+			p.printf("%s code %s, ccdgen %s, built with %s\n", name, p.codeHash(), release.Version(), runtime.Version())
+			return nil
+		},
 	}
 	prepare(app.Commands)
 

@@ -18,6 +18,8 @@ func flagsFirst(app *cli.App, args []string) []string {
 		switch {
 		case arg == "--":
 			operands, i = append(operands, args[i+1:]...), len(args)
+		case arg == "--help" || arg == "-h":
+			return append(ordered, arg) // an argument would be taken for a help topic
 		case strings.HasPrefix(arg, "-"):
 			ordered = append(ordered, arg)
 			if takesValue(flags, strings.TrimLeft(arg, "-")) {

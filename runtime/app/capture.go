@@ -24,8 +24,9 @@ func (p *program) captureCommand() *cli.Command {
 			&cli.BoolFlag{Name: "force", Usage: force})
 	}
 	return &cli.Command{
-		Name:  "capture",
-		Usage: "install, remove and inspect the triggers of tables whose capture kind is trigger",
+		Name:        "capture",
+		Usage:       "install, remove and inspect the triggers of tables whose capture kind is trigger",
+		Description: "Example: app capture start",
 		Subcommands: []*cli.Command{{
 			Name:  "start",
 			Usage: "subscribe this deployment, and create or update the change tables, triggers and views",

@@ -19,8 +19,9 @@ import (
 func (p *program) rejectsCommand() *cli.Command {
 	jsonFlag := func() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 	return &cli.Command{
-		Name:  "rejects",
-		Usage: "see and settle the rows that could not be applied",
+		Name:        "rejects",
+		Usage:       "see and settle the rows that could not be applied",
+		Description: "Example: app rejects list",
 		Subcommands: []*cli.Command{{
 			Name:        "list",
 			Usage:       "list the rejects, without their values",

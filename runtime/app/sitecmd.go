@@ -13,8 +13,9 @@ import (
 
 func (p *program) siteCommand() *cli.Command {
 	return &cli.Command{
-		Name:  "site",
-		Usage: "retire a site, or bind it to another machine",
+		Name:        "site",
+		Usage:       "retire a site, or bind it to another machine",
+		Description: "Example: app site retire S017",
 		Subcommands: []*cli.Command{{
 			Name:        "retire",
 			Usage:       "stop all work for a site, in every process",

@@ -30,7 +30,7 @@ func (p *program) verifyCommand() *cli.Command {
 			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
 			&cli.Int64Flag{Name: "limit", Usage: "name at most `N` keys of each table, and count the rest", DefaultText: "1000, or all with --json"},
 			&cli.IntFlag{Name: "parallel", Value: 4, Usage: "compare up to `N` sites at once"},
-			&cli.DurationFlag{Name: "settle", Value: defaultSettle, Usage: "the longest `TIME` that capture takes to queue a change"},
+			&cli.DurationFlag{Name: "settle", Value: defaultSettle, Usage: "the longest `TIME` that capture takes to queue a change", DefaultText: "verify_settle, or 2s"},
 			&cli.DurationFlag{Name: "wait", Usage: "how much `TIME` queued changes are given to be applied", DefaultText: "20s, or three intervals"},
 		),
 		Action: p.action(needMySQL, (*deployment).verify),
