@@ -27,7 +27,10 @@ func chaosCommand() *cli.Command {
 		UsageText: "ccdsim chaos [--project DIR] [--app FILE] [--changes N] [--faults N] [--seed N] [options]",
 		Description: `Two processes of a deployment work on the same simulated sites and a private
 MySQL, and all of them are made to fail. Without --project, run it in ccdgen's
-checkout: it takes the retail example. See docs/guarantees.md.`,
+checkout: it takes the retail example. See docs/guarantees.md.
+
+Example:
+   ccdsim chaos --project . --stores 3 --changes 20000 --faults 50`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "project", Usage: "take the tables from `DIR`/schemas; the project must have no hooks"},
 			&cli.StringFlag{Name: "app", Usage: "run the built deployment in `FILE` instead of building one"},

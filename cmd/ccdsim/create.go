@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -17,6 +16,8 @@ func createCommand() *cli.Command {
 		Name:      "create",
 		Usage:     "create a site: its tables, their change tables and QSYS2",
 		UsageText: "ccdsim create SITE.db --project DIR [--group NAME]\nccdsim create SITE.db --ddl FILE... [--library NAME]",
+		Description: `Example:
+   ccdsim create sites/s001.db --project .`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "project", Usage: "take the tables from the snapshot in `DIR`/schemas"},
 			&cli.StringFlag{Name: "group", Usage: "the group's `NAME`, if the project has several"},
@@ -35,7 +36,7 @@ func create(c *cli.Context) (err error) {
 	switch path := c.Args().First(); {
 	case errRelease != nil:
 		return usagef("--release needs a release such as 7.4")
-	case path == "", c.IsSet("project") == c.IsSet("ddl"), c.IsSet("project") && c.NArg() > 1:
+	case path == "", c.IsSet("project") == c.IsSet("ddl"), c.NArg() > 1:
 		return usagef("create needs one SITE.db, and either --project DIR or --ddl FILE")
 	case c.IsSet("project") && c.IsSet("library"), c.IsSet("ddl") && c.IsSet("group"):
 		return usagef("--group goes with --project, and --library with --ddl")
@@ -51,7 +52,7 @@ func create(c *cli.Context) (err error) {
 }
 
 func createFromDDL(c *cli.Context, path string) (*site.Site, error) {
-	tables, warnings, err := ddl.Read(config.Name(c.String("library")), slices.Concat(c.StringSlice("ddl"), c.Args().Tail())...)
+	tables, warnings, err := ddl.Read(config.Name(c.String("library")), c.StringSlice("ddl")...)
 	for _, w := range warnings {
 		_, _ = fmt.Fprintln(c.App.ErrWriter, "warning:", w)
 	}

@@ -21,7 +21,10 @@ func demoCommand() *cli.Command {
 		Usage:     "replicate the retail example into a private MySQL, and check the result",
 		UsageText: "ccdsim demo [--stores N] [--duration 15s | --stay] [--seed N] [--app FILE]",
 		Description: `Run it in ccdgen's checkout. It needs a MySQL or MariaDB server program, which
-"make demo" installs, and removes all that it creates.`,
+"make demo" installs, and removes all that it creates.
+
+Example:
+   ccdsim demo --stores 5 --duration 10s`,
 		Flags: []cli.Flag{
 			&cli.IntFlag{Name: "stores", Value: 20, Usage: "simulate `N` stores"},
 			&cli.DurationFlag{Name: "duration", Value: 15 * time.Second, Usage: "keep the sites changing for this long"},

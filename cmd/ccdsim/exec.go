@@ -18,6 +18,8 @@ func execCommand() *cli.Command {
 		Name:      "exec",
 		Usage:     "run a Db2 SQL script on a site, and print its rows as TSV",
 		UsageText: "ccdsim exec [--no-capture] [--job NAME] SITE.db < script.sql",
+		Description: `Example:
+   echo "SELECT TABLE_NAME FROM QSYS2.SYSTABLES" | ccdsim exec sites/s001.db`,
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "no-capture", Usage: "keep changes from change tables, triggers and journals"},
 			&cli.StringFlag{Name: "job", Usage: "run in the job of this `NAME`, whose transaction can stay open for its next script"},

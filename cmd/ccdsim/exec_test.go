@@ -31,6 +31,8 @@ func TestCreateAndExec(t *testing.T) {
 		{"exec SITE", "select 'open from t", 1, "not closed"},
 		{"exec SITE", "values 'caf\xe9'", 1, "not UTF-8"},
 		{"exec SITE script.sql", "", 2, "standard input"},
+		{"workload SITE", "", 2, "--project"},
+		{"workload SITE --project ../.. --changes 1", "", 0, "1 inserts, 0 updates, 0 key updates, 0 deletes\n"},
 		{"bogus", "", 2, "unknown command"},
 	} {
 		args := strings.Fields("ccdsim " + c.args)

@@ -8,9 +8,10 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/shell"
 )
 
 // commands lists the commands, each of which has a file of its own.
@@ -21,6 +22,7 @@ func commands() []*cli.Command {
 		workloadCommand(),
 		demoCommand(),
 		chaosCommand(),
+		shell.Completion("ccdsim"),
 	}
 }
 
@@ -34,7 +36,10 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	badFlag := func(_ *cli.Context, err error, _ bool) error { return usagef("%v; see ccdsim help", err) }
 	app := &cli.App{
-		Name: "ccdsim", Usage: "a simulated IBM i", Commands: commands(),
+		Name: "ccdsim", HelpName: "ccdsim", Usage: "a simulated IBM i", Commands: commands(),
+		Description: `Example:
+   ccdsim create sites/s001.db --project .
+   ccdsim workload sites/s001.db --project .`,
 		Reader: stdin, Writer: stdout, ErrWriter: stderr,
 		DisableSliceFlagSeparator: true, OnUsageError: badFlag, ExitErrHandler: func(*cli.Context, error) {},
 		Action: func(c *cli.Context) error {
@@ -47,10 +52,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	for _, c := range app.Commands {
 		c.OnUsageError, c.HideHelpCommand = badFlag, true
 	}
-	if len(args) > 1 && app.Command(args[1]) != nil {
-		args = slices.Concat(args[:2], flagsFirst(app.Command(args[1]), args[2:]))
-	}
-	err := app.RunContext(ctx, args)
+	err := app.RunContext(ctx, slices.Concat(args[:1], shell.FlagsFirst(app, args[1:])))
 	if err == nil {
 		return 0
 	}
@@ -59,31 +61,4 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 2
 	}
 	return 1
-}
-
-// flagsFirst moves a command's flags before its arguments, where the flag package looks for them.
-func flagsFirst(c *cli.Command, args []string) []string {
-	var flags, plain []string
-	for i := 0; i < len(args); i++ {
-		switch word := args[i]; {
-		case word == "--":
-			plain, i = append(plain, args[i+1:]...), len(args)
-		case word == "--help" || word == "-h":
-			return []string{word}
-		case len(word) < 2 || word[0] != '-':
-			plain = append(plain, word)
-		default:
-			flags = append(flags, word)
-			if slices.ContainsFunc(c.Flags, func(f cli.Flag) bool {
-				_, isSwitch := f.(*cli.BoolFlag)
-				return !isSwitch && slices.Contains(f.Names(), strings.TrimLeft(word, "-"))
-			}) {
-				if i++; i == len(args) {
-					return flags // the flag package names the missing value
-				}
-				flags = append(flags, args[i])
-			}
-		}
-	}
-	return slices.Concat(flags, []string{"--"}, plain)
 }

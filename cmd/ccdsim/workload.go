@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,7 +21,10 @@ func workloadCommand() *cli.Command {
 		UsageText: "ccdsim workload SITE.db --project DIR [--group NAME] [--seed N] [--changes N]",
 		Description: `The changes are captured, and keep the unique and foreign keys of both sides.
 The same seed on the same rows gives the same changes. Nothing else may change
-the application tables meanwhile.`,
+the application tables meanwhile.
+
+Example:
+   ccdsim workload sites/s001.db --project . --seed 7 --changes 5000`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "project", Usage: "take the tables and mappings from `DIR`/schemas"},
 			&cli.StringFlag{Name: "group", Usage: "the group's `NAME`, if the site's tables fit several"},
@@ -50,6 +54,9 @@ func runWorkload(c *cli.Context) (err error) {
 	schema, err := workload.Load(path, group)
 	if err != nil {
 		return usageError{err}
+	}
+	if slices.ContainsFunc(schema.Group.Tables, func(t config.Table) bool { return t.Capture.Kind == "flatfile" }) {
+		_, _ = fmt.Fprintln(c.App.ErrWriter, "warning: the simulator writes no flat files, so changes to tables with that capture will not reach MySQL")
 	}
 	w, err := workload.New(c.Context, s, schema, c.Uint64("seed"))
 	if err != nil {

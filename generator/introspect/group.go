@@ -18,15 +18,11 @@ import (
 // those of its change tables that do. It reads db or, if db is nil, the group's
 // DDL files, whose paths are relative to dir. Both give the same snapshot.
 func Group(ctx context.Context, db *sql.DB, dir string, g *config.Group) (s *catalog.Source, warnings []string, err error) {
-	var names []Name
-	for _, t := range g.Tables {
-		names = append(names, Name{t.Library, t.Name}, Name{t.Capture.Library, t.Capture.Table})
-	}
 	missing := "is not in the catalog; check its name and library, and the user's authority to it"
 	if db != nil {
-		s, err = Source(ctx, db, names)
+		s, err = Source(ctx, db, namesOf(g))
 	} else {
-		s, warnings, err = fromDDL(dir, g, names)
+		s, warnings, err = fromDDL(dir, g)
 		missing = "is not defined in the group's DDL files; check its name and library"
 	}
 	if err != nil {
@@ -50,7 +46,7 @@ func Group(ctx context.Context, db *sql.DB, dir string, g *config.Group) (s *cat
 	return s, warnings, nil
 }
 
-func fromDDL(dir string, g *config.Group, names []Name) (*catalog.Source, []string, error) {
+func fromDDL(dir string, g *config.Group) (*catalog.Source, []string, error) {
 	if len(g.DDL) == 0 {
 		return nil, nil, fmt.Errorf("group %s has no DDL files; give it \"ddl\" or a \"source\"", g.Name)
 	}
@@ -69,12 +65,25 @@ func fromDDL(dir string, g *config.Group, names []Name) (*catalog.Source, []stri
 	if err != nil {
 		return nil, warnings, err
 	}
-	all, s := catalog.Source{Tables: tables}, &catalog.Source{Version: catalog.Version}
-	for _, name := range names {
+	return Select(&catalog.Source{Tables: tables}, g), warnings, nil
+}
+
+func namesOf(g *config.Group) []Name {
+	var names []Name
+	for _, t := range g.Tables {
+		names = append(names, Name{t.Library, t.Name}, Name{t.Capture.Library, t.Capture.Table})
+	}
+	return names
+}
+
+// Select gives those of all's tables that belong in a group's snapshot.
+func Select(all *catalog.Source, g *config.Group) *catalog.Source {
+	s := &catalog.Source{Version: catalog.Version}
+	for _, name := range namesOf(g) {
 		if t := all.Table(name.Library, name.Table); t != nil && s.Table(t.Library, t.Name) == nil {
 			s.Tables = append(s.Tables, *t)
 		}
 	}
 	s.Sort()
-	return s, warnings, nil
+	return s
 }

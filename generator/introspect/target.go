@@ -13,6 +13,19 @@ import (
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
 
+// TargetNames lists the tables of the connection's database, without its views.
+func TargetNames(ctx context.Context, db *sql.DB) ([]string, error) {
+	var names []string
+	var name, engine text
+	err := query(ctx, db, "mysql-tables", nil, []any{&name, &engine}, func() {
+		if engine != "VIEW" {
+			names = append(names, string(name))
+		}
+	})
+	slices.Sort(names)
+	return names, err
+}
+
 // Target reads tables of the connection's database. Those that do not exist are
 // left out. MySQL and MariaDB give the same snapshot for the same DDL.
 func Target(ctx context.Context, db *sql.DB, tables []string) (*catalog.Target, error) {

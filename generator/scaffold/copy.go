@@ -15,7 +15,10 @@ import (
 func (d *draft) copyDDL(roots []string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	seen := map[string]bool{}
-	taken := map[string]bool{path.Base(configFile): true, path.Base(snapshotFile): true, "mysql.json": true}
+	taken := map[string]bool{}
+	for _, own := range []string{configFile, snapshotFile, targetFile, configSchema, deploySchema} {
+		taken[path.Base(own)] = true
+	}
 	for _, root := range roots {
 		root, err := filepath.Abs(root)
 		if err != nil {

@@ -15,8 +15,12 @@ import (
 
 const ccdgenModule = "github.com/ccdgen/ccdgen"
 
+// builtIn is the folder in which make built this binary. The linker sets it,
+// since a build with -trimpath keeps no other trace of its source.
+var builtIn string
+
 // findCheckout gives the absolute path of ccdgen's source: the given folder, or
-// else the checkout that this binary sits in or was built from.
+// else the checkout that this binary sits in, was built from, or is run in.
 func findCheckout(given string) (string, error) {
 	if given != "" {
 		if !isCheckout(given) {
@@ -27,14 +31,15 @@ func findCheckout(given string) (string, error) {
 	binary, _ := os.Executable()
 	binary, _ = filepath.EvalSymlinks(binary)
 	_, source, _, _ := runtime.Caller(0) // not absolute under -trimpath
-	for _, at := range []string{binary, source} {
-		for filepath.IsAbs(at) && at != filepath.Dir(at) {
-			if at = filepath.Dir(at); isCheckout(at) {
+	here, _ := os.Getwd()
+	for _, at := range []string{filepath.Dir(binary), builtIn, filepath.Dir(source), here} {
+		for ; filepath.IsAbs(at) && at != filepath.Dir(at); at = filepath.Dir(at) {
+			if isCheckout(at) {
 				return at, nil
 			}
 		}
 	}
-	return "", errors.New("cannot find ccdgen's source, which the new module builds against; name its folder with --ccdgen-dir")
+	return "", errors.New("cannot find ccdgen's source, which the new module builds against; unpack or clone it again if it has gone, and name its folder with --ccdgen-dir")
 }
 
 func isCheckout(dir string) bool {

@@ -26,11 +26,11 @@ func TestOddNamesStayText(t *testing.T) {
 		}
 		entry := table{
 			Table: catalog.Table{Library: odd, Name: odd}, Target: odd, ChangeTable: odd,
-			Renamed: []rename{{odd, odd}}, Excluded: []exclusion{{odd, odd}},
+			Renamed: []rename{{odd, odd}}, Excluded: []exclusion{{Column: odd, Reason: odd}},
 		}
 		leftOut := entry
 		leftOut.LeftOut = odd
-		text, err := render("ccdgen.yaml", &draft{Library: "APPLIB", Capture: "liveaudit", Shape: "mirror", DDL: []string{odd}, Tables: []*table{&leftOut, &entry}})
+		text, err := render("ccdgen.yaml", &draft{Library: "APPLIB", ChangeLibrary: "CCDLIB", Capture: "liveaudit", Shape: "mirror", DDL: []string{odd}, Tables: []*table{&leftOut, &entry}})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,8 +1,10 @@
-// Package scaffold writes a user's own module, starting from the DDL of their tables.
+// Package scaffold writes a user's own module, starting from the DDL or the
+// catalog of their tables, and from the MySQL tables that they have already.
 package scaffold
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccdgen/ccdgen/generator/ddl"
+	"github.com/ccdgen/ccdgen/generator/config"
 	"github.com/ccdgen/ccdgen/generator/output"
 )
 
@@ -27,7 +29,16 @@ var (
 type Options struct {
 	Dir string
 	// DDL lists files and folders.
-	DDL            []string
+	DDL []string
+	// Source is read in place of DDL, for the tables that fit the patterns in Tables.
+	Source *Database
+	Tables []string
+	// Target, if it is set, holds MySQL tables to be matched by name.
+	Target *Database
+	// SiteColumn is a MySQL column's name, or "none". If it is empty, Create chooses.
+	SiteColumn string
+	// ChangeLibrary holds the change tables. If it is empty, it is CCDLIB.
+	ChangeLibrary  string
 	Capture, Shape string
 	// NoSequence is for change tables without an identity column.
 	NoSequence bool
@@ -43,11 +54,18 @@ type Result struct {
 	Tables int
 	// Warnings names every table and column that is not.
 	Warnings []string
+	// Matches says, a line at a time, which MySQL table and columns each table was given.
+	Matches []string
+	// Variables are those that the config names in place of an address that was given.
+	Variables []string
 }
 
 const (
 	configFile   = "schemas/ccdgen.yaml"
 	snapshotFile = "schemas/store.json"
+	targetFile   = "schemas/mysql.json"
+	configSchema = "schemas/ccdgen.schema.json"
+	deploySchema = "schemas/deploy.schema.json"
 )
 
 // Create writes the module. It has generated from it once before it writes
@@ -60,19 +78,32 @@ func Create(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	tables, warnings, err := ddl.Read(defaultLibrary, o.DDL...)
+	o.ChangeLibrary = cmp.Or(config.Name(o.ChangeLibrary), defaultChangeLibrary)
+	source, err := o.Source.open(ctx, "--dsn")
+	if err != nil {
+		return Result{}, err
+	}
+	if source != nil {
+		defer func() { _ = source.Close() }()
+	}
+	tables, warnings, err := o.readTables(ctx, source)
 	if err != nil {
 		return Result{Warnings: warnings}, err
 	}
 	d := newDraft(o, tables)
+	if err := d.propose(ctx, o); err != nil {
+		return Result{Warnings: warnings}, err
+	}
+	variables := d.nameDatabases(o)
 	files, err := d.copyDDL(o.DDL)
 	if err != nil {
 		return Result{}, err
 	}
+	files[configSchema], files[deploySchema] = config.EditorSchemas()
 	if files["go.mod"], files["go.sum"], err = moduleFiles(d.Module, checkout); err != nil {
 		return Result{}, err
 	}
-	if err := d.settle(ctx, files); err != nil {
+	if err := d.settle(ctx, source, files); err != nil {
 		return Result{Warnings: warnings}, err
 	}
 	for _, name := range []string{"main.go", "deploy.yaml", "Makefile", ".gitignore"} {
@@ -89,7 +120,8 @@ func Create(ctx context.Context, o Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Tables: len(d.replicated()), Warnings: slices.Concat(warnings, d.warnings(), kept)}, nil
+	return Result{Tables: len(d.replicated()), Warnings: slices.Concat(warnings, d.warnings(), kept),
+		Matches: d.matches(), Variables: variables}, nil
 }
 
 func (o Options) check() error {
@@ -99,6 +131,12 @@ func (o Options) check() error {
 	}
 	if !slices.Contains(Shapes, o.Shape) {
 		errs = append(errs, fmt.Errorf("--shape %q is not one of: %s", o.Shape, strings.Join(Shapes, ", ")))
+	}
+	if _, err := o.patterns(); err != nil {
+		errs = append(errs, err)
+	}
+	if o.Target != nil && o.Shape != "mirror" {
+		errs = append(errs, fmt.Errorf("--target matches the tables of a mirror; those of --shape %s are ccdgen's own, so leave one of the two out", o.Shape))
 	}
 	if info, err := os.Stat(o.Dir); err == nil && !info.IsDir() {
 		errs = append(errs, fmt.Errorf("%s is a file; DIR is the folder of the new module", o.Dir))

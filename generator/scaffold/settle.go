@@ -3,11 +3,13 @@ package scaffold
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
@@ -18,8 +20,8 @@ import (
 
 // settle generates from the draft, and gives up what is refused until the rest
 // works, so that the generator's rules have no second copy here. files holds
-// go.mod and the DDL, and gets the config and the snapshot.
-func (d *draft) settle(ctx context.Context, files map[string][]byte) error {
+// go.mod and the DDL, and gets the config and the snapshots. site is nil for DDL.
+func (d *draft) settle(ctx context.Context, site *sql.DB, files map[string][]byte) error {
 	stage, err := os.MkdirTemp("", "ccdgen-init-")
 	if err != nil {
 		return err
@@ -35,16 +37,24 @@ func (d *draft) settle(ctx context.Context, files map[string][]byte) error {
 	if err := d.checkOptions(stage); err != nil {
 		return err
 	}
+	// Tables are only given up, so the first round reads all that any needs.
+	var all *catalog.Source
 	for {
 		cfg, err := d.writeConfig(stage, files)
 		if err != nil {
 			return err
 		}
-		snapshot, _, err := introspect.Group(ctx, nil, cfg.Dir, &cfg.Groups[0])
-		if err != nil {
+		if all == nil {
+			if all, _, err = introspect.Group(ctx, site, cfg.Dir, &cfg.Groups[0]); err != nil && site != nil {
+				return ReadError{"--dsn", err}
+			} else if err != nil {
+				return err
+			}
+		}
+		files[snapshotFile] = introspect.Select(all, &cfg.Groups[0]).Encode()
+		if err := d.writeTarget(stage, files); err != nil {
 			return err
 		}
-		files[snapshotFile] = snapshot.Encode()
 		err = generate(stage, cfg, files[snapshotFile])
 		if refusals, ok := errors.AsType[generator.Refusals](err); !ok || !d.giveUp(refusals) {
 			return err
@@ -73,6 +83,10 @@ func (d *draft) checkOptions(stage string) error {
 	}
 	var errs []error
 	for _, r := range refusals {
+		if r.Table == "" {
+			errs = append(errs, fmt.Errorf("%s; see --site-column", r.Text))
+			continue
+		}
 		errs = append(errs, fmt.Errorf("--capture %s with --shape %s: %s", d.Capture, d.Shape, r.Text))
 	}
 	return errors.Join(errs...)
@@ -89,6 +103,19 @@ func (d *draft) writeConfig(stage string, files map[string][]byte) (cfg *config.
 	return config.Load(path)
 }
 
+// writeTarget takes the snapshot of the existing MySQL tables that are still in use.
+func (d *draft) writeTarget(stage string, files map[string][]byte) error {
+	if d.mysql == nil {
+		return nil
+	}
+	used := *d.mysql
+	used.Tables = slices.DeleteFunc(slices.Clone(used.Tables), func(m catalog.TargetTable) bool {
+		return !slices.ContainsFunc(d.replicated(), func(t *table) bool { return t.target() == m.Name })
+	})
+	files[targetFile] = used.Encode()
+	return os.WriteFile(filepath.Join(stage, targetFile), files[targetFile], 0o666)
+}
+
 func generate(stage string, cfg *config.Config, snapshot []byte) error {
 	if err := os.WriteFile(filepath.Join(stage, snapshotFile), snapshot, 0o666); err != nil {
 		return err
@@ -102,6 +129,9 @@ func generate(stage string, cfg *config.Config, snapshot []byte) error {
 func (d *draft) giveUp(refusals generator.Refusals) (changed bool) {
 	for _, t := range d.replicated() {
 		excluded, reason := len(t.Excluded), ""
+		if t.existing != nil && t.refused == nil {
+			t.noteRefusals(refusals)
+		}
 		for _, r := range refusals {
 			switch earlier := slices.IndexFunc(t.Excluded, func(e exclusion) bool { return e.Column == r.Column }); {
 			case r.Library != t.Library || r.Table != t.Name, earlier >= excluded:
@@ -110,14 +140,31 @@ func (d *draft) giveUp(refusals generator.Refusals) (changed bool) {
 			case earlier >= 0 || slices.Contains(t.Keys[0].Columns, r.Column):
 				reason = cmp.Or(reason, "column "+r.Column+": "+r.Text)
 			default:
-				t.Excluded = append(t.Excluded, exclusion{r.Column, r.Text})
+				t.Excluded = append(t.Excluded, exclusion{r.Column, r.Text, true})
 			}
 		}
 		// The table's own refusal may end with a column that was just excluded.
 		if len(t.Excluded) == excluded {
 			t.LeftOut = reason
 		}
+		if t.LeftOut != "" && t.existing != nil {
+			// Its remedies are ALTERs, after which the whole mapping is wanted.
+			t.LeftOut = strings.Join(t.refused, ". Also, ")
+			t.Excluded = slices.DeleteFunc(t.Excluded, func(e exclusion) bool { return e.refused })
+		}
 		changed = changed || len(t.Excluded) > excluded || t.LeftOut != ""
 	}
 	return changed
+}
+
+func (t *table) noteRefusals(refusals generator.Refusals) {
+	for _, r := range refusals {
+		switch {
+		case r.Library != t.Library || r.Table != t.Name:
+		case r.Column == "":
+			t.refused = append(t.refused, r.Text)
+		default:
+			t.refused = append(t.refused, "column "+r.Column+": "+r.Text)
+		}
+	}
 }

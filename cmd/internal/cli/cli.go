@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/shell"
 )
 
 // The exit statuses.
@@ -37,7 +39,7 @@ func Main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
-	err := app.RunContext(ctx, append([]string{app.Name}, flagsFirst(app, args)...))
+	err := app.RunContext(ctx, append([]string{app.Name}, shell.FlagsFirst(app, args)...))
 	if err == nil {
 		return statusOK
 	}
@@ -62,7 +64,7 @@ Example:
 		Writer:    stdout,
 		ErrWriter: stderr,
 		Flags:     []cli.Flag{configFlag()},
-		Commands:  []*cli.Command{initCommand(), introspectCommand(), generateCommand(), diffCommand(), completionCommand()},
+		Commands:  []*cli.Command{initCommand(), introspectCommand(), generateCommand(), diffCommand(), shell.Completion("ccdgen")},
 		// Paths and passwords hold commas.
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -12,64 +13,123 @@ import (
 
 func initCommand() *cli.Command {
 	return &cli.Command{
-		Name:      "init",
-		Usage:     "start a Go module from the DDL of your tables",
-		UsageText: "ccdgen init DIR --ddl FILE... [--capture KIND] [--no-sequence] [--shape SHAPE] [--deploy-files] [--ccdgen-dir PATH]",
-		Description: `Writes a module that is ready for "go generate ./... && go build -o app .". A table
-or column that cannot be replicated is left out, with a warning. Nothing is overwritten.
+		Name:  "init",
+		Usage: "start a Go module from the DDL or the catalog of your tables",
+		UsageText: `ccdgen init DIR --ddl FILE... [--target DSN] [options]
+ccdgen init DIR --dsn ADDRESS --tables PATTERN,... [--target DSN] [options]`,
+		Description: `Writes a module that is ready for "go generate ./... && go build -o app .". With
+--target, it proposes a mapping, by name, to the MySQL tables that you have. A table
+or column that cannot be replicated is left out, with a warning. Nothing is
+overwritten, no database is changed, and no password is written.
 
 Example:
-   ccdgen init shop --ddl item.sql orders.sql`,
+   ccdgen init shop --ddl item.sql orders.sql
+   ccdgen init shop --dsn '${SOURCE_DSN}' --tables 'STRLIB.*,HQ*.ITM*' --target '${MYSQL_DSN}'`,
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "ddl", Usage: "read tables from `FILE`, or from the files in a folder; takes several", TakesFile: true, KeepSpace: true},
+			&cli.StringFlag{Name: "dsn", Usage: "read tables from the catalog at a sim: or db2: `ADDRESS`"},
+			&cli.StringSliceFlag{Name: "tables", Usage: "with --dsn, take the tables that fit a `PATTERN` such as STRLIB.*; commas part several"},
+			&cli.StringFlag{Name: "target", Usage: "match the MySQL tables at `DSN`, as user:password@tcp(host:3306)/database"},
+			&cli.StringFlag{Name: "site-column", Usage: "`NAME` of the MySQL column for a site's id, or none", DefaultText: "what the keys of --target show, else site_id"},
 			&cli.StringFlag{Name: "capture", Value: scaffold.Captures[0], Usage: "`KIND` of capture: " + strings.Join(scaffold.Captures, ", ")},
+			&cli.StringFlag{Name: "change-library", Value: "CCDLIB", Usage: "`LIBRARY` of the change tables"},
 			&cli.BoolFlag{Name: "no-sequence", Usage: "the change tables have no identity column AUD_SEQ", DisableDefaultText: true},
 			&cli.StringFlag{Name: "shape", Value: scaffold.Shapes[0], Usage: "`SHAPE` of the MySQL tables: " + strings.Join(scaffold.Shapes, ", ")},
 			&cli.BoolFlag{Name: "deploy-files", Usage: "also write a Dockerfile, a StatefulSet, a systemd unit and alert rules", DisableDefaultText: true},
-			&cli.StringFlag{Name: "ccdgen-dir", Usage: "`PATH` of ccdgen's source", DefaultText: "the checkout that this binary sits in or was built from", TakesFile: true},
+			&cli.StringFlag{Name: "ccdgen-dir", Usage: "`PATH` of ccdgen's source", DefaultText: "the source that this binary sits in or was built from", TakesFile: true},
 		},
 		Action: runInit,
 	}
 }
 
 func runInit(c *cli.Context) error {
-	dir := c.Args().First()
-	if c.NArg() != 1 || dir == "" {
-		return usageError(c, errors.New("init takes one DIR, the folder of the new module"), true)
-	}
-	if len(c.StringSlice("ddl")) == 0 {
-		return usageError(c, errors.New("init needs --ddl, with the files that define your tables"), true)
-	}
-	result, err := scaffold.Create(c.Context, scaffold.Options{
-		Dir:         dir,
-		DDL:         c.StringSlice("ddl"),
-		Capture:     strings.ToLower(c.String("capture")),
-		NoSequence:  c.Bool("no-sequence"),
-		Shape:       strings.ToLower(c.String("shape")),
-		DeployFiles: c.Bool("deploy-files"),
-		CcdgenDir:   c.String("ccdgen-dir"),
-	})
-	warn(c, result.Warnings...)
+	o, err := initOptions(c)
 	if err != nil {
 		return err
 	}
-	var startCapture string
-	if strings.EqualFold(c.String("capture"), "trigger") {
-		startCapture = "./app capture start && "
+	result, err := scaffold.Create(c.Context, o)
+	if len(result.Matches) > 0 {
+		say(c.App.Writer, "Matched by name; check it in schemas/ccdgen.yaml:\n\n  %s\n", strings.Join(result.Matches, "\n  "))
 	}
-	site := "on a simulated IBM i:\n\n  go tool ccdsim create sites/s001.db --project ."
-	if strings.EqualFold(c.String("capture"), "flatfile") {
-		site = "on a site's files:\n\n  mkdir -p sites/s001 && cp FILES sites/s001/"
+	warn(c, result.Warnings...)
+	if _, ok := errors.AsType[scaffold.ReadError](err); ok {
+		return attention{err}
 	}
-	say(c.App.Writer, `Wrote %s, which replicates %s. Next:
-
-  cd %s
-  go generate ./... && go build -o app .
-
-Then try it %s
-  export MYSQL_DSN='user:password@tcp(localhost:3306)/database'
-  ./app setup && %s./app run --once`, dir, count(result.Tables, "table"), shellWord(dir), site, startCapture)
+	if err != nil {
+		return err
+	}
+	if len(result.Variables) > 0 {
+		say(c.App.Writer, "An address may hold a password, so the config names a variable in its place. Before \"ccdgen introspect\", set %s.\n", strings.Join(result.Variables, " and "))
+	}
+	say(c.App.Writer, "Wrote %s, which replicates %s. Next:\n\n  cd %s\n  go generate ./... && go build -o app .\n\n%s",
+		o.Dir, count(result.Tables, "table"), shellWord(o.Dir), trial(o))
 	return nil
+}
+
+func initOptions(c *cli.Context) (scaffold.Options, error) {
+	o := scaffold.Options{
+		Dir:           c.Args().First(),
+		DDL:           c.StringSlice("ddl"),
+		SiteColumn:    strings.TrimSpace(c.String("site-column")),
+		Capture:       strings.ToLower(c.String("capture")),
+		ChangeLibrary: c.String("change-library"),
+		NoSequence:    c.Bool("no-sequence"),
+		Shape:         strings.ToLower(c.String("shape")),
+		DeployFiles:   c.Bool("deploy-files"),
+		CcdgenDir:     c.String("ccdgen-dir"),
+	}
+	for _, list := range c.StringSlice("tables") {
+		o.Tables = append(o.Tables, strings.FieldsFunc(list, func(r rune) bool { return r == ',' })...)
+	}
+	var fault string
+	switch live := c.IsSet("dsn"); {
+	case live && (c.NArg() != 1 || o.Dir == ""):
+		fault = "init takes one DIR, the folder of the new module; put addresses and patterns in quotes, with commas between patterns"
+	case c.NArg() != 1 || o.Dir == "":
+		fault = "init takes one DIR, the folder of the new module"
+	case live && len(o.DDL) > 0:
+		fault = "init reads either --ddl or --dsn"
+	case !live && len(o.DDL) == 0:
+		fault = "init needs --ddl, with the files that define your tables, or --dsn, with a machine that has them"
+	case live != (len(o.Tables) > 0):
+		fault = "--dsn and --tables go together, as in --tables 'STRLIB.*'"
+	}
+	if fault != "" {
+		return o, usageError(c, errors.New(fault), true)
+	}
+	// Every address is checked before the first sign-on.
+	if c.IsSet("dsn") {
+		source, err := parseSource(c.String("dsn"), ".")
+		if err != nil {
+			return o, fmt.Errorf("--dsn: %w", err)
+		}
+		o.Source = &scaffold.Database{Written: c.String("dsn"), Open: source.open}
+	}
+	if c.IsSet("target") {
+		target, err := parseTarget(c.String("target"))
+		if err != nil {
+			return o, err
+		}
+		o.Target = &scaffold.Database{Written: c.String("target"), Open: target.open}
+	}
+	return o, nil
+}
+
+// trial says how to run the new module without an IBM i.
+func trial(o scaffold.Options) string {
+	site, create, change := "a simulated IBM i", "go tool ccdsim create sites/s001.db --project .", "go tool ccdsim workload sites/s001.db --project ."
+	if o.Capture == "flatfile" {
+		site, create, change = "a site's files", "mkdir -p sites/s001", "cp FILES sites/s001/"
+	}
+	steps := []string{create, "export MYSQL_DSN='user:password@tcp(localhost:3306)/database'", "./app setup"}
+	if o.Capture == "trigger" {
+		steps = append(steps, "./app capture start")
+	}
+	steps = append(steps, change, "./app run --once")
+	if o.Target != nil {
+		site += ", and a scratch copy of the MySQL tables"
+	}
+	return fmt.Sprintf("Then try it on %s:\n\n  %s", site, strings.Join(steps, "\n  "))
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

@@ -15,6 +15,8 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/server"
 	"github.com/ccdgen/ccdgen/cmd/internal/server/servertest"
+	"github.com/ccdgen/ccdgen/cmd/internal/site"
+	"github.com/ccdgen/ccdgen/generator/ddl"
 )
 
 // refusingDriver stands for an IBM i that refuses the password in the way that
@@ -49,6 +51,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": status,
 			"crlf":   crlf,
+			"site":   createSite,
 			// mysql FILE runs a file, and mysql-alters the SQL that the last summary printed.
 			"mysql": func(ts *testscript.TestScript, _ bool, args []string) { runMySQL(t, ts, ts.ReadFile(args[0])) },
 			"mysql-alters": func(ts *testscript.TestScript, _ bool, _ []string) {
@@ -79,6 +82,15 @@ func crlf(ts *testscript.TestScript, _ bool, args []string) {
 		text := strings.ReplaceAll(ts.ReadFile(name), "\n", "\r\n")
 		ts.Check(os.WriteFile(ts.MkAbs(name), []byte(text), 0o666))
 	}
+}
+
+// site FILE DDL creates a simulated site.
+func createSite(ts *testscript.TestScript, _ bool, args []string) {
+	tables, _, err := ddl.Read(site.DefaultLibrary, ts.MkAbs(args[1]))
+	ts.Check(err)
+	s, err := site.Create(ts.MkAbs(args[0]), tables)
+	ts.Check(err)
+	ts.Check(s.Close())
 }
 
 // runMySQL runs SQL in the script's own database, $MYSQL_DSN.

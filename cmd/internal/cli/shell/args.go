@@ -1,4 +1,6 @@
-package cli
+// Package shell is what the command lines of ccdgen and ccdsim share: the order
+// of flags, and completion.
+package shell
 
 import (
 	"os"
@@ -8,9 +10,9 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// flagsFirst moves a command's flags in front of its arguments, where the flag
+// FlagsFirst moves a command's flags in front of its arguments, where the flag
 // package wants them, and gives each word of "--ddl a b c" a flag of its own.
-func flagsFirst(app *cli.App, args []string) []string {
+func FlagsFirst(app *cli.App, args []string) []string {
 	at := 0
 	for at < len(args) && isFlag(args[at]) {
 		if takesValue(app.Flags, args[at]) {

@@ -1,0 +1,64 @@
+package introspect
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ccdgen/ccdgen/generator/config"
+)
+
+// Pattern names tables as LIBRARY.TABLE, where * stands for any text and ? for one character.
+type Pattern struct{ library, table string }
+
+var patternForm = regexp.MustCompile(`^\s*("(?:[^"]|"")+"|[^"./\s]+)[./]("(?:[^"]|"")+"|[^"./\s]+)\s*$`)
+
+// ParsePattern reads LIBRARY.TABLE or LIBRARY/TABLE. Names are read as in the
+// config, and *ALL is *, as in CL.
+func ParsePattern(written string) (Pattern, error) {
+	parts := patternForm.FindStringSubmatch(written)
+	if parts == nil || strings.Contains(written, "%") {
+		return Pattern{}, fmt.Errorf("%q is not a table pattern; write LIBRARY.TABLE, with * for any text and ? for one character, as in STRLIB.*", written)
+	}
+	name := func(part string) string {
+		if strings.EqualFold(part, "*ALL") {
+			return "*"
+		}
+		return config.Name(part)
+	}
+	return Pattern{name(parts[1]), name(parts[2])}, nil
+}
+
+func (p Pattern) String() string { return p.library + "." + p.table }
+
+// IBM's own libraries start with Q, SYS or #, but QGPL holds users' files.
+var ibmLibrary = regexp.MustCompile(`^(Q|SYS|#|INFORMATION_SCHEMA$)`)
+
+func wildcard(pattern string) *regexp.Regexp {
+	return regexp.MustCompile(`(?s)^` + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern)) + `$`)
+}
+
+// Find lists the tables and physical files that fit, by their SQL or system
+// name. A pattern that starts with a wildcard passes over IBM's libraries.
+func (p Pattern) Find(ctx context.Context, db *sql.DB) ([]Name, error) {
+	libraries, tables := wildcard(p.library), wildcard(p.table)
+	open := strings.IndexAny(p.library, "*?") == 0
+	var names []Name
+	var library, name, systemName text
+	// LIKE also takes a name's own _ for a wildcard, so it only narrows the search.
+	like := strings.NewReplacer("*", "%", "?", "_").Replace(p.library)
+	err := query(ctx, db, "db2-tables", []any{like}, []any{&library, &name, &systemName}, func() {
+		switch {
+		case !libraries.MatchString(string(library)):
+		case open && library != "QGPL" && ibmLibrary.MatchString(string(library)):
+		case tables.MatchString(string(name)), tables.MatchString(string(systemName)):
+			names = append(names, Name{string(library), string(name)})
+		}
+	})
+	slices.SortFunc(names, func(a, b Name) int { return cmp.Or(cmp.Compare(a.Library, b.Library), cmp.Compare(a.Table, b.Table)) })
+	return names, err
+}
