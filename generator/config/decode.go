@@ -24,7 +24,9 @@ type problem struct {
 }
 
 func (l *loader) failf(line int, format string, args ...any) {
-	l.problems = append(l.problems, problem{line, fmt.Sprintf(format, args...)})
+	if len(l.problems) < maxProblems {
+		l.problems = append(l.problems, problem{line, fmt.Sprintf(format, args...)})
+	}
 }
 
 // shortForm gives the field that a plain string stands for.

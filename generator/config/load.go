@@ -11,6 +11,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -22,22 +23,21 @@ const (
 	maxFileSize   = 4 << 20
 	// maxValues bounds what aliases can expand to.
 	maxValues = 1 << 20
+	// maxProblems is the most that one run reports.
+	maxProblems = 100
 )
 
-// Load reads a ccdgen.yaml and fills in its defaults. The error holds every
-// problem of the file, one a line, each as "file:line: what".
+// Load reads a ccdgen.yaml and fills in its defaults. The error holds the
+// problems of the file, one a line, each as "file:line: what".
 func Load(path string) (*Config, error) {
 	root, err := readYAML(path)
 	if err != nil {
 		return nil, err
 	}
 	// A newer format has keys that we would call unknown, so its version is the only thing worth saying.
-	var head struct {
-		Version int `yaml:"version"`
-	}
-	if root.Decode(&head) == nil && head.Version > formatVersion {
+	if version := versionOf(root); version > formatVersion {
 		return nil, fmt.Errorf("%s:%d: version %d is newer than this ccdgen reads (%d); upgrade ccdgen",
-			path, root.Line, head.Version, formatVersion)
+			path, root.Line, version, formatVersion)
 	}
 
 	l := &loader{lines: map[any]int{}}
@@ -58,6 +58,16 @@ func Load(path string) (*Config, error) {
 		errs = append(errs, fmt.Errorf("%s:%d: %s", path, p.line, p.text))
 	}
 	return nil, errors.Join(errs...)
+}
+
+// versionOf leaves the library's decoder out, which compares every two keys.
+func versionOf(root *yaml.Node) (version int) {
+	for pair := range slices.Chunk(root.Content, 2) {
+		if root.Kind == yaml.MappingNode && pair[0].Value == "version" {
+			version, _ = strconv.Atoi(pair[1].Value) // decode reports what is no number
+		}
+	}
+	return version
 }
 
 var yamlLine = regexp.MustCompile(`^line (\d+): `)

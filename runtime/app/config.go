@@ -18,11 +18,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
-const (
-	configVersion = 1
-	// maxConfigBytes is room for some 100,000 sites.
-	maxConfigBytes = 16 << 20
-)
+const configVersion = 1
 
 // config is deploy.yaml.
 type config struct {
@@ -121,7 +117,7 @@ var (
 )
 
 func loadConfig(path string) (*config, error) {
-	text, err := readLimited(path)
+	text, err := readUpTo(path, maxConfigBytes)
 	if err != nil {
 		return nil, usagef("%w; name the deployment's file with --deploy", err)
 	}
@@ -134,6 +130,9 @@ func loadConfig(path string) (*config, error) {
 	}
 	var faults []string
 	if len(document.Content) > 0 {
+		if err := c.measure(document.Content[0], 0, new(int)); err != nil {
+			return nil, err
+		}
 		err = document.Decode(&c)
 		if c.Version > configVersion {
 			return nil, usagef("%s has version %d, and this program reads up to %d", path, c.Version, configVersion)
@@ -158,21 +157,27 @@ func loadConfig(path string) (*config, error) {
 	return &c, nil
 }
 
-func readLimited(path string) ([]byte, error) {
+// readLimited reads a file that deploy.yaml names.
+func readLimited(path string) ([]byte, error) { return readUpTo(path, maxFileBytes) }
+
+func readUpTo(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(file, maxConfigBytes+1))
-	if len(text) > maxConfigBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, maxConfigBytes>>20)
+	text, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
+	if len(text) > limit {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limit>>20)
 	}
 	return text, err
 }
 
 // explain puts the decoder's error in the user's terms.
 func (c *config) explain(err error) string {
+	if many, ok := errors.AsType[*yaml.TypeError](err); ok {
+		err = &yaml.TypeError{Errors: many.Errors[:min(len(many.Errors), maxFaults)]}
+	}
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n")
 	if !decoderLine.MatchString(text) {
 		text = c.path + ": " + text
@@ -199,9 +204,8 @@ func (c *config) explain(err error) string {
 
 // refuseAt makes one error of faults that start with their own file and line.
 func refuseAt(faults []string) error {
-	const most = 50
-	if len(faults) > most {
-		faults = append(faults[:most], fmt.Sprintf("and %d more", len(faults)-most))
+	if len(faults) > maxFaults {
+		faults = append(faults[:maxFaults], "and more")
 	}
 	return usagef("%s", strings.Join(faults, "\n"))
 }

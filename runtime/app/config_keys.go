@@ -19,6 +19,9 @@ func (c *config) checkKeys(node *yaml.Node, t reflect.Type, path string) (faults
 	switch {
 	case node.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
 		for i, item := range node.Content {
+			if len(faults) > maxFaults {
+				break
+			}
 			c.lines[path+strconv.Itoa(i)] = item.Line
 			faults = append(faults, c.checkKeys(item, t.Elem(), path+strconv.Itoa(i)+".")...)
 		}

@@ -42,7 +42,7 @@ func TestConfigFaultsNameTheirPlace(t *testing.T) {
 		oneSite + "  - {id: 2, gruop: store}":                 `deploy.yaml:4: unknown key "gruop"; the nearest valid key is "group"`,
 		oneSite + "  - {id: 2, source:db2:PWD=secret}":        "deploy.yaml:4: a value is read as a key",
 		oneSite + "timeout: secret":                           "deploy.yaml:4: expected a duration",
-		oneSite + "timeout: 5s\ntimeout: 6s":                  "deploy.yaml:5: mapping key",
+		oneSite + "timeout: 5s\ntimeout: 6s":                  "deploy.yaml:5: this key is given twice; the first is on line 4",
 		oneSite + "\tinterval: 1s":                            "deploy.yaml:4: ",
 		oneSite + "---\ninterval: 1s":                         "deploy.yaml:4: a second document",
 		oneSite + "\nsource_connections: 1":                   "deploy.yaml:5: source_connections must be",

@@ -124,7 +124,7 @@ func (l siteList) parse(path, text string) (sites []siteConfig, faults []string)
 	if err := l.checkHeader(header); err != nil {
 		return nil, []string{fmt.Sprintf("%s:%d: %v", path, line, err)}
 	}
-	for {
+	for len(faults) <= maxFaults {
 		row, err := r.Read()
 		if errors.Is(err, io.EOF) {
 			break
@@ -139,6 +139,9 @@ func (l siteList) parse(path, text string) (sites []siteConfig, faults []string)
 			continue
 		}
 		line, _ := r.FieldPos(0)
+		if len(sites) == maxListSites {
+			return nil, []string{fmt.Sprintf("%s:%d: the list is over the limit of %d sites", path, line, maxListSites)}
+		}
 		site, err := l.fill(header, row)
 		if site.at = fmt.Sprintf("%s:%d", path, line); err != nil {
 			faults = append(faults, fmt.Sprintf("%s: %v", site.at, err))
@@ -153,6 +156,9 @@ func (l siteList) parse(path, text string) (sites []siteConfig, faults []string)
 
 // checkHeader refuses a column that would be taken for another, or ignored by mistake.
 func (l siteList) checkHeader(header []string) error {
+	if len(header) > maxListColumns {
+		return fmt.Errorf("the header is over the limit of %d columns", maxListColumns)
+	}
 	used := slices.Concat(l.needed(), slices.Sorted(maps.Keys(l.Template.texts())), []string{"expect_changes_within"})
 	for i, column := range header {
 		isUsed := slices.ContainsFunc(used, func(name string) bool { return columnKey(name) == column })
@@ -160,7 +166,7 @@ func (l siteList) checkHeader(header []string) error {
 			return fmt.Errorf("two columns are named %s", column)
 		}
 		for _, name := range used {
-			if key := columnKey(name); !isUsed && len(key) >= 8 && !slices.Contains(header, key) && distance(column, key) <= 2 {
+			if key := columnKey(name); !isUsed && len(key) >= 8 && distance(column, key) <= 2 && !slices.Contains(header, key) {
 				return fmt.Errorf("column %d would be ignored; the nearest valid column is %q", i+1, name)
 			}
 		}
