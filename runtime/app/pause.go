@@ -92,19 +92,21 @@ func (d *deployment) pause(c *cli.Context) (err error) {
 	for _, s := range sites {
 		running.Go(func() error {
 			var undrained error
+			chosen := *s
 			if c.Bool("drain") && !c.IsSet("site") {
-				chosen := len(s.jobs)
-				if s.jobs = slices.DeleteFunc(s.jobs, func(j *ccd.Job) bool { return isHandedOver(c.Context, j) }); len(s.jobs) < chosen {
+				s.jobs = slices.DeleteFunc(slices.Clone(s.jobs), func(j *ccd.Job) bool { return isHandedOver(c.Context, j) })
+				if left := len(chosen.jobs) - len(s.jobs); left > 0 {
 					printing.Lock()
-					d.printf("%s: %s already paused, and left alone; name the site with --site to drain them\n", s.ID, howMany(chosen-len(s.jobs), "table"))
+					d.printf("%s: %s already paused, and left alone; name the site with --site to drain them\n", s.ID, howMany(left, "table"))
 					printing.Unlock()
 				}
-				if len(s.jobs) == 0 {
-					return nil
-				}
 			}
-			if c.Bool("drain") {
+			if c.Bool("drain") && len(s.jobs) > 0 {
 				undrained = d.drain(c.Context, s, until)
+			}
+			// A drain that failed has paused its jobs too, so those that are left alone may be unfit as well.
+			if c.Bool("drain") && undrained == nil {
+				undrained = d.unsettled(c.Context, &chosen)
 			}
 			// A drain that failed or was interrupted still ends in a pause.
 			for _, j := range s.jobs {
@@ -116,8 +118,8 @@ func (d *deployment) pause(c *cli.Context) (err error) {
 			defer printing.Unlock()
 			if undrained != nil {
 				failed.Store(true)
-				d.printf("%s: paused %s %s, but NOT drained: %v\n", s.ID, howMany(len(s.jobs), "table"), ending, undrained)
-			} else {
+				d.printf("%s: paused %s %s, but NOT drained: %v\n", s.ID, howMany(len(chosen.jobs), "table"), ending, undrained)
+			} else if len(s.jobs) > 0 {
 				d.printf("%s: %s %s %s\n", s.ID, verb, howMany(len(s.jobs), "table"), ending)
 			}
 			return nil
@@ -176,10 +178,8 @@ func (d *deployment) drain(ctx context.Context, s *site, until time.Time) error 
 		}
 		waiting, err := session.release(ctx, s.jobs)
 		switch err = cmp.Or(errors.Join(faults...), err); {
-		case err != nil:
+		case err != nil || len(waiting) == 0:
 			return err
-		case len(waiting) == 0:
-			return d.unsettled(ctx, s)
 		case pass == drainPasses:
 			return &ccd.Problem{
 				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for a foreign key to be met",
@@ -196,11 +196,15 @@ func (d *deployment) unsettled(ctx context.Context, s *site) error {
 		return err
 	}
 	for _, j := range s.jobs {
+		p, err := j.Progress(ctx)
+		if err != nil {
+			return err
+		}
 		for _, t := range j.Spec.Tables {
-			switch p := states[0].Progress[j.Spec.Name]; {
+			switch {
 			case states[0].Rejects[t.Name] > 0:
 				return &ccd.Problem{Table: t.Name, What: "it has rejects", Remedy: "Settle them with rejects retry or rejects discard"}
-			case p != nil && p.Table(t.Name).NeedsRepair:
+			case p.Table(t.Name).NeedsRepair:
 				return &ccd.Problem{Table: t.Name, What: "it needs repair", Remedy: "Run verify --repair"}
 			}
 		}
