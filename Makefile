@@ -3,11 +3,28 @@ LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 TEST_FLAGS ?=
 
-.PHONY: build generate demo demo-up chaos soak bigload bench test servers lint snapshots clean
+# With -trimpath, the copies of the module that the tests unpack, clone and vendor share one build cache.
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+# The commit is empty in an archive, which has its own. The folder is where init finds the source.
+MODULE := github.com/ccdgen/ccdgen
+COMMIT = $(shell [ ! -e .git ] || git describe --always --dirty --abbrev=12 --exclude='*')
+STAMP = -ldflags '$(if $(COMMIT),-X $(MODULE)/runtime/app/release.commit=$(COMMIT)) -X "$(MODULE)/generator/scaffold.builtIn=$(subst ','\'',$(CURDIR))"'
+
+.PHONY: build install dist generate demo demo-up chaos soak bigload bench test servers lint snapshots clean
 
 # bin/ccdgen, bin/ccdsim and the example deployment, bin/retail.
 build:
-	go build -o bin/ ./cmd/ccdgen ./cmd/ccdsim ./cmd/retail
+	go build $(STAMP) -o bin/ ./cmd/ccdgen ./cmd/ccdsim ./cmd/retail
+
+# ccdgen and ccdsim, into GOBIN: by default ~/go/bin.
+install:
+	go install $(STAMP) ./cmd/ccdgen ./cmd/ccdsim
+
+# dist/ccdgen-RELEASE.tar.gz: the source as it is on disk, committed or not.
+DIST_DIR ?= dist
+dist:
+	@.ci/dist '$(DIST_DIR)' '$(COMMIT)'
 
 generate:
 	go generate ./...
@@ -66,6 +83,6 @@ snapshots:
 	go run ./cmd/internal/demo/snapshots schemas
 
 clean:
-	rm -rf bin
+	rm -rf bin dist
 
 -include .ci/db2.mk

@@ -36,7 +36,7 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	badFlag := func(_ *cli.Context, err error, _ bool) error { return usagef("%v; see ccdsim help", err) }
 	app := &cli.App{
-		Name: "ccdsim", HelpName: "ccdsim", Usage: "a simulated IBM i", Commands: commands(),
+		Name: "ccdsim", HelpName: "ccdsim", Usage: "a simulated IBM i", Version: shell.Version(), Commands: commands(),
 		Description: `Example:
    ccdsim create sites/s001.db --project .
    ccdsim workload sites/s001.db --project .`,

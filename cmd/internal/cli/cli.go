@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/urfave/cli/v2"
@@ -60,7 +59,7 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 Example:
    ccdgen init shop --ddl tables.sql
    cd shop && go generate ./... && go build -o app .`,
-		Version:   version(),
+		Version:   shell.Version(),
 		Writer:    stdout,
 		ErrWriter: stderr,
 		Flags:     []cli.Flag{configFlag()},
@@ -95,14 +94,6 @@ func noArguments(c *cli.Context) error {
 		return usageError(c, fmt.Errorf("%s takes flags only; put a value that holds spaces in quotes", c.Command.Name), true)
 	}
 	return nil
-}
-
-func version() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "(unknown)"
-	}
-	return fmt.Sprintf("%s, built with %s", info.Main.Version, info.GoVersion)
 }
 
 // say prints a line. If the terminal has gone there is nobody left to tell.

@@ -1,5 +1,5 @@
 // Package shell is what the command lines of ccdgen and ccdsim share: the order
-// of flags, and completion.
+// of flags, completion and the version.
 package shell
 
 import (
