@@ -111,6 +111,8 @@ func (l *loader) decodeStruct(n *yaml.Node, v reflect.Value, what string) {
 		key := e.key.Value
 		field, ok := fields[key]
 		switch {
+		case !ok && strings.ContainsAny(key, "=:@;"): // it may be part of an address, with a password
+			l.failf(e.key.Line, "a value is read as a key; put a blank after each key's colon, and an address in quotes")
 		case !ok:
 			l.failf(e.key.Line, "unknown key %q; the nearest valid key is %q (valid here: %s)",
 				key, nearest(key, keys), strings.Join(keys, ", "))

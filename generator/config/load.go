@@ -111,8 +111,12 @@ func syntaxError(path string, data []byte, err error) error {
 	text := strings.TrimPrefix(err.Error(), "yaml: ")
 	if m := yamlLine.FindStringSubmatch(text); m != nil {
 		path, text = path+":"+m[1], text[len(m[0]):]
+	} else if strings.HasPrefix(text, "found ") { // the library leaves out the number of the first line
+		path += ":1"
 	}
 	switch {
+	case strings.Contains(text, "escape character"), strings.Contains(text, "hexdecimal"):
+		text += "; put a path with backslashes in single quotes, or write it with /"
 	case strings.Contains(text, "UTF-8"):
 		text += "; save the file as UTF-8"
 	case bytes.Contains(data, []byte("\n\t")):

@@ -59,12 +59,16 @@ func TestProblems(t *testing.T) {
 		strings.Repeat("output: x\n", 50_000):    {"yaml:2: output is given twice"},
 		"groups: " + strings.Repeat("[", 20_000): {"max depth"},
 		"groups: [&g {tables: [&t {key: [" + strings.Repeat("k,", 200) + "]}" + strings.Repeat(",*t", 200) + "]}" + strings.Repeat(",*g", 200) + "]": {"more than 1048576 values"},
-		"&a\n<<: *a":                       {"nested more than 16 deep"},
-		"# nothing":                        {"the file is empty"},
-		"groups:\n\t- name: a":             {"yaml:2:", "not tabs"},
-		"groups: &a [*a]":                  {"yaml:1:"},
-		"groups: []\n---\ngroups: []":      {"a second YAML document"},
-		strings.Repeat("#", maxFileSize+1): {"larger than the limit"},
+		"&a\n<<: *a":                            {"nested more than 16 deep"},
+		"```yaml\ngroups: []":                   {"yaml:1: found character"},
+		"\noutput: \"C:\\Users\"":               {"yaml:2:", "in single quotes"},
+		"\noutput: \"..\\generated\"":           {"yaml:2:", "in single quotes"},
+		"groups: [{name: a, source:db2:PWD=x}]": {"yaml:1: a value is read as a key"},
+		"# nothing":                             {"the file is empty"},
+		"groups:\n\t- name: a":                  {"yaml:2:", "not tabs"},
+		"groups: &a [*a]":                       {"yaml:1:"},
+		"groups: []\n---\ngroups: []":           {"a second YAML document"},
+		strings.Repeat("#", maxFileSize+1):      {"larger than the limit"},
 	} {
 		_, err := load(t, text)
 		for _, want := range wants {

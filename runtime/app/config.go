@@ -173,18 +173,25 @@ func readUpTo(path string, limit int) ([]byte, error) {
 	return text, err
 }
 
+const backslashRule = "a backslash in double quotes starts an escape; put a path or a password in single quotes"
+
 // explain puts the decoder's error in the user's terms.
 func (c *config) explain(err error) string {
 	if many, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = &yaml.TypeError{Errors: many.Errors[:min(len(many.Errors), maxFaults)]}
 	}
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n")
+	if strings.HasPrefix(text, "found ") { // the library leaves out the number of the first line
+		text = "line 1: " + text
+	}
 	if !decoderLine.MatchString(text) {
 		text = c.path + ": " + text
 	}
 	text = strings.NewReplacer(
 		"found character that cannot start any token", "a tab, ` or @ cannot stand here; indent with blanks, and put such text in quotes",
 		"mapping values are not allowed in this context", "a key cannot stand here; check the indent, and that a plain blank follows each key's colon, here and in the line above",
+		"found unknown escape character", backslashRule,
+		"did not find expected hexdecimal number", backslashRule,
 	).Replace(text)
 	text = decoderLine.ReplaceAllString(text, strings.ReplaceAll(c.path, "$", "$$")+":$1: ")
 	return wrongType.ReplaceAllStringFunc(text, func(match string) string {

@@ -58,7 +58,10 @@ func TestConfigFaultsNameTheirPlace(t *testing.T) {
 		oneSite + "schedules:\n  - {when: TZ=UTC}":            "deploy.yaml:5: when must be",
 		oneSite + "schedules:\n  - {when: '0 0 30 2 *'}":      "deploy.yaml:5: when must be",
 		"target: x\nsite_lists: [{file: none.csv, group: a}]": "deploy.yaml:2: open none.csv",
-		"": "deploy.yaml: target is missing",
+		oneSite + `state_dir: "C:\Users"`:                     "deploy.yaml:4: a backslash in double quotes",
+		oneSite + `state_dir: "C:\ccdgen"`:                    "deploy.yaml:4: a backslash in double quotes",
+		"```yaml\n" + oneSite:                                 "deploy.yaml:1: a tab, ` or @",
+		"":                                                    "deploy.yaml: target is missing",
 	} {
 		if _, _, err := deploy(t, yaml, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v, want %s", yaml, err, want)
