@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,10 +38,11 @@ type draft struct {
 	unused []string
 }
 
+var cannotHoldS001 = regexp.MustCompile(`INT|\([0-3]\)`)
+
 // SiteID is an id that the site column can hold.
 func (d *draft) SiteID() string {
-	size, _ := strconv.Atoi(strings.Trim(d.Site.Type, "VARCHAR()"))
-	if d.Site.Name != "" && (strings.Contains(d.Site.Type, "INT") || size < len("S001")) {
+	if cannotHoldS001.MatchString(d.Site.Type) {
 		return "1"
 	}
 	return "S001"
