@@ -25,6 +25,9 @@ func (s *schema) columnDefinition(p *parser, t *table) []key {
 			break
 		}
 	}
+	if p.at("FOR COLUMN") {
+		p.failf("column %s: FOR COLUMN belongs between the name and the type", c.Name)
+	}
 	if c.Type == "" {
 		p.failAt(at, "column %s has no data type", c.Name)
 	}

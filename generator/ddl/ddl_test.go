@@ -137,6 +137,7 @@ func TestErrors(t *testing.T) {
 		"create table t (a int,\nprimary key (b))":                "a.sql:2: the key names B",
 		"create table t (a int);\ncreate table t (b int)":         "defined with other columns at",
 		"\nlabel on table t is 'caf\xe9'":                         "a.sql:2: the text is not UTF-8",
+		"create table t (a int not null for column b)":            "FOR COLUMN belongs between",
 		"begin drop table t;":                                     "has no END",
 		"/* /* */":                                                "never closed",
 		"create table t (a int check " + strings.Repeat("(", 200): "nested more than 100 deep",

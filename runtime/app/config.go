@@ -118,8 +118,11 @@ var (
 
 func loadConfig(path string) (*config, error) {
 	text, err := readUpTo(path, maxConfigBytes)
+	if _, unread := errors.AsType[*os.PathError](err); unread {
+		err = fmt.Errorf("%w; name the deployment's file with --deploy", err)
+	}
 	if err != nil {
-		return nil, usagef("%w; name the deployment's file with --deploy", err)
+		return nil, usagef("%w", err)
 	}
 	c := defaultConfig()
 	c.path, c.lines, c.zones = path, map[string]int{}, map[string]*time.Location{}
