@@ -3,9 +3,6 @@ LINT_VERSION := v2.15.0
 LINT := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 TEST_FLAGS ?=
 
-# With -trimpath, the copies of the module that the tests unpack, clone and vendor share one build cache.
-export GOFLAGS := $(shell go env GOFLAGS) -trimpath
-
 # The commit is empty in an archive, which has its own. The folder is where init finds the source.
 MODULE := github.com/ccdgen/ccdgen
 COMMIT = $(shell [ ! -e .git ] || git describe --always --dirty --abbrev=12 --exclude='*')

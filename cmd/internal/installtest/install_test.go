@@ -7,8 +7,15 @@ import (
 	"testing"
 )
 
-// unpack leaves the terminal in the source that "make dist" archived. The commit
-// is a fixed one, so that a run can use what the last one compiled.
+// TestInstall puts both copies of the source at one path, so that the second is
+// not compiled again. -trimpath would not do that, since "go tool" ignores it.
+func TestInstall(t *testing.T) {
+	home := filepath.Join(t.TempDir(), "home")
+	t.Run("from a git URL", func(t *testing.T) { fromGit(newTerminal(t, home)) })
+	t.Run("the tutorial from the archive", func(t *testing.T) { fromArchive(t, newTerminal(t, home)) })
+}
+
+// unpack leaves the terminal in the source that "make dist" archived.
 func unpack(u *terminal) {
 	// The test cache does not see what make reads, but it sees this walk.
 	must(u.t, filepath.WalkDir("../../..", func(_ string, d fs.DirEntry, err error) error {
@@ -20,12 +27,11 @@ func unpack(u *terminal) {
 	u.session(`
 $ make -s -C "$CHECKOUT" dist DIST_DIR="$WORK" COMMIT=0123456789ab
 .../ccdgen-....tar.gz
-$ tar -xzf ccdgen-*.tar.gz && rm ccdgen-*.tar.gz && cd ccdgen-*
+$ tar -xzf ccdgen-*.tar.gz && rm ccdgen-*.tar.gz && mv ccdgen-* ccdgen && cd ccdgen
 `)
 }
 
-func TestTutorialFromTheArchive(t *testing.T) {
-	u := newTerminal(t)
+func fromArchive(t *testing.T, u *terminal) {
 	unpack(u)
 	u.session(`
 $ make -s install && cd "$WORK"
@@ -38,8 +44,8 @@ ccdsim version ...+0123456789ab, built with go...
 	// A colleague has what was committed and Go, and nothing else.
 	u.env = append(u.env, "GOPROXY=off", "GOMODCACHE="+t.TempDir())
 	u.session(`
-$ cd "$WORK" && mv shop colleague && rm -r ccdgen-* bin/* && cd colleague && git clean -qfdx
-$ export GOFLAGS="$GOFLAGS -mod=vendor"; rm -r generated && go generate ./... && go build -o app . && git status --short
+$ rm -r "$WORK/ccdgen" "$WORK"/bin/* && git clean -qfdx
+$ export GOFLAGS="$(go env GOFLAGS) -mod=vendor"; rm -r generated && go generate ./... && go build -o app . && git status --short
 generated: wrote ...
 $ ./app --version
 app ... ccdgen ...+0123456789ab, built with go...
@@ -59,14 +65,13 @@ $ make -n build-odbc
 	}
 }
 
-func TestFromAGitURL(t *testing.T) {
-	u := newTerminal(t)
+func fromGit(u *terminal) {
 	// The repository is made from the archive, which has the uncommitted work too.
 	unpack(u)
 	u.session(`
 $ cp "$CHECKOUT/runtime/app/release/release.go" runtime/app/release/
-$ git init -q && git add . && git commit -q -m ccdgen && git clone -q "file://$PWD" "$WORK/ccdgen"
-$ cd "$WORK" && rm -rf ccdgen-* && make -s -C ccdgen install
+$ git init -q && git add . && git commit -q -m ccdgen && cd "$WORK" && mv ccdgen origin
+$ git clone -q "file://$WORK/origin" ccdgen && rm -rf origin && make -s -C ccdgen install
 $ ccdgen --version | grep -c "+$(git -C ccdgen rev-parse --short=12 HEAD),"
 1
 $ echo 'CREATE TABLE ITEM (SKU INT NOT NULL PRIMARY KEY, NAME CHAR(9))' >item.sql
@@ -76,8 +81,8 @@ Wrote first, ...
 $ mv ccdgen moved && ccdgen init shop --ddl item.sql
 cannot find ccdgen's source, ... --ccdgen-dir
 [exit 2]
-$ ccdsim create store.db --ddl item.sql
-$ ccdgen init shop --dsn sim:store.db --tables 'APPLIB.*' --target "$MYSQL_DSN" --ccdgen-dir moved
+$ mv moved ccdgen && ccdsim create store.db --ddl item.sql
+$ ccdgen init shop --dsn sim:store.db --tables 'APPLIB.*' --target "$MYSQL_DSN" --ccdgen-dir ccdgen
 ...
 $ cd shop && go generate ./... && go build -o app .
 generated: wrote ...

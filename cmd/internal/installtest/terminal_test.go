@@ -23,19 +23,17 @@ type terminal struct {
 	env       []string
 }
 
-func newTerminal(t *testing.T) *terminal {
+func newTerminal(t *testing.T, home string) *terminal {
 	checkout, err := filepath.Abs("../../..")
 	must(t, err)
-	flags, err := exec.Command("go", "env", "GOFLAGS").Output()
-	must(t, err)
-	home, dsn := t.TempDir(), servertest.New(t, server.MySQL).DSN
+	dsn := servertest.New(t, server.MySQL).DSN
 	bin := filepath.Join(home, "bin")
-	must(t, os.Mkdir(bin, 0o777))
+	must(t, os.MkdirAll(bin, 0o777))
+	t.Cleanup(func() { must(t, os.RemoveAll(home)) })
 	return &terminal{t: t, home: home, dir: home, dsn: dsn, env: []string{
 		"CHECKOUT=" + checkout, "WORK=" + home, "MYSQL_DSN=" + dsn,
 		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
-		// Without -trimpath, each copy of the source would be compiled anew.
-		"GOFLAGS=" + strings.TrimSpace(string(flags)) + " -trimpath", "GOWORK=off", "MAKEFLAGS=", "MAKELEVEL=",
+		"GOWORK=off", "MAKEFLAGS=", "MAKELEVEL=",
 		"GIT_CONFIG_GLOBAL=" + os.DevNull,
 		// A commit of many files would start a gc that outlives the folder.
 		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=gc.auto", "GIT_CONFIG_VALUE_0=0", "GIT_CONFIG_KEY_1=core.compression", "GIT_CONFIG_VALUE_1=0",
