@@ -72,7 +72,14 @@ func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Proble
 	last := s.definitions.passed[t]
 	s.definitions.mu.Unlock()
 	if last.text == text && time.Since(last.at) < definitionLife {
-		return last.warning, nil
+		// A child's new cascade is not in its parent's definition, and one commit could remove replicated rows by it.
+		var keys liveTable
+		if slices.ContainsFunc(t.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated }) {
+			err = keys.readForeignKeys(ctx, q, t.Target.Name)
+		}
+		if err != nil || keys.cascade(t.Target.ForeignKeys) == "" {
+			return last.warning, err
+		}
 	}
 	live, err := describe(ctx, q, t.Target.Name)
 	if err != nil {
@@ -137,7 +144,19 @@ func describe(ctx context.Context, q querier, name string) (t liveTable, err err
 	if err != nil {
 		return t, err
 	}
+	err = t.readForeignKeys(ctx, q, name)
+	if err != nil {
+		return t, err
+	}
 	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		t.Triggers = append(t.Triggers, "")
+		return rows.Scan(&t.Triggers[len(t.Triggers)-1])
+	}, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?", name)
+	return t, err
+}
+
+func (t *liveTable) readForeignKeys(ctx context.Context, q querier, name string) error {
+	return eachRow(ctx, q, func(rows *sql.Rows) error {
 		var key ccd.ForeignKey
 		var cascades bool
 		err := rows.Scan(&key.Name, &cascades)
@@ -148,14 +167,16 @@ func describe(ctx context.Context, q querier, name string) (t liveTable, err err
 	}, "SELECT CONSTRAINT_NAME, DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION') OR UPDATE_RULE NOT IN ('RESTRICT', 'NO ACTION')"+
 		" FROM information_schema.REFERENTIAL_CONSTRAINTS"+
 		" WHERE CONSTRAINT_SCHEMA = DATABASE() AND (TABLE_NAME = ? OR REFERENCED_TABLE_NAME = ?)", name, name)
-	if err != nil {
-		return t, err
+}
+
+// cascade gives a foreign key between replicated tables that now has a cascade, or "".
+func (t *liveTable) cascade(was []ccd.ForeignKey) string {
+	for _, key := range was {
+		if key.Replicated && slices.Contains(t.cascading, key.Name) {
+			return key.Name
+		}
 	}
-	err = eachRow(ctx, q, func(rows *sql.Rows) error {
-		t.Triggers = append(t.Triggers, "")
-		return rows.Scan(&t.Triggers[len(t.Triggers)-1])
-	}, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?", name)
-	return t, err
+	return ""
 }
 
 // compare gives the first change that could make a generated statement write wrong.
@@ -200,10 +221,8 @@ func compare(t *ccd.Table, live liveTable, transactional bool) *ccd.Problem {
 			return changed("", "has the new foreign key %s", have.Name)
 		}
 	}
-	for _, key := range was.ForeignKeys {
-		if key.Replicated && slices.Contains(live.cascading, key.Name) {
-			return changed("", "has a cascade on the foreign key %s, which would remove replicated rows", key.Name)
-		}
+	if name := live.cascade(was.ForeignKeys); name != "" {
+		return changed("", "has a cascade on the foreign key %s, which would remove replicated rows", name)
 	}
 	if len(live.Triggers) > 0 && len(was.Triggers) == 0 {
 		return changed("", "has the new trigger %s", live.Triggers[0])

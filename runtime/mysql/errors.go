@@ -37,7 +37,12 @@ func classify(err error) error {
 		p.Class, p.What, p.Remedy = class, fmt.Sprintf("%s (MySQL error %d)", what, e.Number), remedy
 		return p
 	}
-	switch state := string(e.SQLState[:]); e.Number {
+	// A trigger's SIGNAL can have any number, and 45 is the class of the user's own states.
+	state := string(e.SQLState[:])
+	if strings.HasPrefix(state, "45") {
+		return set(ccd.Data, "a trigger in MySQL refused the row", correctRow)
+	}
+	switch e.Number {
 	case 1205, 1213:
 		return set(ccd.Retry, "a lock was not had", "If this lasts, look for a long transaction in MySQL")
 	case 1062, 1586:
@@ -63,10 +68,6 @@ func classify(err error) error {
 	case 1290, 1792, 1836:
 		return set(ccd.Retry, "MySQL is read-only", "Point target at the primary server")
 	default:
-		// A trigger's SIGNAL can have any number, and 45 is the class of the user's own states.
-		if strings.HasPrefix(state, "45") {
-			return set(ccd.Data, "a trigger in MySQL refused the row", correctRow)
-		}
 		if strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") {
 			return set(ccd.Data, "MySQL refused a row", correctRow)
 		}
