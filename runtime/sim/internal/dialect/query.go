@@ -290,7 +290,8 @@ func (p *parser) limit() string {
 	}
 	switch {
 	case limit != "":
-		return " LIMIT " + limit + offset
+		// SQLite compiles a statement anew for each value of a bare marker here.
+		return " LIMIT 0+" + limit + offset
 	case offset != "":
 		return " LIMIT -1" + offset
 	}
