@@ -34,10 +34,14 @@ func (t *turn) take(ctx context.Context, tx Tx, b *Batch) (err error) {
 			b.Next = nil
 		}
 	}
-	if b.Receipt != nil {
-		t.progress.Receipt, t.progress.Unpruned, t.progress.Note = b.Receipt, b.Prune, b.Note
-	}
+	t.progress.receive(b)
 	return nil
+}
+
+func (p *Progress) receive(b *Batch) {
+	if b.Receipt != nil {
+		p.Receipt, p.Unpruned, p.Note = b.Receipt, b.Prune, b.Note
+	}
 }
 
 func isNoCopy(t *Table) bool {

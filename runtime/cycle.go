@@ -26,7 +26,9 @@ type turn struct {
 // begin reads the progress row. Every attempt does so before it reads the
 // source, so that what it commits is never older than what another has.
 func (t *turn) begin(ctx context.Context) (err error) {
-	if t.progress, err = t.Progress(ctx); err != nil {
+	if t.read != nil {
+		t.progress, t.read = t.judge(t.read), nil
+	} else if t.progress, err = t.Progress(ctx); err != nil {
 		return err
 	}
 	// If another process has found other columns, its look may be the later one.
@@ -59,7 +61,12 @@ func (t *turn) reconcile(why Reason, only ...int) {
 // commit runs write in a transaction that holds the progress row at the version
 // that begin read, and commits both.
 func (t *turn) commit(ctx context.Context, write func(Tx) error) error {
-	tx, err := t.Store.Begin(ctx, t.Site.ID, t.Spec.Name, t.progress.Version)
+	return t.commitAs(ctx, *t.progress, write)
+}
+
+// commitAs is commit with a guess at the progress that write leaves. A wrong one only costs time.
+func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) error) error {
+	tx, err := t.Store.Begin(ctx, t.Site.ID, t.Spec.Name, &likely)
 	if err != nil {
 		return err
 	}
@@ -94,12 +101,12 @@ func (t *turn) cycle(ctx context.Context, rows int) (int, error) {
 		if err := t.commit(ctx, nil); err != nil {
 			return rows, err
 		}
-		if err := t.prune(ctx, true); err != nil {
+		if err := t.prune(ctx, Progress{}, true); err != nil {
 			return 1, err
 		}
 	}
 
-	limit := t.Policy.Limit
+	settled, limit := *t.progress, t.Policy.Limit
 	limit.Rows = rows
 	b, err := t.feed.Extract(ctx, t.src, t.progress.Receipt, limit)
 	if err != nil {
@@ -114,7 +121,9 @@ func (t *turn) cycle(ctx context.Context, rows int) (int, error) {
 	if b.Receipt != nil || b.Next != nil || t.amended || b.Backlog == 0 && t.wary() {
 		// Data and receipt commit together. After a crash the receipt is there
 		// exactly if the data is.
-		err := t.commit(ctx, func(tx Tx) error {
+		likely := settled
+		likely.receive(b)
+		err := t.commitAs(ctx, likely, func(tx Tx) error {
 			err := t.take(ctx, tx, b)
 			for _, table := range t.progress.Tables {
 				table.Wary = table.Wary && (table.Walk != nil || b.Backlog > 0)
@@ -131,17 +140,20 @@ func (t *turn) cycle(ctx context.Context, rows int) (int, error) {
 		t.After = pairPoll
 	}
 	if b.Prune {
-		return size, t.prune(ctx, false)
+		return size, t.prune(ctx, settled, false)
 	}
 	return size, nil
 }
 
 // prune removes the committed receipt's rows from the source, and confirms it.
 // It holds the progress row's lock throughout, so no other process extracts
-// while the rows are half gone.
-func (t *turn) prune(ctx context.Context, resumed bool) error {
+// while the rows are half gone. Most confirmations put back the receipt from
+// before the batch.
+func (t *turn) prune(ctx context.Context, before Progress, resumed bool) error {
 	var b *Batch
-	err := t.commit(ctx, func(tx Tx) (err error) {
+	likely := *t.progress
+	likely.Receipt, likely.Unpruned, likely.Note = before.Receipt, false, before.Note
+	err := t.commitAs(ctx, likely, func(tx Tx) (err error) {
 		limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
 		defer cancel()
 		if b, err = t.feed.Prune(limited, t.src, t.progress.Receipt, resumed); err != nil {

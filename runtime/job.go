@@ -25,6 +25,10 @@ type Job struct {
 	block, chunk int
 	// walkAfter is when a throttled walk may go on.
 	walkAfter time.Time
+	// caughtUp is true if the last mini-cycle emptied the queue, and no walk is under way.
+	caughtUp bool
+	// read is the progress row as the poll read it, for the next attempt only.
+	read *Progress
 	// skip lets the next row that blocks the job be stored as a reject.
 	skip bool
 }
@@ -46,7 +50,7 @@ type Policy struct {
 // DefaultPolicy is the policy of a deployment that sets nothing.
 func DefaultPolicy() Policy {
 	return Policy{
-		Limit:        Limit{Rows: 5000, PairWait: 10 * time.Second},
+		Limit:        Limit{Rows: 20000, PairWait: 10 * time.Second},
 		Bytes:        16 << 20,
 		PruneTimeout: time.Minute,
 		InspectEvery: 5 * time.Minute,
@@ -90,7 +94,8 @@ func (j *Job) Due(p *Progress) bool {
 func (j *Job) Step(ctx context.Context, src Source) (Result, error) {
 	t := &turn{Job: j, src: src}
 	err := t.sized(ctx, &j.block, t.cycle)
-	if err == nil && !t.Paused && t.walking() != nil {
+	walking := err == nil && !t.Paused && t.walking() != nil
+	if j.caughtUp = t.Backlog == 0 && !walking; walking {
 		err = t.sized(ctx, &j.chunk, t.walk)
 	}
 	if err == nil && !t.Paused && t.Backlog == 0 {
@@ -140,15 +145,19 @@ func (j *Job) Progress(ctx context.Context) (*Progress, error) {
 	if err != nil {
 		return nil, j.place(err)
 	}
+	return j.judge(rows[0]), nil
+}
+
+func (j *Job) judge(p *Progress) *Progress {
 	for _, t := range j.Spec.Tables {
-		if part := rows[0].Table(t.Name); rows[0].Rewound {
+		if part := p.Table(t.Name); p.Rewound {
 			// A walk from before the backup has passed rows that are wrong again.
 			if part.NeedsRepair = true; part.Walk != nil {
 				part.Reconcile(part.Walk.Reason)
 			}
 		}
 	}
-	return rows[0], nil
+	return p
 }
 
 // Retry re-reads the keys of a stored reject, writes what the source has now,

@@ -9,6 +9,12 @@ import (
 // wait or a lost connection to MySQL, before it reports the failure.
 const retries = 3
 
+// Large batches are faster, but a fleet with a backlog at every site has no
+// memory for them. So only the few jobs that hold a place go beyond usualRows.
+const usualRows = 5000
+
+var largeBatches = []*Cap{NewCap(4)}
+
 // sized makes attempts until one passes or trying again is of no use.
 //
 // A failed attempt is made again from the last good commit with half the rows,
@@ -16,6 +22,11 @@ const retries = 3
 // before it applied, and a link too poor for a full block still makes progress.
 func (t *turn) sized(ctx context.Context, block *int, attempt func(ctx context.Context, rows int) (size int, err error)) error {
 	largest := t.largest()
+	var place tokens
+	defer place.release()
+	if largest > usualRows && (t.caughtUp || !place.try(largeBatches, places)) {
+		largest = usualRows
+	}
 	if *block == 0 || *block > largest {
 		*block = largest
 	}

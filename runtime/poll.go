@@ -186,7 +186,7 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		case p.run != nil && len(poll.Turns) > 0 && time.Since(poll.Started) >= pollSpan:
 			return nil
 		default:
-			if err := p.turn(ctx, i, poll); err != nil {
+			if err := p.turn(ctx, i, progress[i], poll); err != nil {
 				return err
 			}
 			if state.failed == nil || !p.session.Broken() {
@@ -216,7 +216,7 @@ func (p *Poller) due(j *Job, progress *Progress) bool {
 }
 
 // turn gives a job one turn and plans its next. It fails only if it is cut short.
-func (p *Poller) turn(ctx context.Context, i int, poll *Poll) error {
+func (p *Poller) turn(ctx context.Context, i int, progress *Progress, poll *Poll) error {
 	state, started := &p.jobs[i], time.Now()
 	if state.hangs && p.run != nil {
 		select {
@@ -227,6 +227,8 @@ func (p *Poller) turn(ctx context.Context, i int, poll *Poll) error {
 			return nil
 		}
 	}
+	// An old read is safe: the turn commits only if the row is still at that version.
+	p.Jobs[i].read = progress
 	result, err := p.Jobs[i].Step(ctx, p.session)
 	if err != nil && ctx.Err() != nil {
 		return err

@@ -143,7 +143,7 @@ func (s *scripted) Progress(_ context.Context, _ string, jobs ...string) (rows [
 	return rows, nil
 }
 
-func (s *scripted) Begin(context.Context, string, string, int64) (Tx, error) { return noTx{}, nil }
+func (s *scripted) Begin(context.Context, string, string, *Progress) (Tx, error) { return noTx{}, nil }
 
 func (s *scripted) Drift(context.Context, *Table) (*Problem, error) { return nil, nil }
 

@@ -55,6 +55,24 @@ func SQL(files fs.FS, name string) *Statement {
 	return &Statement{Name: name, text: string(text)}
 }
 
+// MergeSQL is the statements of an embedded file, in the order of their use.
+func MergeSQL(files fs.FS, name string) *Merge {
+	text, at := SQL(files, name).text, 0
+	var all []*Statement
+	for _, m := range closing.FindAllStringIndex(text, -1) {
+		if text[m[0]] == ';' {
+			all, at = append(all, &Statement{Name: name, text: text[at:m[1]]}), m[1]
+		}
+	}
+	if len(all) != 5 {
+		panic("ccdgen: " + name + " has been changed by hand; run go generate")
+	}
+	return &Merge{Create: all[0], Load: all[1], Update: all[2], Insert: all[3], Drop: all[4]}
+}
+
+// closing finds semicolons, and what may hide one.
+var closing = regexp.MustCompile(`(?m)^[ \t]*--.*|` + quoted + `|/\*(?s:.*?)\*/|;`)
+
 // Text is the file as it was reviewed.
 func (s *Statement) Text() string { return s.text }
 

@@ -15,8 +15,9 @@ type Store interface {
 	Progress(ctx context.Context, site string, jobs ...string) ([]*Progress, error)
 	// Drift compares a table with what it was at generation.
 	Drift(ctx context.Context, t *Table) (warning *Problem, err error)
-	// Begin locks the row. It fails with class Stale unless the row is still at version.
-	Begin(ctx context.Context, site, job string, version int64) (Tx, error)
+	// Begin locks the row. It fails with class Stale unless the row is still at
+	// likely.Version. If the rest of likely is what is then committed, that spares a statement.
+	Begin(ctx context.Context, site, job string, likely *Progress) (Tx, error)
 }
 
 // Reader reads the target database.
@@ -36,6 +37,8 @@ type Tx interface {
 	// lines that data gives. It reports false, and has changed nothing, unless the
 	// server allows it and takes each of the rows as it is.
 	Load(ctx context.Context, s *Statement, site *Site, rows int, data func() []byte) (bool, error)
+	// Merge is Load for rows that the table may hold.
+	Merge(ctx context.Context, m *Merge, site *Site, rows int, data func() []byte) (bool, error)
 
 	// Noted reports for each key whether it has the note.
 	Noted(ctx context.Context, table string, note Note, keys []value.Image) ([]bool, error)
@@ -56,6 +59,14 @@ type Tx interface {
 	Commit(ctx context.Context, p *Progress, written []*Table) error
 	// Rollback does nothing after Commit.
 	Rollback()
+}
+
+// Merge is the statements that write rows by way of a temporary table.
+type Merge struct {
+	// Create makes that table, Load fills it and Drop removes it.
+	Create, Load, Drop *Statement
+	// Update writes its rows over those with their keys, and Insert adds the others.
+	Update, Insert *Statement
 }
 
 // Note is something that is remembered about a key.

@@ -25,6 +25,8 @@ type Mirror struct {
 	Upserted, Updated []*TargetColumn
 	// Loads is true if new rows may go by LOAD DATA, which is given bytes that it does not convert.
 	Loads bool
+	// Merged are the columns that a merge assigns. It is empty if rows cannot go by way of a temporary table.
+	Merged []*TargetColumn
 	// Rivals holds, for each unique key on which two of our rows can collide, its columns besides the site's.
 	Rivals [][]*TargetColumn
 	// Parked takes a row out of those collisions.
@@ -70,9 +72,12 @@ func (t *Table) planMirror() {
 	if m.SourceOrder {
 		t.planCollisions()
 	}
-	m.Loads = !m.SourceOrder && !slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool {
+	m.Loads = m.Guard != nil && !slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool {
 		return c.source != nil && c.Collation != "" && charset(c.Collation) != "utf8mb4"
 	})
+	if m.Loads && g.fitsInMemory() {
+		m.Merged = slices.DeleteFunc(slices.Clone(g.Columns), func(c *TargetColumn) bool { return slices.Contains(g.Key, c) })
+	}
 
 	var kept []*TargetColumn
 	for _, c := range g.Own {
@@ -84,6 +89,21 @@ func (t *Table) planMirror() {
 		t.warn("", "without a sequence in its change table, the own columns of MySQL's %s (%s) may not follow a key change; %s/ccd_setup.sql adds one",
 			g.Name, list(namesOf(kept)), t.Package)
 	}
+}
+
+// maxMergedBytes is the widest row of which the runtime's 10,000 fit its 32 MB.
+const maxMergedBytes = 3000
+
+// fitsInMemory reports whether a MEMORY table, whose rows have a fixed width, can hold a merge's rows.
+func (g *Target) fitsInMemory() bool {
+	width := 0
+	for _, c := range g.Columns {
+		if c.isLOB() {
+			return false
+		}
+		width += c.rowBytes()
+	}
+	return width <= maxMergedBytes
 }
 
 func (t *Table) chooseStrategy() {

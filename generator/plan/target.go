@@ -284,6 +284,9 @@ func (c *Column) conversion() string {
 	return "a " + c.rule.Date + c.rule.Time + c.rule.Flag + map[kind]string{dateKind: " date", timeKind: " time", boolKind: " flag"}[c.kind]
 }
 
+// KeyIndex is the quoted name of Key's index.
+func (g *Target) KeyIndex() string { return mysqlName(g.Unique[g.keyIndex].Name) }
+
 // Fixed gives the columns that have one value in all of a site's rows.
 func (g *Target) Fixed() []*TargetColumn {
 	return slices.DeleteFunc(slices.Clone(g.Columns), func(c *TargetColumn) bool { return c.source != nil })

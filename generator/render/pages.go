@@ -101,6 +101,9 @@ func (f *folder) addMirror(m *plan.Mirror) {
 	if m.Loads {
 		f.add(dir, "load.sql")
 	}
+	if len(m.Merged) > 0 {
+		f.add(dir, "merge.sql")
+	}
 	if m.SourceOrder {
 		f.add(dir, "held.sql", "insert.sql", "update.sql")
 	}

@@ -32,7 +32,7 @@ func (s *Store) exclusive(ctx context.Context, lock string, wait time.Duration, 
 	if err != nil {
 		return nil, ErrDSN
 	}
-	x := &exclusive{db: sql.OpenDB(connector{plain})}
+	x := &exclusive{db: sql.OpenDB(connector{plain, "1"})}
 	var had bool
 	if x.Conn, err = x.db.Conn(ctx); err == nil {
 		// Locks belong to the server, and their names are short.

@@ -39,11 +39,11 @@ const (
 var errDecided = &ccd.Problem{Class: ccd.Held, What: "a request of this id has been applied"}
 
 // Begin implements ccd.Store. The lock on the progress row makes two copies of a request take turns.
-func (o *Once) Begin(ctx context.Context, site, job string, version int64) (ccd.Tx, error) {
+func (o *Once) Begin(ctx context.Context, site, job string, likely *ccd.Progress) (ccd.Tx, error) {
 	if o.Outcome != Undecided {
 		return nil, errDecided
 	}
-	begun, err := o.Store.Begin(ctx, site, job, version)
+	begun, err := o.Store.Begin(ctx, site, job, likely)
 	if err != nil {
 		return nil, err
 	}

@@ -39,24 +39,30 @@ type Store struct {
 
 	options      Options
 	maxStatement int
-	localInfile  bool
-	witness      witness
-	definitions  definitions
+	// localInfile and logsStatements are the server's settings at the start.
+	localInfile, logsStatements bool
+	witness                     witness
+	definitions                 definitions
 }
 
 // session is what every connection starts with, whatever the server's defaults.
 // Strict mode refuses a value that would be cut. READ COMMITTED takes no gap
 // locks, through which sites would deadlock on each other's absent keys. The
-// idle limit frees the locks of a process that has lost its network.
+// idle limit frees the locks of a process that has lost its network. The heap limit
+// is room for the temporary table of a merge.
 var session = []string{
 	"SET NAMES utf8mb4 COLLATE utf8mb4_bin",
 	"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', autocommit = 1," +
+	"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'," +
 		" foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, sql_select_limit = 18446744073709551615," +
-		" innodb_lock_wait_timeout = 15, wait_timeout = 300",
+		" innodb_lock_wait_timeout = 15, wait_timeout = 300, max_heap_table_size = 33554432",
 }
 
-type connector struct{ driver.Connector }
+type connector struct {
+	driver.Connector
+	// autocommit is off for writers, which spares each transaction a statement.
+	autocommit string
+}
 
 // Connect implements driver.Connector.
 func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
@@ -64,7 +70,7 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, statement := range session {
+	for _, statement := range append(slices.Clip(session), "SET SESSION completion_type = NO_CHAIN, autocommit = "+c.autocommit) {
 		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
@@ -89,8 +95,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, ErrDSN
 	}
-	pool := func(kept, most int) *sql.DB {
-		db := sql.OpenDB(connector{plain})
+	pool := func(autocommit string, kept, most int) *sql.DB {
+		db := sql.OpenDB(connector{plain, autocommit})
 		db.SetMaxOpenConns(most)
 		db.SetMaxIdleConns(kept)
 		db.SetConnMaxIdleTime(time.Minute)
@@ -98,8 +104,9 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	readers := max(1, o.Connections/4)
 	writers := max(1, o.Connections-readers)
-	s := &Store{db: pool(readers, readers), writers: pool(writers, writers+stuckAllowance), turns: make(chan struct{}, writers), options: o}
-	if err := s.db.QueryRowContext(ctx, "SELECT @@max_allowed_packet, @@local_infile").Scan(&s.maxStatement, &s.localInfile); err != nil {
+	s := &Store{db: pool("1", readers, readers), writers: pool("0", writers, writers+stuckAllowance), turns: make(chan struct{}, writers), options: o}
+	const settings = "SELECT @@max_allowed_packet, @@local_infile, @@log_bin AND @@binlog_format <> 'ROW'"
+	if err := s.db.QueryRowContext(ctx, settings).Scan(&s.maxStatement, &s.localInfile, &s.logsStatements); err != nil {
 		s.Close()
 		return nil, classify(err)
 	}

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -14,14 +13,21 @@ type tx struct {
 	store     *Store
 	sql       *writer
 	site, job string
-	version   int64
+	// row is the progress row as the transaction has left it so far.
+	row progressRow
+}
+
+type progressRow struct {
+	version        int64
+	unpruned       bool
+	receipt, state string
 }
 
 var errStale = &ccd.Problem{Class: ccd.Stale, What: "another process has moved the job on"}
 
 // Begin implements ccd.Store.
-func (s *Store) Begin(ctx context.Context, site, job string, version int64) (ccd.Tx, error) {
-	if version == 0 {
+func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progress) (ccd.Tx, error) {
+	if likely.Version == 0 {
 		const first = "INSERT INTO ccdgen_progress (site, job, version, unpruned, receipt, state)" +
 			" VALUES (?, ?, 0, FALSE, '', '{}') ON DUPLICATE KEY UPDATE site = site"
 		if err := s.exec(ctx, first, site, job); err != nil {
@@ -32,14 +38,11 @@ func (s *Store) Begin(ctx context.Context, site, job string, version int64) (ccd
 	if err != nil {
 		return nil, classify(err)
 	}
-	t := &tx{store: s, sql: begun, site: site, job: job}
-	// The lock waits for a commit that is still on its way, and then sees its version.
-	t.version = -1
-	err = eachRow(ctx, begun, func(rows *sql.Rows) error { return rows.Scan(&t.version) },
-		"SELECT version FROM ccdgen_progress WHERE site = ? AND job = ? FOR UPDATE", site, job)
-	if err == nil && t.version != version {
-		err = errStale
-	}
+	t := &tx{store: s, sql: begun, site: site, job: job, row: progressRow{version: likely.Version}}
+	// Writing the row takes its lock. That waits for a commit that is still on its way, and then sees its version.
+	next := *likely
+	next.Version++
+	err = t.save(ctx, "lock", &next)
 	if err != nil {
 		t.Rollback()
 		return nil, classify(err)
@@ -74,23 +77,36 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 			return err
 		}
 	}
+	if err := t.save(ctx, "save", p); err != nil {
+		return err
+	}
+	if err := t.sql.commit(ctx); err != nil {
+		return classify(err)
+	}
+	t.store.witness.saw(t.site, t.job, p.Version)
+	return nil
+}
+
+// save makes the progress row hold p, unless it does already.
+func (t *tx) save(ctx context.Context, tag string, p *ccd.Progress) error {
 	state, err := json.Marshal(p)
 	if err != nil {
 		return err
 	}
-	const save = "UPDATE ccdgen_progress SET version = ?, unpruned = ?, receipt = COALESCE(?, ''), state = ?" +
+	row := progressRow{p.Version, p.Unpruned, string(p.Receipt), string(state)}
+	if row == t.row {
+		return nil
+	}
+	save := "UPDATE ccdgen_progress /* " + tag + " */ SET version = ?, unpruned = ?, receipt = COALESCE(?, ''), state = ?" +
 		" WHERE site = ? AND job = ? AND version = ?"
-	n, err := t.change(ctx, save, p.Version, p.Unpruned, p.Receipt, string(state), t.site, t.job, t.version)
+	n, err := t.change(ctx, save, p.Version, p.Unpruned, p.Receipt, row.state, t.site, t.job, t.row.version)
 	if err != nil {
 		return err
 	}
 	if n != 1 {
 		return errStale
 	}
-	if err := t.sql.Commit(); err != nil {
-		return classify(err)
-	}
-	t.store.witness.saw(t.site, t.job, p.Version)
+	t.row = row
 	return nil
 }
 

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"sync"
 	"time"
 )
@@ -18,9 +19,11 @@ const (
 
 // writer is the MySQL transaction of a job.
 type writer struct {
-	*sql.Tx
+	conn  *sql.Conn
 	stuck *time.Timer
 	yield func()
+	// open is true until the transaction is known to have ended.
+	open bool
 }
 
 func (s *Store) begin(ctx context.Context) (*writer, error) {
@@ -30,29 +33,45 @@ func (s *Store) begin(ctx context.Context) (*writer, error) {
 		return nil, ctx.Err()
 	}
 	yield := sync.OnceFunc(func() { <-s.turns })
-	begun, err := s.writers.BeginTx(ctx, nil)
+	conn, err := s.writers.Conn(ctx)
 	if err != nil {
 		yield()
 		return nil, err
 	}
-	return &writer{begun, time.AfterFunc(stuckAfter, yield), yield}, nil
+	return &writer{conn, time.AfterFunc(stuckAfter, yield), yield, true}, nil
 }
 
 func (w *writer) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
 	w.stuck.Stop()
 	defer w.stuck.Reset(stuckAfter)
-	return w.Tx.ExecContext(ctx, query, args...)
+	return w.conn.ExecContext(ctx, query, args...)
 }
 
 func (w *writer) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
 	w.stuck.Stop()
 	defer w.stuck.Reset(stuckAfter)
-	return w.Tx.QueryContext(ctx, query, args...)
+	return w.conn.QueryContext(ctx, query, args...)
 }
 
-// end rolls back whatever is not committed.
+// commit is not cut short by its caller's context, which would leave its outcome unknown.
+func (w *writer) commit(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	_, err := w.ExecContext(context.Background(), "COMMIT")
+	w.open = err != nil
+	return err
+}
+
+// end rolls back whatever is not committed. A session that may still hold a transaction is never used again.
 func (w *writer) end() {
-	_ = w.Rollback()
+	if w.open {
+		if _, err := w.conn.ExecContext(context.Background(), "ROLLBACK"); err != nil {
+			_ = w.conn.Raw(func(any) error { return driver.ErrBadConn })
+		}
+	}
+	w.open = false
+	_ = w.conn.Close()
 	w.stuck.Stop()
 	w.yield()
 }

@@ -97,7 +97,8 @@ func (noRows) Query(context.Context, []byte, func(value.Image) error) error { re
 
 // chunkRows is the most rows that are read at once.
 func chunkRows(j *ccd.Job, t *ccd.Table) int {
-	return max(1, min(j.Policy.Limit.Rows, j.Policy.Bytes/t.Source.Width()))
+	const most = 5000 // many sites are checked at once
+	return max(1, min(most, j.Policy.Limit.Rows, j.Policy.Bytes/t.Source.Width()))
 }
 
 func (c *Check) count(kind ccd.DifferenceKind, key value.Image) {

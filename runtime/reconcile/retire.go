@@ -99,7 +99,7 @@ func write(ctx context.Context, j *ccd.Job, written []*ccd.Table, do func(ccd.Tx
 		if err != nil {
 			return err
 		}
-		tx, err := j.Store.Begin(ctx, j.Site.ID, j.Spec.Name, p.Version)
+		tx, err := j.Store.Begin(ctx, j.Site.ID, j.Spec.Name, p)
 		if err != nil {
 			return err
 		}

@@ -113,7 +113,9 @@ func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int)
 		statement = w.Table.WalkNext
 	}
 	args := ibmi.KeyArgs(w.Table, []value.Image{cursor}, rows)
-	args.Lacks = w.Lacks
+	if args.Lacks = w.Lacks; cursor != nil {
+		entries = make([]ccd.Entry, 0, rows)
+	}
 	err = ibmi.Images(ctx, w.Source, w.Table, statement, args, func(image value.Image) error {
 		entries = append(entries, ccd.Entry{Op: ccd.Refresh, After: image})
 		return nil

@@ -25,8 +25,9 @@ type Mirror[K, R comparable] struct {
 	// Upsert writes a list of rows. In source order it is given only rows that
 	// the target holds, and is nil where it could not stand for an UPDATE.
 	Upsert *ccd.Statement
-	// Load adds new rows faster than Upsert does. It may be nil.
-	Load *ccd.Statement
+	// Load adds new rows faster than Upsert does, and Merge writes others so. Either may be nil.
+	Load  *ccd.Statement
+	Merge *ccd.Merge
 	// Delete removes a list of keys.
 	Delete *ccd.Statement
 

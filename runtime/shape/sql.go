@@ -16,8 +16,6 @@ const (
 	statementBytes = 512 << 10
 	// keysPerStatement keeps a list of keys within what MySQL's optimizer turns into ranges.
 	keysPerStatement = 1000
-	// rowsWorthLoading is where LOAD DATA makes up for its extra round trips.
-	rowsWorthLoading = 100
 )
 
 // binding says where a marker's value is found.
@@ -129,23 +127,6 @@ func (r *run[K, R]) send(s *ccd.Statement, steps []step[K, R], number int, do fu
 		}
 	}
 	return nil
-}
-
-// lines gives rows as LOAD DATA reads them.
-func (r *run[K, R]) lines(steps []step[K, R]) []byte {
-	fields := value.Encoder{Fields: true}
-	var text []byte
-	for _, s := range steps {
-		fields.Reset()
-		r.Codec.Encode(&fields, s.row)
-		for i := range r.mappedAt {
-			text = append(append(text, fields.Literal(i)...), '\t')
-		}
-		if text[len(text)-1] = '\n'; s == steps[0] {
-			text = slices.Grow(text, len(text)*len(steps)*5/4)
-		}
-	}
-	return text
 }
 
 func keySteps[K, R comparable](keys []K) []step[K, R] {

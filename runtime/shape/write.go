@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
@@ -93,6 +94,11 @@ func (r *run[K, R]) write(ctx context.Context, s step[K, R]) error {
 		queued.row, queued.entry = s.row, s.entry
 		return nil
 	}
+	// A delete or a move leaves nothing of an update that has yet to be written.
+	if (v == remove || v == move) && oldQueued && earlier.verb == update && !triggered && r.causes == nil {
+		r.queues[update][earlier.at].row, oldQueued = nil, false
+		delete(r.queued, s.old)
+	}
 	if _, keyQueued := r.queued[s.key]; oldQueued || keyQueued || triggered && len(r.queues[v]) == 0 {
 		if err := r.flush(ctx); err != nil {
 			return err
@@ -109,6 +115,7 @@ func (r *run[K, R]) write(ctx context.Context, s step[K, R]) error {
 }
 
 func (r *run[K, R]) flush(ctx context.Context) error {
+	r.queues[update] = slices.DeleteFunc(r.queues[update], func(s step[K, R]) bool { return s.row == nil })
 	for v, steps := range r.queues {
 		if err := r.execute(ctx, verb(v), steps); err != nil {
 			return err
@@ -123,14 +130,12 @@ func (r *run[K, R]) execute(ctx context.Context, v verb, steps []step[K, R]) err
 	if r.causes != nil {
 		return r.stage(ctx, steps)
 	}
-	if v == insert && r.Load != nil && len(steps) >= rowsWorthLoading {
-		loaded, err := r.w.Tx.Load(ctx, r.Load, r.w.Site, len(steps), func() []byte { return r.lines(steps) })
-		if loaded || err != nil {
-			return err
-		}
+	steps, err := r.stream(ctx, v, steps)
+	if err != nil {
+		return err
 	}
 	statement := [verbs]*ccd.Statement{remove: r.Delete, move: r.Update, update: cmp.Or(r.Upsert, r.Update), insert: cmp.Or(r.Insert, r.Upsert)}[v]
-	err := r.send(statement, steps, 0, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
+	err = r.send(statement, steps, 0, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
 	if err != nil || v != insert || !r.Scoped {
 		return err
 	}

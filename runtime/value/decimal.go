@@ -83,4 +83,9 @@ func countDigits(s string) int {
 	return n
 }
 
-func trimBlanks(s string) string { return strings.Trim(s, " ") }
+func trimBlanks(s string) string {
+	if s != "" && s[0] != ' ' && s[len(s)-1] != ' ' {
+		return s
+	}
+	return strings.Trim(s, " ")
+}

@@ -9,7 +9,7 @@ import (
 // Encoder writes values as MySQL literals, one a call. They mean the same with
 // and without NO_BACKSLASH_ESCAPES.
 type Encoder struct {
-	// Fields makes it write the fields of LOAD DATA's default format instead.
+	// Fields makes it write a Line of LOAD DATA's default format instead.
 	Fields bool
 
 	buf     []byte
@@ -19,7 +19,13 @@ type Encoder struct {
 }
 
 // Reset forgets the literals and keeps the memory.
-func (e *Encoder) Reset() { *e = Encoder{Fields: e.Fields, buf: e.buf[:0], ends: e.ends[:0]} }
+func (e *Encoder) Reset() { e.buf, e.ends, e.null, e.inexact = e.buf[:0], e.ends[:0], false, 0 }
+
+// Line gives the fields, with the line's end. It is valid until the next Reset.
+func (e *Encoder) Line() []byte {
+	e.buf[len(e.buf)-1] = '\n'
+	return e.buf
+}
 
 // Literal gives the i-th literal. It is valid until the next Reset.
 func (e *Encoder) Literal(i int) []byte {
@@ -43,6 +49,10 @@ func (e *Encoder) end(b []byte) {
 			null = `\N`
 		}
 		b, e.null = append(b[:len(e.buf)], null...), false
+	}
+	if e.Fields {
+		e.buf = append(b, '\t')
+		return
 	}
 	e.buf, e.ends = b, append(e.ends, len(b))
 }
@@ -80,14 +90,13 @@ func (e *Encoder) Bytes(v Bytes) {
 }
 
 func (e *Encoder) field(s string) {
-	b := e.buf
+	b, plain := e.buf, 0
 	for i := range len(s) {
 		if c := s[i]; c == '\\' || c == '\t' || c == '\n' {
-			b = append(b, '\\')
+			b, plain = append(append(b, s[plain:i]...), '\\'), i
 		}
-		b = append(b, s[i])
 	}
-	e.end(b)
+	e.end(append(b, s[plain:]...))
 }
 
 // quote opens or closes the literal of a date or a time.

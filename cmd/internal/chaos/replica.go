@@ -71,7 +71,7 @@ func (p *replica) close() error {
 
 // pass is the proxy's rule in a calm.
 func (p *replica) pass(statement string) proxy.Action {
-	if statement == "START TRANSACTION" {
+	if strings.HasPrefix(statement, "UPDATE ccdgen_progress /* lock") {
 		p.began.Store(time.Now().UnixNano())
 	}
 	return proxy.Action{}

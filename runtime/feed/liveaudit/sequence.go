@@ -57,7 +57,13 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.
 		return nil, err
 	}
 	var rows []numbered
-	if err := f.scan(ctx, src, bound, limit.Rows+1, func(row numbered) { rows = append(rows, row) }); err != nil {
+	err = f.scan(ctx, src, bound, limit.Rows+1, func(row numbered) {
+		if rows == nil {
+			rows = make([]numbered, 0, max(0, min(bound-row.Sequence, int64(limit.Rows)))+1)
+		}
+		rows = append(rows, row)
+	})
+	if err != nil {
 		return nil, err
 	}
 	if len(rows) == 0 {
@@ -90,10 +96,16 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.
 	}
 
 	rows = rows[:n]
-	b.Entries = make([]ccd.Entry, 0, n)
+	befores := 0
+	for i := range rows {
+		if rows[i].kind == before {
+			befores++
+		}
+	}
+	b.Entries = make([]ccd.Entry, 0, n-befores)
 	for i := 0; i < n; i++ {
 		row := &rows[i]
-		if row.kind == before && i+1 < n && isAfter(rows[i+1].kind) && rows[i+1].at.Sub(row.at).Abs() <= pairGap {
+		if row.kind == before && i+1 < n && isAfter(rows[i+1].kind) && (rows[i+1].at == row.at || rows[i+1].at.Sub(row.at).Abs() <= pairGap) {
 			i++
 			b.Entries = append(b.Entries, ccd.Entry{Op: ccd.Update, Before: row.image, After: rows[i].image, At: rows[i].at, Sequence: rows[i].Sequence})
 			continue
@@ -105,8 +117,8 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.
 		}
 	}
 	r := receipt{Taken: queue.Taken{Sums: make([]byte, 0, 4*n)}}
-	for _, row := range rows {
-		r.Add(row.Row)
+	for i := range rows {
+		r.Add(rows[i].Row)
 	}
 	b.Receipt, b.Prune = r.encode(), true
 	return b, nil

@@ -63,6 +63,8 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Hook:        hook,
 		SourceOrder: true,
 		Upsert:      ccd.SQL(files, "upsert.sql"),
+		Load:        ccd.SQL(files, "load.sql"),
+		Merge:       ccd.MergeSQL(files, "merge.sql"),
 		Delete:      ccd.SQL(files, "delete.sql"),
 		Held:        ccd.SQL(files, "held.sql"),
 		Insert:      ccd.SQL(files, "insert.sql"),

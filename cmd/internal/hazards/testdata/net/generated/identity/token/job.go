@@ -67,6 +67,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Hook:      hook,
 		Upsert:    ccd.SQL(files, "upsert.sql"),
 		Load:      ccd.SQL(files, "load.sql"),
+		Merge:     ccd.MergeSQL(files, "merge.sql"),
 		Delete:    ccd.SQL(files, "delete.sql"),
 		Read:      ccd.SQL(files, "read.sql"),
 		KeysFirst: ccd.SQL(files, "keys_first.sql"),
