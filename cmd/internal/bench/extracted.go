@@ -32,16 +32,16 @@ type extracted struct {
 
 const stamp = "2026-12-01-12.00.00.000000"
 
-// image gives a row as its statements select it, with the full stop after text.
-func (r *row) image(lead ...string) (image value.Image) {
-	for _, text := range lead {
-		image = append(image, value.Cell{Text: text})
+// image gives a row as its statements select it, with the full stop after text,
+// and as value.ScanRows lays it out, in one string.
+func (r *row) image(lead ...string) value.Image {
+	cells := slices.Concat(lead, r[:])
+	for _, i := range []int{0, 1, 2, 7} {
+		cells[len(lead)+i] += "."
 	}
-	for i, text := range r {
-		if i <= 2 || i == 7 {
-			text += "."
-		}
-		image = append(image, value.Cell{Text: text})
+	text, image := strings.Join(cells, ""), make(value.Image, len(cells))
+	for i, cell := range cells {
+		image[i].Text, text = text[:len(cell)], text[len(cell):]
 	}
 	return image
 }
@@ -78,8 +78,12 @@ func (e *extracted) Query(_ context.Context, s *ccd.Statement, args ccd.Args, ea
 	if s != statements.Extract {
 		rows, e.table = e.table, e.table[min(limit, len(e.table)):]
 	}
-	for _, image := range rows[:min(limit, len(rows))] {
-		if err := each(slices.Clone(image)); err != nil {
+	for i, image := range rows[:min(limit, len(rows))] {
+		// An image is its reader's to change, and a feed's look ahead is read again.
+		if i == limit-1 {
+			image = slices.Clone(image)
+		}
+		if err := each(image); err != nil {
 			return err
 		}
 	}

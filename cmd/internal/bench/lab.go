@@ -24,6 +24,8 @@ type lab struct {
 	out    io.Writer
 	rounds int
 	scale  float64
+	// profiling leaves the slow rivals out, and lists what MySQL spends its time on.
+	profiling bool
 
 	mysql *server.Server
 	db    *sql.DB
@@ -63,12 +65,25 @@ func (l *lab) run(ctx context.Context, chosen []string) (err error) {
 	l.printf("%s, %d cores, %s, median of %d\n", program, runtime.NumCPU(), runtime.Version(), l.rounds)
 	for _, p := range parts {
 		if slices.Contains(chosen, p.name) {
-			if err := p.run(l, ctx); err != nil {
+			if err := l.runPart(ctx, p); err != nil {
 				return fmt.Errorf("%s: %w", p.name, err)
 			}
 		}
 	}
 	return nil
+}
+
+func (l *lab) runPart(ctx context.Context, p part) error {
+	if !l.profiling {
+		return p.run(l, ctx)
+	}
+	if err := l.startStatementProfile(ctx); err != nil {
+		return err
+	}
+	if err := p.run(l, ctx); err != nil {
+		return err
+	}
+	return l.printStatementProfile(ctx)
 }
 
 func openShop(ctx context.Context, s *server.Server) (dsn string, db *sql.DB, err error) {
@@ -137,6 +152,9 @@ type contest struct {
 
 // contest runs every runner once a round, each from the same start, and checks each result.
 func (l *lab) contest(ctx context.Context, title string, w *work, runners ...runner) error {
+	if l.profiling {
+		runners = slices.DeleteFunc(runners, func(r runner) bool { return r.name == articleName || r.name == replicaName })
+	}
 	want := w.checksum()
 	samples, used := make([][]time.Duration, len(runners)), make([]cpu, len(runners))
 	for round := range l.rounds {

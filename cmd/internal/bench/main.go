@@ -57,11 +57,12 @@ func main() {
 	}
 	l := &lab{out: os.Stdout}
 	only := flag.String("only", strings.Join(names, ","), "the `parts` to run")
-	profile := flag.String("cpuprofile", "", "write a CPU profile of this process to `file`")
+	profile := flag.String("cpuprofile", "", "leave out the slow rivals, write a CPU profile of this process to `file`, and print MySQL's by statement")
 	chart := flag.String("chart", "", "write the ratios to `file`, as SVG")
 	flag.IntVar(&l.rounds, "rounds", 3, "rounds of each contest; the median counts")
 	flag.Float64Var(&l.scale, "scale", 1, "multiply every size by this")
 	flag.Parse()
+	l.profiling = *profile != ""
 	chosen := strings.Split(*only, ",")
 	if l.rounds < 1 || l.scale <= 0 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }) {
 		flag.Usage()

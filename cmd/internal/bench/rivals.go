@@ -20,6 +20,7 @@ import (
 
 const (
 	articleName = "the article's job"
+	replicaName = "MySQL's replica applier"
 	// articleCommit is the rows in one of its transactions.
 	articleCommit = 2000
 )
@@ -165,7 +166,7 @@ func (l *lab) record(ctx context.Context, w *work) (from, to logPosition, err er
 // replica is MySQL's own applier, draining a relay log that has all arrived.
 func (l *lab) replica(w *work) runner {
 	var from, to logPosition
-	return runner{"MySQL's replica applier", func(ctx context.Context) (run func() error, err error) {
+	return runner{replicaName, func(ctx context.Context) (run func() error, err error) {
 		if to.file == "" {
 			if from, to, err = l.record(ctx, w); err != nil {
 				return nil, err

@@ -5,9 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/site"
@@ -147,7 +149,7 @@ func (l *lab) endToEnd(ctx context.Context) error {
 			}
 			return deployment(ctx, deploy, "run", "--once")
 		}))
-	for _, name := range []string{articleName, "ccdgen"} {
+	for _, name := range slices.Sorted(maps.Keys(cost)) {
 		l.printf("  %-28s at the stores, a change: %.3f statements, %.2f rows fetched or deleted\n", name,
 			float64(cost[name].Statements)/float64(w.count()), float64(cost[name].Rows)/float64(w.count()))
 	}
