@@ -106,6 +106,9 @@ func (k Walker) allows(extra, held int64) bool {
 	return float64(extra) <= k.MaxDeleteShare*float64(held) || extra < fewRows && !k.HoldClears
 }
 
+// fullChunkLikely is how many rows are read before room is made for a whole chunk.
+const fullChunkLikely = 500
+
 // sourceChunk reads the rows after a cursor. The first cursor and the last are nil.
 func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int) (entries []ccd.Entry, next value.Image, err error) {
 	statement := w.Table.WalkFirst
@@ -113,10 +116,11 @@ func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int)
 		statement = w.Table.WalkNext
 	}
 	args := ibmi.KeyArgs(w.Table, []value.Image{cursor}, rows)
-	if args.Lacks = w.Lacks; cursor != nil {
-		entries = make([]ccd.Entry, 0, rows)
-	}
+	args.Lacks = w.Lacks
 	err = ibmi.Images(ctx, w.Source, w.Table, statement, args, func(image value.Image) error {
+		if len(entries) == fullChunkLikely {
+			entries = slices.Grow(entries, max(0, rows-len(entries)))
+		}
 		entries = append(entries, ccd.Entry{Op: ccd.Refresh, After: image})
 		return nil
 	})

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
@@ -119,6 +120,11 @@ func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.
 		}
 	}
 	return func(ctx context.Context) error {
+		// Most steps of a large batch have one verb, and queuing them must not copy them again and again.
+		if len(steps) > 0 {
+			v := r.verbOf(steps[len(steps)/2])
+			r.queues[v] = slices.Grow(r.queues[v], len(steps))
+		}
 		for _, s := range steps {
 			if err := r.write(ctx, s); err != nil {
 				return err

@@ -39,8 +39,8 @@ var parts = []part{
 	{"stores", (*lab).endToEnd},
 	{"idle", (*lab).idleFleet},
 	{"busy", (*lab).busyFleet},
-	{"backlog", (*lab).backlog},
 	{"generate", (*lab).generate},
+	{"backlog", (*lab).backlog},
 }
 
 // deploymentArg makes this program the deployment that is measured, in a process of its own.
