@@ -7,17 +7,6 @@ import (
 	"strings"
 )
 
-// Clone gives a copy that shares nothing with t.
-func (t *Table) Clone() Table {
-	c := *t
-	c.Columns = slices.Clone(t.Columns)
-	c.Keys = slices.Clone(t.Keys)
-	for i := range c.Keys {
-		c.Keys[i].Columns = slices.Clone(c.Keys[i].Columns)
-	}
-	return c
-}
-
 // Normalize gives t the one form that a table has in a snapshot, whichever way
 // it was read and whichever site it was read from.
 func (t *Table) Normalize() {

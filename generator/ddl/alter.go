@@ -48,7 +48,7 @@ func (p *parser) column(t *table) *catalog.Column {
 
 // mayBeApplied reports whether t's definition may already show this change:
 // a folder often keeps old ALTER scripts beside a CREATE that is up to date.
-func (s *schema) mayBeApplied(p *parser, t *table) bool { return !s.live && p.file != t.at.file }
+func (p *parser) mayBeApplied(t *table) bool { return p.file != t.at.file }
 
 func (s *schema) addToTable(p *parser, t *table) {
 	if p.atConstraint() {
@@ -56,7 +56,7 @@ func (s *schema) addToTable(p *parser, t *table) {
 		return
 	}
 	p.accept("COLUMN")
-	if c := t.Column(p.ahead(0).text); c != nil && s.mayBeApplied(p, t) {
+	if c := t.Column(p.ahead(0).text); c != nil && p.mayBeApplied(t) {
 		s.warnf(p.here(), "skipped ADD %s: table %s has that column at %s", c.Name, t, t.at)
 		if s.columnDefinition(p, &table{}); p.accept("BEFORE") {
 			p.name()
@@ -102,7 +102,7 @@ func (s *schema) alterColumn(p *parser, t *table) {
 
 func (s *schema) dropFromTable(p *parser, t *table) {
 	switch at := p.here(); {
-	case !s.live && at.file == t.at.file && at.line < t.at.line: // it takes down the table that the script replaces
+	case at.file == t.at.file && at.line < t.at.line: // it takes down the table that the script replaces
 		p.skipTo(actions...)
 	case p.accept("PRIMARY KEY"):
 		t.dropKeys(func(k key) bool { return k.Kind == catalog.PrimaryKey })
@@ -114,7 +114,7 @@ func (s *schema) dropFromTable(p *parser, t *table) {
 		}
 	default:
 		p.accept("COLUMN")
-		if t.column(p.ahead(0).text) == nil && s.mayBeApplied(p, t) {
+		if t.column(p.ahead(0).text) == nil && p.mayBeApplied(t) {
 			s.warnf(at, "skipped DROP %s: table %s has no such column at %s", p.name(), t, t.at)
 			break
 		}
@@ -131,4 +131,47 @@ func (s *schema) dropFromTable(p *parser, t *table) {
 		t.Columns = slices.DeleteFunc(t.Columns, func(c catalog.Column) bool { return c.Name == name })
 	}
 	p.acceptAny("CASCADE", "RESTRICT")
+}
+
+func (s *schema) dropTable(p *parser) {
+	p.accept("IF EXISTS")
+	name := p.objectName()
+	// Scripts often start by taking down what they are about to create.
+	// What other files do to the table is meant for the new one.
+	s.waiting[name] = slices.DeleteFunc(s.waiting[name], func(st statement) bool { return st.file == p.file })
+	if t := s.byName[name]; p.err == nil && t != nil {
+		if t.at.file != p.file {
+			s.dropped = append(s.dropped, drop{p.here(), t})
+		}
+		s.remove(t)
+	}
+}
+
+func (s *schema) renameTable(p *parser) {
+	t := s.table(p)
+	if t == nil {
+		return
+	}
+	name, system := t.Name, t.SystemName
+	if p.expect("TO"); p.accept("SYSTEM NAME") {
+		system = p.name()
+	} else {
+		name = p.objectName().name
+		switch {
+		case p.accept("FOR SYSTEM NAME"):
+			system = p.name()
+		case len(name) <= 10: // a name that can be a system name becomes it
+			system = ""
+		}
+	}
+	for _, n := range []string{name, system} {
+		if other := s.byName[objectName{t.Library, n}]; other != nil && other != t {
+			p.failf("table %s.%s exists already", t.Library, n)
+		}
+	}
+	if p.err == nil {
+		s.unregister(t)
+		t.Name, t.SystemName = name, system
+		s.register(t)
+	}
 }

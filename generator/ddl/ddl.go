@@ -82,23 +82,17 @@ func read(library string, files []file) ([]catalog.Table, []string, error) {
 	return tables, slices.Compact(s.warnings), nil
 }
 
-// Apply gives the tables as they are after an SQL statement: CREATE, ALTER,
-// RENAME or DROP TABLE, CREATE UNIQUE INDEX or LABEL ON. Other statements change
-// nothing. Unlike Read, it refuses a table that is missing or exists already.
-// The tables that are passed in stay as they are.
-func Apply(tables []catalog.Table, defaultLibrary, statement string) ([]catalog.Table, error) {
+// Parse is Read for SQL that is in no file. It gives no warnings.
+func Parse(defaultLibrary, sql string) ([]catalog.Table, error) {
 	s := newSchema()
-	s.live = true
-	for i := range tables {
-		t := &table{Table: tables[i].Clone()}
-		for _, k := range t.Keys {
-			t.keys = append(t.keys, key{Key: k})
-		}
-		s.add(t)
-	}
-	s.runScript("", lineEnds.Replace(statement), defaultLibrary)
+	s.runScript("", lineEnds.Replace(sql), defaultLibrary)
 	if len(s.errs) > 0 {
 		return nil, errors.Join(s.errs...)
 	}
 	return s.result(), nil
+}
+
+// Apply is Parse, for the one caller that passes it no tables.
+func Apply(_ []catalog.Table, defaultLibrary, sql string) ([]catalog.Table, error) {
+	return Parse(defaultLibrary, sql)
 }

@@ -155,20 +155,13 @@ func TestEmptyFile(t *testing.T) {
 	}
 }
 
-func TestApply(t *testing.T) {
-	const created = "L.T: A INTEGER; B CHAR(2)/37?; primary(A)"
-	before, err := Apply(nil, "L", "CREATE TABLE T (A INT PRIMARY KEY, B CHAR(2))")
-	if err != nil {
-		t.Fatal(err)
+func TestParse(t *testing.T) {
+	tables, err := Parse("L", "CREATE TABLE T (A INT PRIMARY KEY,\r\nB CHAR(2))")
+	if got := brief(tables); err != nil || got != "L.T: A INTEGER; B CHAR(2)/37?; primary(A)" {
+		t.Errorf("got %s, %v", got, err)
 	}
-	after, err := Apply(before, "L", "ALTER TABLE T ALTER COLUMN B SET DATA TYPE CHAR(9) ADD C DATE")
-	if got := brief(after); err != nil || got != "L.T: A INTEGER; B CHAR(9)/37?; C DATE?; primary(A)" || brief(before) != created {
-		t.Errorf("got %s, %v, from %s", got, err, brief(before))
-	}
-	for _, refused := range []string{"DROP TABLE U", "ALTER TABLE U ADD C INT", "CREATE TABLE T (A INT)", "ALTER TABLE T DROP X"} {
-		if _, err := Apply(before, "L", refused); err == nil {
-			t.Errorf("%s was accepted", refused)
-		}
+	if _, err := Parse("L", "CREATE TABLE T (A INT);\rALTER TABLE T DROP X"); err == nil || err.Error() != "line 2: table L.T has no column X" {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -28,8 +28,6 @@ type schema struct {
 	types    map[string]bool
 	typeUses []typeUse
 
-	// live is set when the tables are all that exist, so that a missing one is an error.
-	live     bool
 	warnings []string
 	errs     []error
 }
@@ -90,8 +88,6 @@ func (s *schema) define(t *table, replace bool) error {
 		switch {
 		case old == nil:
 			continue
-		case s.live && !replace:
-			return t.at.errorf("table %s exists already", name)
 		case slices.EqualFunc(old.Columns, t.Columns, sameColumn):
 		case !replace:
 			return t.at.errorf("table %s is defined with other columns at %s; leave one of the two out", name, old.at)
@@ -109,18 +105,14 @@ func (s *schema) define(t *table, replace bool) error {
 		*old = *t
 		t = old
 	}
-	s.add(t)
+	s.tables = append(s.tables, t)
+	s.register(t)
 	return nil
 }
 
 func sameColumn(a, b catalog.Column) bool {
 	a.Label, b.Label = "", ""
 	return a == b
-}
-
-func (s *schema) add(t *table) {
-	s.tables = append(s.tables, t)
-	s.register(t)
 }
 
 func (s *schema) register(t *table) {

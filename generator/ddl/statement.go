@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/ccdgen/ccdgen/generator/catalog"
 )
 
 // statement is a parser that stands at a statement's start.
@@ -167,12 +165,10 @@ func (s *schema) run(st statement) {
 
 	missing, ok := p.err.(missingTable)
 	switch {
-	case ok && s.live:
-		s.errs = append(s.errs, st.here().errorf("%w", missing))
 	case ok:
 		st.anyLibrary = !p.qualified
 		s.waiting[missing.name] = append(s.waiting[missing.name], st)
-	case p.err != nil && st.at("LABEL") && !s.live: // nothing depends on a label
+	case p.err != nil && st.at("LABEL"): // nothing depends on a label
 		s.warnings = append(s.warnings, p.err.Error()+"; the label is skipped")
 	case p.err != nil:
 		s.errs = append(s.errs, p.err)
@@ -227,97 +223,5 @@ func (s *schema) warnOfLeftovers() {
 		if !s.types[use.name] {
 			s.warnf(use.at, "column %s: %s is no built-in type and no file defines it; taken as a distinct type", use.column, use.name)
 		}
-	}
-}
-
-func (s *schema) createIndex(p *parser) {
-	k := key{Key: catalog.Key{Kind: catalog.IndexKey}, at: p.here()}
-	p.accept("WHERE NOT NULL")
-	p.expect("INDEX")
-	name := p.objectName()
-	k.names = []string{name.name}
-	if p.accept("FOR SYSTEM NAME") {
-		k.names = append(k.names, p.name())
-	}
-	p.expect("ON")
-	t := s.table(p)
-	if t == nil {
-		return
-	}
-	derived := false
-	p.list(func() {
-		start := p.pos
-		column := p.next()
-		p.pos = start
-		p.skipTo(",", ")", "ASC", "DESC")
-		derived = derived || p.pos != start+1 || !column.isName()
-		k.Columns = append(k.Columns, column.text)
-		p.acceptAny("ASC", "DESC")
-	})
-	// A sparse index leaves rows out, and a derived one is no list of columns.
-	if p.skipTo("WHERE"); derived || !p.done() || p.err != nil {
-		return
-	}
-	if err := t.addKey(k); err != nil {
-		p.failAt(k.at, "%v", err)
-	}
-	for _, n := range k.names {
-		s.indexes[objectName{name.library, n}] = t
-	}
-}
-
-func (s *schema) dropIndex(p *parser) {
-	p.accept("IF EXISTS")
-	name := p.objectName()
-	if t := s.indexes[name]; t != nil {
-		t.dropKeys(func(k key) bool { return k.Kind == catalog.IndexKey && slices.Contains(k.names, name.name) })
-	}
-}
-
-func (s *schema) dropTable(p *parser) {
-	optional := p.accept("IF EXISTS")
-	name := p.objectName()
-	optional = p.accept("IF EXISTS") || optional
-	// Scripts often start by taking down what they are about to create.
-	// What other files do to the table is meant for the new one.
-	s.waiting[name] = slices.DeleteFunc(s.waiting[name], func(st statement) bool { return st.file == p.file })
-	switch t := s.byName[name]; {
-	case p.err != nil:
-	case t != nil:
-		if t.at.file != p.file && !s.live {
-			s.dropped = append(s.dropped, drop{p.here(), t})
-		}
-		s.remove(t)
-	case s.live && !optional:
-		p.err = missingTable{name}
-	}
-}
-
-func (s *schema) renameTable(p *parser) {
-	t := s.table(p)
-	if t == nil {
-		return
-	}
-	name, system := t.Name, t.SystemName
-	if p.expect("TO"); p.accept("SYSTEM NAME") {
-		system = p.name()
-	} else {
-		name = p.objectName().name
-		switch {
-		case p.accept("FOR SYSTEM NAME"):
-			system = p.name()
-		case len(name) <= 10: // a name that can be a system name becomes it
-			system = ""
-		}
-	}
-	for _, n := range []string{name, system} {
-		if other := s.byName[objectName{t.Library, n}]; other != nil && other != t {
-			p.failf("table %s.%s exists already", t.Library, n)
-		}
-	}
-	if p.err == nil {
-		s.unregister(t)
-		t.Name, t.SystemName = name, system
-		s.register(t)
 	}
 }
