@@ -2,7 +2,10 @@
 // tables, and the JSON files that keep it between introspect and generate.
 package catalog
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Source is the snapshot of one group: its application and change tables.
 type Source struct {
@@ -46,6 +49,23 @@ type Column struct {
 	Identity bool   `json:"identity,omitempty"`
 	Hidden   bool   `json:"hidden,omitempty"`
 	Label    string `json:"label,omitempty"`
+}
+
+// FullType is the column's type with its size and CCSID, for people to read.
+func (c *Column) FullType() string {
+	text := string(c.Type)
+	switch {
+	case c.Type == Timestamp:
+		text += fmt.Sprintf("(%d)", c.Scale)
+	case c.Scale > 0:
+		text += fmt.Sprintf("(%d, %d)", c.Length, c.Scale)
+	case c.Length > 0:
+		text += fmt.Sprintf("(%d)", c.Length)
+	}
+	if c.CCSID != 0 {
+		text += fmt.Sprintf(" CCSID %d", c.CCSID)
+	}
+	return text
 }
 
 // BitData is the CCSID of FOR BIT DATA columns.

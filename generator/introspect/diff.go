@@ -74,7 +74,7 @@ func sourceParts(s *catalog.Source) []part {
 		p := part{name: "table " + t.Library + "." + t.Name, description: when(t.DDS, "a physical file") + when(!t.DDS, "an SQL table") +
 			when(t.Members > 0, fmt.Sprintf(" of %d members", t.Members)) + naming(t.SystemName, t.Label)}
 		for _, c := range t.Columns {
-			p.parts = append(p.parts, part{name: "column " + c.Name, description: sourceType(c) + when(c.Format != "", " in format *"+c.Format) +
+			p.parts = append(p.parts, part{name: "column " + c.Name, description: c.FullType() + when(c.Format != "", " in format *"+c.Format) +
 				when(!c.Nullable, " NOT NULL") + when(c.Identity, " AS IDENTITY") + when(c.Hidden, " IMPLICITLY HIDDEN") +
 				naming(c.SystemName, c.Label)})
 		}
@@ -84,19 +84,6 @@ func sourceParts(s *catalog.Source) []part {
 		tables = append(tables, p)
 	}
 	return tables
-}
-
-func sourceType(c catalog.Column) string {
-	s := string(c.Type)
-	switch {
-	case c.Type == catalog.Timestamp:
-		s += fmt.Sprintf("(%d)", c.Scale)
-	case c.Scale > 0:
-		s += fmt.Sprintf("(%d, %d)", c.Length, c.Scale)
-	case c.Length > 0:
-		s += fmt.Sprintf("(%d)", c.Length)
-	}
-	return s + when(c.CCSID != 0, fmt.Sprintf(" CCSID %d", c.CCSID))
 }
 
 func targetParts(target *catalog.Target) []part {

@@ -33,6 +33,7 @@ func ParsePattern(written string) (Pattern, error) {
 	return Pattern{name(parts[1]), name(parts[2])}, nil
 }
 
+// String gives the pattern as LIBRARY.TABLE.
 func (p Pattern) String() string { return p.library + "." + p.table }
 
 // IBM's own libraries start with Q, SYS or #, but QGPL holds users' files.

@@ -14,6 +14,7 @@ import (
 // Name names an IBM i table by its SQL or system name, in catalog form.
 type Name struct{ Library, Table string }
 
+// String gives the name as LIBRARY.TABLE.
 func (n Name) String() string { return n.Library + "." + n.Table }
 
 // Source reads tables from an IBM i's catalog. Those that do not exist are left out.

@@ -81,6 +81,7 @@ func Target(ctx context.Context, db *sql.DB, tables []string) (*catalog.Target, 
 	return target, nil
 }
 
+// displayWidth matches what MariaDB shows of a type, and MySQL 8.4 leaves out.
 var displayWidth = regexp.MustCompile(`^((?:tiny|small|medium|big)?int|year)\(\d+\)`)
 
 func readTargetTable(ctx context.Context, db *sql.DB, t *catalog.TargetTable, table string) error {

@@ -1,15 +1,10 @@
 package summary
 
 import (
-	"fmt"
+	"cmp"
 	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
-	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
@@ -21,10 +16,12 @@ type table struct {
 	library, name string
 	columns       []column
 	excluded      []string
-	target        target
-	filter        string
-	strategy      string
-	capture       string
+	// target is the table of the leading shape, and also holds those of the others.
+	target   target
+	also     []target
+	filter   string
+	strategy string
+	capture  string
 }
 
 type column struct {
@@ -38,74 +35,54 @@ type target struct {
 	name, siteColumn string
 	columns          []catalog.TargetColumn
 	own              []string
-	// ours is true if ccdgen creates the table, and so decides its columns.
-	ours bool
+	// create names the file that creates the table. It is empty for a table of the user's.
+	create string
+	// primaryKey is set if create is.
+	primaryKey []string
 }
+
+// ours reports whether ccdgen creates the table, and so decides its columns.
+func (g *target) ours() bool { return g.create != "" }
+
+// role tells a package's MySQL tables apart, whatever they are named.
+func (g *target) role() string { return cmp.Or(g.create, "create.sql") }
+
+func (g *target) isHistory() bool { return strings.HasPrefix(g.create, "history_") }
+
+func (t *table) targets() []target { return slices.Concat([]target{t.target}, t.also) }
 
 // readTables finds the tables in generated files, by package. The generated Go
 // is the only record of what was generated, so there is none to keep in step.
+// A package whose job.go is damaged is left out.
 func readTables(files map[string][]byte) map[string]*table {
-	found := map[string]map[string]literal{} // by package, then by type
-	filters := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if path.Ext(name) != ".go" {
+	tables := map[string]*table{}
+	for name, text := range files {
+		if path.Base(name) != "job.go" {
 			continue
 		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, files[name], parser.SkipObjectResolution|parser.ParseComments)
-		if err != nil {
-			continue // the caller says that the package is unreadable
+		pkg, job := path.Dir(name), parse(text)
+		source := firstOf(job, "ccd.SourceTable")
+		if !source.isSet() {
+			continue
 		}
-		dir := path.Dir(name)
-		if found[dir] == nil {
-			found[dir] = map[string]literal{}
+		t := readSource(source)
+		t.pkg, t.capture, t.filter = pkg, readCapture(job), readFilter(parse(files[pkg+"/codec.go"]))
+		// A staging shape holds a Mirror too, which stands after the mirror's own.
+		t.strategy = readStrategy(firstOf(job, "shape.Mirror"))
+		t.target = readTarget(firstOf(job, "ccd.TargetTable"))
+		for _, further := range literalsOf(parse(files[pkg+"/also.go"]), "ccd.TargetTable") {
+			t.also = append(t.also, readTarget(further))
 		}
-		for node := range ast.Preorder(file) {
-			if lit, ok := node.(*ast.CompositeLit); ok {
-				found[dir][typeName(lit.Type)] = literal{lit}
-			}
-			// The filter, as the config has it, is the indented line of keep's comment.
-			if f, ok := node.(*ast.FuncDecl); ok && f.Name.Name == "keep" {
-				_, text, _ := strings.Cut(f.Doc.Text(), "\t")
-				filters[dir] = "(" + strings.TrimSpace(text) + ")"
-			}
-		}
-	}
-	tables := map[string]*table{}
-	for dir, literals := range found {
-		if source, ok := literals["ccd.SourceTable"]; ok {
-			t := readTable(source, literals["ccd.TargetTable"])
-			t.pkg, t.filter = dir, filters[dir]
-			t.strategy = readStrategy(literals["shape.Mirror"])
-			t.capture = readCapture(literals["liveaudit.Capture"])
-			if journal, ok := literals["journal.Capture"]; ok {
-				t.capture = readJournal(journal)
-			}
-			if trigger, ok := literals["trigger.Capture"]; ok {
-				t.capture = changeTable(trigger) + " by triggers of layout " + trigger.field("Layout").text()
-			}
-			if sqlrep, ok := literals["sqlrep.Capture"]; ok {
-				t.capture = readSQLRep(sqlrep)
-			}
-			if files, ok := literals["flatfile.Capture"]; ok {
-				t.capture = readFlatFile(files)
-			}
-			tables[dir] = t
-		}
+		tables[pkg] = t
 	}
 	return tables
 }
 
-func readTable(source, mysql literal) *table {
+func readSource(source literal) *table {
 	t := &table{
 		library:  source.field("Library").text(),
 		name:     source.field("Name").text(),
 		excluded: source.field("Excluded").texts(),
-		target: target{
-			name:       mysql.field("Name").text(),
-			siteColumn: mysql.field("SiteColumn").text(),
-			own:        mysql.field("Own").texts(),
-			ours:       mysql.field("Create").isSet(),
-		},
 	}
 	for _, c := range source.field("Columns").items() {
 		t.columns = append(t.columns, column{
@@ -122,15 +99,39 @@ func readTable(source, mysql literal) *table {
 			target:   c.field("Target").text(),
 		})
 	}
+	return t
+}
+
+func readTarget(mysql literal) target {
+	g := target{
+		name:       mysql.field("Name").text(),
+		siteColumn: mysql.field("SiteColumn").text(),
+		own:        mysql.field("Own").texts(),
+		create:     mysql.field("Create").file(),
+	}
+	if unique := mysql.field("Unique").items(); g.ours() && len(unique) > 0 {
+		g.primaryKey = unique[0].texts()
+	}
 	for _, c := range mysql.field("Columns").items() {
-		t.target.columns = append(t.target.columns, catalog.TargetColumn{
+		g.columns = append(g.columns, catalog.TargetColumn{
 			Name:      c.field("Name").text(),
 			Type:      c.field("Type").text(),
 			Collation: c.field("Collation").text(),
 			Nullable:  c.field("Nullable").isSet(),
 		})
 	}
-	return t
+	return g
+}
+
+// readFilter gives the filter as the config has it, which is the indented line of keep's comment.
+func readFilter(codec *ast.File) string {
+	for _, decl := range codec.Decls {
+		if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == "keep" {
+			_, text, _ := strings.Cut(f.Doc.Text(), "\t")
+			return "(" + strings.TrimSpace(text) + ")"
+		}
+	}
+	return ""
 }
 
 func readStrategy(mirror literal) string {
@@ -138,120 +139,4 @@ func readStrategy(mirror literal) string {
 		return "source order"
 	}
 	return "net effect"
-}
-
-func readCapture(capture literal) string {
-	var form string
-	switch sequence := capture.field("Sequence").text(); {
-	case !capture.field("BySequence").isSet():
-		form = "timestamp"
-	case capture.field("ByTimestamp").isSet():
-		form = sequence + " where a site has it, else by timestamp"
-	default:
-		form = sequence
-	}
-	return fmt.Sprintf("%s.%s by %s", capture.field("Library").text(), capture.field("Table").text(), form)
-}
-
-func changeTable(capture literal) string {
-	return capture.field("Library").text() + "." + capture.field("Table").text()
-}
-
-func readSQLRep(capture literal) string {
-	text := "CCD table " + changeTable(capture)
-	if capture.field("JoinOn").isSet() {
-		text = "CD table " + changeTable(capture)
-	}
-	if capture.field("DeleteInsert").isSet() {
-		text += ", with updates as delete and insert"
-	}
-	if capture.field("Prune").isSet() {
-		text += ", pruned"
-	}
-	return text
-}
-
-func readJournal(capture literal) string {
-	text := "journal " + capture.field("Library").text() + "/" + capture.field("Name").text()
-	if jobs := capture.field("ExcludeJobs").texts(); len(jobs) > 0 {
-		text += " without jobs " + strings.Join(jobs, ", ")
-	}
-	if capture.field("KeepRolledBack").isSet() {
-		text += ", keeping rolled-back work"
-	}
-	return text
-}
-
-func readFlatFile(capture literal) string {
-	text := "flat files named " + capture.field("Name").text()
-	for _, item := range capture.field("Dialect").items() {
-		if pair, ok := item.Expr.(*ast.KeyValueExpr); ok {
-			text += ", " + strings.ToLower(typeName(pair.Key)) + " " + strings.TrimPrefix(types.ExprString(pair.Value), "flatfile.")
-		}
-	}
-	return text
-}
-
-func typeName(e ast.Expr) string {
-	switch e := e.(type) {
-	case *ast.Ident:
-		return e.Name
-	case *ast.SelectorExpr:
-		return typeName(e.X) + "." + e.Sel.Name
-	case *ast.IndexListExpr:
-		return typeName(e.X)
-	}
-	return ""
-}
-
-// literal is a Go value as it is written. One that is absent reads as zero, as it does in Go.
-type literal struct{ ast.Expr }
-
-func (l literal) items() []literal {
-	var items []literal
-	if lit, ok := l.Expr.(*ast.CompositeLit); ok {
-		for _, e := range lit.Elts {
-			items = append(items, literal{e})
-		}
-	}
-	return items
-}
-
-func (l literal) field(name string) literal {
-	for _, item := range l.items() {
-		if pair, ok := item.Expr.(*ast.KeyValueExpr); ok && typeName(pair.Key) == name {
-			return literal{pair.Value}
-		}
-	}
-	return literal{}
-}
-
-func (l literal) isSet() bool {
-	word := typeName(l.Expr)
-	return l.Expr != nil && word != "nil" && word != "false"
-}
-
-func (l literal) written() string {
-	if lit, ok := l.Expr.(*ast.BasicLit); ok {
-		return lit.Value
-	}
-	return ""
-}
-
-func (l literal) text() string {
-	text, _ := strconv.Unquote(l.written())
-	return text
-}
-
-func (l literal) texts() []string {
-	var texts []string
-	for _, item := range l.items() {
-		texts = append(texts, item.text())
-	}
-	return texts
-}
-
-func (l literal) number() int {
-	n, _ := strconv.Atoi(l.written())
-	return n
 }

@@ -35,13 +35,13 @@ func Compare(before, after map[string][]byte) []Entry {
 		switch was := claim(old, now, t); {
 		case was != nil:
 			e.Changes = describe(was, t)
-			e.Alters, e.Changes = alter(was, t, e.Changes)
+			e.alterAll(was, t)
 			if names := differingFiles(before, after, pkg); len(e.Changes) == 0 && len(names) > 0 {
 				e.Changes = []string{"columns, key, filter, strategy and capture are the same; see the plain diff of " + strings.Join(names, ", ")}
 			}
 		case hasGo(before, pkg):
 			e.Changes = []string{"its Go on disk is damaged, so there is nothing to compare with"}
-		case t.target.ours:
+		case t.target.ours():
 			e.Changes = []string{"table added; `setup` creates its MySQL table, and `load` fills it"}
 		default:
 			e.Changes = []string{"table added; `load` fills its MySQL table"}
@@ -198,22 +198,10 @@ func keyText(t *table) string {
 }
 
 func (c column) sqlType() string {
-	text := string(c.Type)
-	switch {
-	case c.Type == catalog.Timestamp:
-		text += fmt.Sprintf("(%d)", c.Scale)
-	case c.Scale > 0:
-		text += fmt.Sprintf("(%d, %d)", c.Length, c.Scale)
-	case c.Length > 0:
-		text += fmt.Sprintf("(%d)", c.Length)
+	if c.Nullable {
+		return c.FullType()
 	}
-	if c.CCSID != 0 {
-		text += fmt.Sprintf(" CCSID %d", c.CCSID)
-	}
-	if !c.Nullable {
-		text += " NOT NULL"
-	}
-	return text
+	return c.FullType() + " NOT NULL"
 }
 
 func hasGo(files map[string][]byte, pkg string) bool {
