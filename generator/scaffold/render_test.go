@@ -73,6 +73,19 @@ func TestCheckoutWithSpaces(t *testing.T) {
 	}
 }
 
+func TestTheConfigSaysHowChangeTablesAreNamed(t *testing.T) {
+	for kind, want := range map[string]string{
+		"liveaudit": "found. A change table has the name of its table.\n",
+		"trigger":   "found. A change table has the name of its table, after CDC_.\n",
+		"journal":   "found.\n",
+	} {
+		text, err := render("ccdgen.yaml", &draft{Library: "APPLIB", Capture: kind, Shape: "mirror"})
+		if err != nil || !strings.Contains(string(text), want) {
+			t.Errorf("%s: %v\n%s", kind, err, text)
+		}
+	}
+}
+
 func TestOnlyLiveAuditGetsItsKeys(t *testing.T) {
 	for _, kind := range Captures {
 		text, err := render("ccdgen.yaml", &draft{Library: "APPLIB", Capture: kind, Shape: "mirror"})

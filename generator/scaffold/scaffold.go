@@ -18,8 +18,7 @@ import (
 	"github.com/ccdgen/ccdgen/generator/output"
 )
 
-// Captures and Shapes are the words that Options takes, the default first. The
-// generator decides which of them work.
+// Captures and Shapes are the words that Options takes, the default first.
 var (
 	Captures = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile"}
 	Shapes   = []string{"mirror", "history", "staging"}
