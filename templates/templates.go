@@ -1,6 +1,6 @@
 // Package templates holds the text of generated files. Templates decide
-// nothing: they lay out a plan. Each axis has a folder, and in it a file named
-// parts.tmpl holds the pieces that several files, or other axes, use.
+// nothing: they lay out a plan. Each feed and each shape has a folder, in which
+// parts.tmpl holds the pieces that several files use. Those in table/ serve all.
 package templates
 
 import "embed"

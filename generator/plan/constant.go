@@ -18,12 +18,7 @@ func (t *Table) placeConstants() {
 	g := t.Target
 	for _, name := range sortedKeys(t.config.Constants) {
 		text := t.config.Constants[name]
-		wanted := catalog.TargetColumn{
-			Name:      name,
-			Type:      fmt.Sprintf("varchar(%d)", max(32, utf8.RuneCountInString(text))),
-			Collation: exactCollation,
-		}
-		c, fresh := t.place("", wanted, mysqlText(text), "correct the name under constants")
+		c, fresh := t.place("", constantColumn(name, text), mysqlText(text), "correct the name under constants")
 		g.Constants = append(g.Constants, c)
 		if fresh {
 			continue
@@ -35,6 +30,11 @@ func (t *Table) placeConstants() {
 		}
 		c.Value = literal
 	}
+}
+
+// constantColumn is the column that we would create for a constant.
+func constantColumn(name, text string) catalog.TargetColumn {
+	return exactText(name, max(32, utf8.RuneCountInString(text)))
 }
 
 var (

@@ -36,10 +36,15 @@ func (t *Table) planCreate() {
 	switch {
 	case len(g.Columns) > maxMySQLColumns:
 		t.refuse("", "would have %d columns in MySQL, whose limit is %d; exclude some", len(g.Columns), maxMySQLColumns)
-	case !g.shrink((*TargetColumn).rowBytes, maxRowBytes) || !g.shrink((*TargetColumn).pageBytes, maxPageBytes):
+	case !g.fitRow():
 		t.refuse("", "a full row of its %d columns would pass InnoDB's limit of 8,126 bytes in a page, even with its text in TEXT columns; exclude some, or create %s yourself and run \"ccdgen introspect\"",
 			len(g.Columns), g.Name)
 	}
+}
+
+// fitRow shrinks a row to MySQL's limit and to InnoDB's, and reports whether it is within both.
+func (g *Target) fitRow() bool {
+	return g.shrink((*TargetColumn).rowBytes, maxRowBytes) && g.shrink((*TargetColumn).pageBytes, maxPageBytes)
 }
 
 // shrink turns the widest strings outside the key into TEXT or BLOB, until a

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,57 @@ func (t *Table) checkExisting(existing *catalog.TargetTable) {
 	for _, fk := range existing.ForeignKeys {
 		t.checkForeignKey(fk)
 	}
+}
+
+// checkColumn refuses an existing MySQL column that could change a value of c.
+func (t *Table) checkColumn(c *Column) {
+	g, have := t.Target, c.Target
+	// The remedy keeps what is right about the column.
+	want := c.mysqlColumn(have.Name)
+	want.Nullable = have.Nullable || c.Key == 0 && c.storedNull()
+	if c.kind == textKind && c.Key == 0 && c.repertoire() <= charsetRepertoires[charset(have.Collation)] {
+		want.Collation = have.Collation
+	}
+	err := c.fits(have)
+	if err == nil {
+		want.Type = have.Type
+	} else if m := have.parsed; m.name == "decimal" && c.kind == decimalKind {
+		scale := max(m.scale, c.Scale)
+		want.Type = fmt.Sprintf("decimal(%d,%d)", min(65, scale+max(m.size-m.scale, c.precision()-c.Scale)), scale)
+	} else if m.isChar() && c.kind == textKind && m.size >= c.length() {
+		want.Type = have.Type
+	}
+	modify := g.alter("MODIFY %s", definition(want, want.Collation))
+	if have.AutoIncrement {
+		modify += " AUTO_INCREMENT"
+	} else if have.Default && !have.Nullable {
+		modify += " (and repeat its DEFAULT)"
+	}
+
+	switch exact := strings.HasSuffix(have.Collation, "_bin"); {
+	case err != nil:
+		t.refuse(c.Name, "is %s, and MySQL's %s.%s, %s, %v; run: %s", cmp.Or(c.conversion(), c.Declared()), g.Name, have.Name, have.Type, err, modify)
+	case want.Nullable && !have.Nullable:
+		t.refuse(c.Name, "can be NULL, but MySQL's %s.%s is NOT NULL; run: %s", g.Name, have.Name, modify)
+	case c.null && !have.Nullable:
+		c.null = false
+		t.warn(c.Name, "a zero or blank date will stop the job, because MySQL's %s.%s is NOT NULL", g.Name, have.Name)
+	case c.Key == 0 || c.kind != textKind || g.waived:
+	case !exact:
+		t.refuse(c.Name, "is in the key, and the collation %s of MySQL's %s.%s takes different keys, such as 'ab' and 'AB', for one; accept that with waive: [collation], or run: %s",
+			have.Collation, g.Name, have.Name, modify)
+	case have.parsed.name != "char" && (strings.Contains(have.Collation, "_0900_") || strings.Contains(have.Collation, "_nopad_")):
+		t.refuse(c.Name, "is in the key, and the collation %s of MySQL's %s.%s tells 'K' from 'K ', which Db2 does not; accept that with waive: [collation], or run: %s",
+			have.Collation, g.Name, have.Name, modify)
+	}
+}
+
+// conversion names what a rule turns the column into, or is empty.
+func (c *Column) conversion() string {
+	if c.kind == c.stored {
+		return ""
+	}
+	return "a " + c.rule.Date + c.rule.Time + c.rule.Flag + map[kind]string{dateKind: " date", timeKind: " time", boolKind: " flag"}[c.kind]
 }
 
 // wantedKey is the site column and the key's, or nil after a refusal of the key.

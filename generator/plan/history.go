@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
@@ -77,13 +78,16 @@ func (t *Table) planHistory() {
 		g := part.Target
 		// All of the before image stands ahead of the after image.
 		rank := func(c *TargetColumn) int {
-			if c.source == nil {
+			switch {
+			case c.source == nil:
 				return 0
+			case strings.HasPrefix(c.Name, "BEFORE_"):
+				return 1
 			}
-			return map[byte]int{'B': 1, 'A': 2}[c.Name[0]]
+			return 2
 		}
 		slices.SortStableFunc(g.Columns, func(a, b *TargetColumn) int { return rank(a) - rank(b) })
-		if !g.shrink((*TargetColumn).rowBytes, maxRowBytes) || !g.shrink((*TargetColumn).pageBytes, maxPageBytes) {
+		if !g.fitRow() {
 			t.refuse("", "a full row of %s would pass InnoDB's limits; exclude some columns", g.Name)
 		}
 		t.checkOutput(g, "history", "DM_ID")

@@ -98,7 +98,9 @@ func (c *Column) mysqlColumn(name string) catalog.TargetColumn {
 	case decimalKind:
 		column.Type = fmt.Sprintf("decimal(%d,%d)", c.precision(), c.Scale)
 	case floatKind:
-		column.Type = map[int]string{32: "float", 64: "double"}[c.floatBits()]
+		if column.Type = "double"; c.is(catalog.Real) {
+			column.Type = "float"
+		}
 	case boolKind:
 		column.Type = "tinyint"
 	case dateKind:

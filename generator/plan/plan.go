@@ -1,8 +1,8 @@
 // Package plan makes every decision of generation, and every refusal: keys,
 // types, names and strategy. What it gives is ready to be put into text.
 //
-// Each axis has its own files and its own field in Table: a feed (liveaudit.go)
-// and a shape (mirror.go, staging.go, history.go).
+// Each feed and each shape has a file of its name, and a field in Table. Most of
+// the exported names are for the templates.
 package plan
 
 import (

@@ -78,7 +78,7 @@ func (t *Table) put(g *Target, source string, column catalog.TargetColumn, value
 func (t *Table) putConstants(g *Target) {
 	for _, name := range sortedKeys(t.config.Constants) {
 		text := t.config.Constants[name]
-		g.Constants = append(g.Constants, t.put(g, "", exactText(name, max(32, len([]rune(text)))), mysqlText(text)))
+		g.Constants = append(g.Constants, t.put(g, "", constantColumn(name, text), mysqlText(text)))
 	}
 }
 

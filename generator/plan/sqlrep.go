@@ -73,9 +73,7 @@ func (t *Table) planSQLRep() {
 				"correct sqlrep.before_prefix, or set sqlrep.updates to delete_insert or after_image, as the table is registered"))
 		}
 	}
-	if !fitSelectList(r.All(), controlBytes) || !fitSelectList(t.Columns, 0) {
-		t.refuse("", "its %d columns do not fit in the 32,766 bytes of a Db2 for i select list; exclude some", len(t.Columns))
-	}
+	t.fitExtract(r.All(), controlBytes)
 }
 
 func (t *Table) checkSQLRepSettings() bool {

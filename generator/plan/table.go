@@ -136,12 +136,7 @@ func (t *Table) column(name, setting string) *Column {
 func (t *Table) chooseKey() {
 	names := t.config.Key
 	if len(names) == 0 {
-		i := slices.IndexFunc(t.Source.Keys, func(k catalog.Key) bool {
-			return !slices.ContainsFunc(k.Columns, func(name string) bool {
-				c := t.Source.Column(name)
-				return c == nil || c.Nullable
-			})
-		})
+		i := slices.IndexFunc(t.Source.Keys, t.Source.Identifies)
 		if i < 0 {
 			t.refuse("", "has no unique key on NOT NULL columns; name the columns that identify a row with key: [...]")
 			return

@@ -52,9 +52,10 @@ type Event struct {
 // CapturedColumn is a column of the change table.
 type CapturedColumn struct {
 	*Column
-	// Of is the application's column, and Mark names this one where a statement may leave it out.
-	Of   *Column
+	// Mark names the column where a statement may leave it out.
 	Mark string
+	// of is the application's column.
+	of *Column
 }
 
 // CapturedKey is a key column in the change table, in Db2's SQL.
@@ -67,8 +68,6 @@ const (
 	beforePrefix     = "CDC_OLD_"
 	maxDb2Name       = 128
 	maxDb2Columns    = 8000
-	// controlBytes is more than the control columns take, stored or selected.
-	controlBytes = 256
 	// maxOptional is what CDC_LAYOUT has room for beside Layout and the mark for blanks.
 	maxOptional = 21
 )
@@ -131,9 +130,6 @@ func (t *Table) planCapturedColumns() bool {
 	return true
 }
 
-// needsWholeBefore reports whether a filter or a shape reads an update's old values.
-func (t *Table) needsWholeBefore() bool { return t.Filter != nil || t.config.History.Target != "" }
-
 // captureColumns lays out the change table, and reports whether its row fits.
 func (t *Table) captureColumns(whole bool) bool {
 	g := t.Trigger
@@ -143,7 +139,7 @@ func (t *Table) captureColumns(whole bool) bool {
 	add := func(list *[]*CapturedColumn, c *Column, name, mark string) {
 		copied := *c
 		copied.Name, copied.SQL, copied.dds = name, db2Name(name), false
-		*list, all = append(*list, &CapturedColumn{&copied, c, mark}), append(all, &copied)
+		*list, all = append(*list, &CapturedColumn{&copied, mark, c}), append(all, &copied)
 		size += c.storedBytes()
 	}
 	for _, c := range t.Columns {
@@ -227,7 +223,7 @@ func (g *Trigger) event(name Db2Object, verb string) Event {
 // application's own write, so they are stored as NULL or by their rule. Without
 // a rule, blank is the test for them, and such a row is read from its table again.
 func (c *CapturedColumn) read(row string) (value, blank string) {
-	of := c.Of
+	of := c.of
 	value = row + "." + of.SQL
 	if of.blankBytes() > 0 {
 		test, instead := fmt.Sprintf("HEX(%s) = '%s'", value, strings.Repeat("40", of.blankBytes())), cast("NULL", of.Declared())

@@ -22,6 +22,7 @@ func projectPages(p *plan.Project, importPath string) []page {
 	for _, t := range p.Tables {
 		f := folder{table: t}
 		f.addTable()
+		// The feed flatfile sends no SQL, so it has no files.
 		if t.LiveAudit != nil {
 			f.addLiveAudit(t.LiveAudit)
 		}
@@ -33,9 +34,6 @@ func projectPages(p *plan.Project, importPath string) []page {
 		}
 		if t.SQLRep != nil {
 			f.addSQLRep(t.SQLRep)
-		}
-		if t.FlatFile != nil {
-			f.addFlatFile(t.FlatFile)
 		}
 		if t.Mirror != nil {
 			f.addMirror(t.Mirror)
@@ -72,45 +70,5 @@ func (f *folder) addTable() {
 	f.add("table/", "row.go", "codec.go", "job.go", "reread.sql", "walk_first.sql", "walk_next.sql", "count_source.sql")
 	if f.table.Also != nil {
 		f.add("table/", "also.go")
-	}
-}
-
-func (f *folder) addLiveAudit(a *plan.LiveAudit) {
-	const dir = "feed/liveaudit/"
-	f.add(dir, "ccd_create.sql", "ccd_setup.sql", "ccd_undo.sql")
-	if a.BySequence {
-		f.add(dir+"sequence_", "bound.sql", "extract.sql", "prune.sql")
-	}
-	if a.ByTimestamp {
-		f.add(dir, "count_changes.sql")
-		for _, step := range []string{"bound", "extract", "prune"} {
-			f.addAs(dir+"timestamp_"+step+".sql", step+a.TimestampSuffix()+".sql")
-		}
-	}
-}
-
-func (f *folder) addMirror(m *plan.Mirror) {
-	const dir = "shape/mirror/"
-	if f.table.Target.Create {
-		f.add("table/", "create.sql")
-	}
-	f.add(dir, "delete.sql", "read.sql", "keys_first.sql", "keys_next.sql", "count_target.sql")
-	if m.Guard != nil {
-		f.add(dir, "upsert.sql")
-	}
-	if m.Loads {
-		f.add(dir, "load.sql")
-	}
-	if len(m.Merged) > 0 {
-		f.add(dir, "merge.sql")
-	}
-	if m.SourceOrder {
-		f.add(dir, "held.sql", "insert.sql", "update.sql")
-	}
-	if m.Rivals != nil {
-		f.add(dir, "holders.sql")
-	}
-	if m.Parked != nil {
-		f.add(dir, "park.sql")
 	}
 }

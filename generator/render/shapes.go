@@ -2,9 +2,36 @@ package render
 
 import "github.com/ccdgen/ccdgen/generator/plan"
 
+// historyData is for the files of one table of a history.
 type historyData struct {
 	tableData
 	Part *plan.HistoryPart
+}
+
+func (f *folder) addMirror(m *plan.Mirror) {
+	const dir = "shape/mirror/"
+	if f.table.Target.Create {
+		f.add("table/", "create.sql")
+	}
+	f.add(dir, "delete.sql", "read.sql", "keys_first.sql", "keys_next.sql", "count_target.sql")
+	if m.Guard != nil {
+		f.add(dir, "upsert.sql")
+	}
+	if m.Loads {
+		f.add(dir, "load.sql")
+	}
+	if len(m.Merged) > 0 {
+		f.add(dir, "merge.sql")
+	}
+	if m.SourceOrder {
+		f.add(dir, "held.sql", "insert.sql", "update.sql")
+	}
+	if m.Rivals != nil {
+		f.add(dir, "holders.sql")
+	}
+	if m.Parked != nil {
+		f.add(dir, "park.sql")
+	}
 }
 
 func (f *folder) addStaging(s *plan.Staging) {
