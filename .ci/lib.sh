@@ -17,10 +17,20 @@ as_root() {
 
 apt_get() { as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"; }
 
+# apt_update tries again, since `update` has a lock of its own, for which it does not wait.
+apt_update() {
+	tries=0
+	until apt_get update; do
+		tries=$((tries + 1))
+		[ "$tries" -lt 10 ] || return 1
+		sleep 5
+	done
+}
+
 # apt_install fetches the package lists only when the ones at hand do not serve.
 apt_install() {
 	apt_get install -y --no-install-recommends "$@" >/dev/null 2>&1 ||
-		{ apt_get update && apt_get install -y --no-install-recommends "$@" >/dev/null; }
+		{ apt_update && apt_get install -y --no-install-recommends "$@" >/dev/null; }
 }
 
 # server_versions prints a line for each server in the places where cmd/internal/server looks.
