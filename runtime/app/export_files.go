@@ -13,7 +13,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
 	"github.com/ccdgen/ccdgen/runtime/monitor"
 	"github.com/ccdgen/ccdgen/runtime/mysql"
 	"github.com/ccdgen/ccdgen/runtime/shape"

@@ -26,9 +26,9 @@ type layer struct {
 
 var (
 	core     = []string{"runtime", "runtime/value"}
-	onSource = []string{"runtime", "runtime/value", "runtime/ibmi"}
+	onSource = []string{"runtime", "runtime/value", "runtime/internal/ibmi"}
 	linked   = []string{"runtime", "runtime/value", "runtime/mysql", "runtime/shape", "runtime/monitor",
-		"runtime/ibmi", "runtime/feed", "runtime/reconcile"}
+		"runtime/internal/ibmi", "runtime/feed", "runtime/reconcile"}
 )
 
 var layers = []layer{
@@ -37,13 +37,15 @@ var layers = []layer{
 	{"runtime/mysql", core},
 	{"runtime/shape", core},
 	{"runtime/monitor", core},
-	{"runtime/ibmi", core},
+	{"runtime/internal/ibmi", core},
+	{"runtime/internal/flatfile", core},
+	{"runtime/ibmi", onSource},
 	{"runtime/ibmi/db2", nil},
-	{"runtime/feed", onSource},
+	{"runtime/feed", append([]string{"runtime/internal/flatfile"}, onSource...)},
 	{"runtime/reconcile", onSource},
 	// The simulator shares nothing with the generator, whose faults it must catch.
 	{"runtime/sim", []string{"runtime/value"}},
-	{"runtime/app", linked},
+	{"runtime/app", append([]string{"runtime/internal/flatfile"}, linked...)},
 	{"generated", linked},
 
 	{"templates", nil},
@@ -137,6 +139,8 @@ func TestWrongImportsAreCaught(t *testing.T) {
 		{"runtime/sim/internal/sql", module + "generator/plan"},
 		{"runtime/app", module + "runtime/sim"},
 		{"runtime/ibmi", module + "runtime/ibmi/db2"},
+		{"runtime/internal/ibmi", module + "runtime/ibmi/db2"},
+		{"runtime/feed/journal", module + "runtime/ibmi"},
 		{"runtime/ibmi", driver + "/api"},
 		{"runtime/unlisted", "fmt"},
 		{"generated/item", module + "cmd/retail"},

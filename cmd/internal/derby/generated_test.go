@@ -96,7 +96,7 @@ func sent(t *testing.T, group *ccd.Group) (all []Statement) {
 		for _, name := range names {
 			s := ccd.SQL(spec.Files, name)
 			switch {
-			case !strings.Contains(s.Text(), "\n-- Db2 for i"), ibmi.Script(s, nil) == "":
+			case !strings.Contains(s.Text(), "\n-- Db2 for i"), ibmi.Script(s) == "":
 			case strings.HasPrefix(name, "ccd_"): // DDL that ccdgen only prints
 			case !slices.ContainsFunc(statements, func(s *ccd.Statement) bool { return s.Name == name }):
 				t.Errorf("%s/%s is for Db2, and was not tried", spec.Name, name)

@@ -27,7 +27,7 @@ func TestDerbyRunsTheStatements(t *testing.T) {
 	}
 	for _, spec := range shop.Jobs.Groups[0].Jobs {
 		for _, s := range spec.Capture.Statements(nil) {
-			script = append(script, derby.Statement{Name: spec.Name + " " + s.Name, SQL: hex.ReplaceAllString(ibmi.Script(s, nil), "'00'")})
+			script = append(script, derby.Statement{Name: spec.Name + " " + s.Name, SQL: hex.ReplaceAllString(ibmi.Script(s), "'00'")})
 		}
 	}
 	results, err := derby.Script(t.Context(), nil, script)

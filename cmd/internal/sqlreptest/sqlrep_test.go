@@ -45,7 +45,7 @@ func quiet(t *testing.T, r *feedtest.Rig, tables string) {
 // drain reads a set to its end as the cycle does. It gives each batch's entries, and the most that were in hand at once.
 func drain(t *testing.T, r *feedtest.Rig, set string, limit ccd.Limit) (batches [][]ccd.Entry, most int) {
 	t.Helper()
-	conn, err := ibmi.Connect(t.Context(), ibmi.Options{Address: r.Site.Source(), Timeout: time.Minute})
+	conn, err := ibmi.Connect(t.Context(), r.Site.Source(), time.Minute)
 	feedtest.Must(t, err)
 	defer conn.Close()
 	jobs := shop.Jobs.Groups[0].Jobs

@@ -28,7 +28,7 @@ func TestDerbyFiresTheTriggers(t *testing.T) {
 	expect := func(rows, text string, args ...string) {
 		script, want = append(script, derby.Statement{Name: text, SQL: text, Args: args}), append(want, rows)
 	}
-	generated := func(s *ccd.Statement) string { return forDerby.Replace(ibmi.Script(s, nil)) }
+	generated := func(s *ccd.Statement) string { return forDerby.Replace(ibmi.Script(s)) }
 	o := c.Objects
 	for _, s := range []*ccd.Statement{o.CreateSchema, o.CreateSubscribers, o.Create, o.Views[0].Create, o.Views[2].Create} {
 		expect("", generated(s))

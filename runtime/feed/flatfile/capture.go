@@ -15,7 +15,7 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 

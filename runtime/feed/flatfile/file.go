@@ -7,7 +7,7 @@ import (
 	"io"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
 )
 
 // cursor reads a file's changes in order.

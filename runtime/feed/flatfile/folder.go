@@ -16,7 +16,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
 )
 
 // archive is the folder, below a site's, that applied files are moved to.

@@ -2,7 +2,7 @@ package liveaudit
 
 import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // Needs says what the feed asks of a site. IBM CDC fills the change table from the journal.

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // Capture is one CD or CCD table. Generated code fills it in, and Join makes a job of it.

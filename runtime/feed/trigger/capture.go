@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // Capture is one table's change table, triggers and views. Generated code fills it in.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // authority tries each privilege that setup --print-source grants.

@@ -3,7 +3,7 @@ package preflight
 import (
 	"context"
 
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // drift makes the comparison that a running job makes, and learns what the site lacks.

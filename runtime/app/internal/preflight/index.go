@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // index wants an index that starts with the sequence. A change table without a

@@ -2,7 +2,7 @@ package preflight
 
 import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // needy is a ccd.Capture that says what it asks of a site.

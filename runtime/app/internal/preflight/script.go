@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // Script gives the SQL with which an administrator prepares a site for the

@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // eachSequence visits the change tables that are read in the order of a sequence.

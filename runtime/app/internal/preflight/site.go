@@ -4,7 +4,7 @@ import (
 	"context"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // Site is a site to check, and afterwards what was found there.

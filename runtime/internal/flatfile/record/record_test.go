@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/flatfile/record"
+	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
