@@ -6,7 +6,7 @@ TEST_FLAGS ?=
 # The commit is empty in an archive, which has its own. The folder is where init finds the source.
 MODULE := github.com/ccdgen/ccdgen
 COMMIT = $(shell [ ! -e .git ] || git describe --always --dirty --abbrev=12 --exclude='*')
-STAMP = -ldflags '$(if $(COMMIT),-X $(MODULE)/runtime/app/release.commit=$(COMMIT)) -X "$(MODULE)/generator/scaffold.builtIn=$(subst ','\'',$(CURDIR))"'
+STAMP = -ldflags '$(if $(COMMIT),-X $(MODULE)/runtime/app/release.commit=$(COMMIT)) -X "$(MODULE)/cmd/internal/cli/scaffold.builtIn=$(subst ','\'',$(CURDIR))"'
 
 .PHONY: build install dist generate demo demo-up chaos soak bigload bench test servers lint snapshots clean
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
-	"github.com/ccdgen/ccdgen/generator/plan"
-	"github.com/ccdgen/ccdgen/generator/render"
+	"github.com/ccdgen/ccdgen/generator/internal/plan"
+	"github.com/ccdgen/ccdgen/generator/internal/render"
 )
 
 // Output is everything that one configuration generates.

@@ -53,13 +53,15 @@ var layers = []layer{
 	{"generator/config", []string{"generator/catalog"}},
 	{"generator/ddl", []string{"generator/catalog"}},
 	{"generator/introspect", []string{"generator/catalog", "generator/config", "generator/ddl"}},
-	{"generator/plan", []string{"generator/catalog", "generator/config"}},
-	{"generator/render", []string{"generator/plan", "templates"}},
-	{"generator", []string{"generator/catalog", "generator/config", "generator/plan", "generator/render"}},
-	{"generator/output", nil},
-	{"generator/summary", []string{"generator/catalog", "generator/config"}},
-	{"generator/scaffold", []string{"generator", "generator/catalog", "generator/config", "generator/ddl",
-		"generator/introspect", "generator/output", "generator/plan", "templates"}},
+	{"generator/internal/plan", []string{"generator/catalog", "generator/config"}},
+	{"generator/internal/render", []string{"generator/internal/plan", "templates"}},
+	{"generator", []string{"generator/catalog", "generator/config", "generator/internal/plan", "generator/internal/render"}},
+
+	// These are parts of the commands. The rest of cmd has no layer, and may import any.
+	{"cmd/internal/cli/output", nil},
+	{"cmd/internal/cli/summary", []string{"generator/catalog", "generator/config"}},
+	{"cmd/internal/cli/scaffold", []string{"generator", "generator/catalog", "generator/config", "generator/ddl",
+		"generator/introspect", "cmd/internal/cli/output", "templates"}},
 }
 
 func within(path, parent string) bool { return path == parent || strings.HasPrefix(path, parent+"/") }
@@ -87,7 +89,7 @@ func judge(pkg string, isMain bool, imported string) string {
 		return "only runtime/ibmi/db2 may import the Db2 driver"
 	case isOurs && to.name == "runtime/ibmi/db2" && from.name != to.name && !isMain:
 		return "only a main may link it"
-	case within(pkg, "cmd"):
+	case within(pkg, "cmd") && !known:
 	case !known:
 		return "the package has no layer; give it one in this test"
 	case !isOurs && slices.Contains(core, from.name) && strings.Contains(first, "."):
@@ -136,7 +138,7 @@ func TestWrongImportsAreCaught(t *testing.T) {
 		{"runtime", "golang.org/x/sync/errgroup"},
 		{"runtime/value", module + "runtime"},
 		{"runtime/shape", module + "runtime/mysql"},
-		{"runtime/sim/internal/sql", module + "generator/plan"},
+		{"runtime/sim/internal/sql", module + "generator/internal/plan"},
 		{"runtime/app", module + "runtime/sim"},
 		{"runtime/ibmi", module + "runtime/ibmi/db2"},
 		{"runtime/internal/ibmi", module + "runtime/ibmi/db2"},
@@ -144,7 +146,10 @@ func TestWrongImportsAreCaught(t *testing.T) {
 		{"runtime/ibmi", driver + "/api"},
 		{"runtime/unlisted", "fmt"},
 		{"generated/item", module + "cmd/retail"},
-		{"generator/plan", module + "generator/render"},
+		{"generator/internal/plan", module + "generator/internal/render"},
+		{"generator/internal/unlisted", "fmt"},
+		{"cmd/internal/cli/summary", module + "generator"},
+		{"cmd/internal/cli/scaffold", module + "cmd/internal/site"},
 		{"cmd/internal/cli", module + "runtime/ibmi/db2"},
 	} {
 		if judge(c[0], false, c[1]) == "" {

@@ -6,7 +6,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 	"github.com/urfave/cli/v2"
 
-	"github.com/ccdgen/ccdgen/generator/output"
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 )
 
 func diffCommand() *cli.Command {

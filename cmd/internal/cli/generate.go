@@ -9,10 +9,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/introspect"
-	"github.com/ccdgen/ccdgen/generator/output"
 )
 
 func generateCommand() *cli.Command {

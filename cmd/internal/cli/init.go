@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/ccdgen/ccdgen/generator/scaffold"
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/scaffold"
 )
 
 func initCommand() *cli.Command {

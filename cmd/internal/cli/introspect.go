@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 	"github.com/ccdgen/ccdgen/generator/introspect"
-	"github.com/ccdgen/ccdgen/generator/output"
 )
 
 func introspectCommand() *cli.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/summary"
 	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/output"
-	"github.com/ccdgen/ccdgen/generator/summary"
 )
 
 // runSummary is "diff --summary".

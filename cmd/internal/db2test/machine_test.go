@@ -15,12 +15,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/scaffold"
 	"github.com/ccdgen/ccdgen/cmd/internal/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/server/servertest"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/ddl"
 	"github.com/ccdgen/ccdgen/generator/introspect"
-	"github.com/ccdgen/ccdgen/generator/scaffold"
 )
 
 var onIBMi = flag.Bool("ibmi", false, "run TestMachine at $IBMI_DSN, in the library $IBMI_LIBRARY")

@@ -12,7 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/ccdgen/ccdgen/generator/scaffold"
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/scaffold"
 )
 
 // deployFiles gives the folder of a module that init --deploy-files has written.

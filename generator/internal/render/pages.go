@@ -1,6 +1,6 @@
 package render
 
-import "github.com/ccdgen/ccdgen/generator/plan"
+import "github.com/ccdgen/ccdgen/generator/internal/plan"
 
 type rootData struct {
 	*plan.Project

@@ -1,6 +1,6 @@
 package render
 
-import "github.com/ccdgen/ccdgen/generator/plan"
+import "github.com/ccdgen/ccdgen/generator/internal/plan"
 
 func (f *folder) addSQLRep(r *plan.SQLRep) {
 	const dir = "feed/sqlrep/"

@@ -3,7 +3,7 @@ package render
 import (
 	"strings"
 
-	"github.com/ccdgen/ccdgen/generator/plan"
+	"github.com/ccdgen/ccdgen/generator/internal/plan"
 )
 
 // eventData is for the files of one trigger.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 	"github.com/ccdgen/ccdgen/generator/config"
-	"github.com/ccdgen/ccdgen/generator/output"
 )
 
 // Captures and Shapes are the words that Options takes, the default first.

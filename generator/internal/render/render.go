@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/imports"
 
-	"github.com/ccdgen/ccdgen/generator/plan"
+	"github.com/ccdgen/ccdgen/generator/internal/plan"
 	"github.com/ccdgen/ccdgen/templates"
 )
 

@@ -1,6 +1,6 @@
 package render
 
-import "github.com/ccdgen/ccdgen/generator/plan"
+import "github.com/ccdgen/ccdgen/generator/internal/plan"
 
 func (f *folder) addJournal(j *plan.Journal) {
 	const dir = "feed/journal/"

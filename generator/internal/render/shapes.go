@@ -1,6 +1,6 @@
 package render
 
-import "github.com/ccdgen/ccdgen/generator/plan"
+import "github.com/ccdgen/ccdgen/generator/internal/plan"
 
 // historyData is for the files of one table of a history.
 type historyData struct {

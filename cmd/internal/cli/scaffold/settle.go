@@ -11,11 +11,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 	"github.com/ccdgen/ccdgen/generator/introspect"
-	"github.com/ccdgen/ccdgen/generator/output"
 )
 
 // settle generates from the draft, and gives up what is refused until the rest
