@@ -247,6 +247,7 @@ func (c *config) faults() (faults []string) {
 	need(c.DriftInterval > 0, "drift_interval", positive)
 	need(c.StallAfter >= 0, "stall_after", notNegative)
 	need(c.VerifyEvery >= 0, "verify_every", notNegative)
+	need(c.VerifySettle >= 0, "verify_settle", notNegative)
 	need(c.BatchRows > 0 && c.BatchRows <= 1_000_000, "batch_rows", "must be from 1 to 1000000")
 	need(c.BatchBytes > 0, "batch_bytes", positive)
 	need(c.MaxSynchMinutes >= 0, "max_synch_minutes", notNegative)

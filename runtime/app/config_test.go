@@ -46,6 +46,7 @@ func TestConfigFaultsNameTheirPlace(t *testing.T) {
 		oneSite + "\tinterval: 1s":                            "deploy.yaml:4: ",
 		oneSite + "---\ninterval: 1s":                         "deploy.yaml:4: a second document",
 		oneSite + "\nsource_connections: 1":                   "deploy.yaml:5: source_connections must be",
+		oneSite + "verify_settle: -1s":                        "deploy.yaml:4: verify_settle cannot be negative",
 		oneSite + "listen: 9640":                              "deploy.yaml:4: listen must be HOST:PORT",
 		oneSite + "time_zone: Chicago":                        "deploy.yaml:4: time_zone must be",
 		oneSite + "quiet_hours: 1am-2am":                      "deploy.yaml:4: quiet_hours must be",

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +12,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/value"
+	"github.com/ccdgen/ccdgen/runtime/reconcile"
 )
 
 func (p *program) loadCommand() *cli.Command {
@@ -296,13 +295,13 @@ func (l *loader) settle(ctx context.Context, g *gate) error {
 	if err != nil || len(waiting) == 0 {
 		return err
 	}
-	coming, err := l.queuedAndLoaded(ctx, session)
+	coming, err := l.queuedKin(ctx, session, whole.jobs, waiting)
 	if err == nil {
 		// A parent that left the queue before that look is in MySQL now.
 		waiting, err = session.release(ctx, waiting)
 	}
 	for _, j := range waiting {
-		if slices.ContainsFunc(coming, func(other *ccd.Spec) bool { return l.family.refers(j.Spec, other) || l.family.refers(other, j.Spec) }) {
+		if slices.ContainsFunc(coming, l.family.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)
 			continue
 		}
@@ -314,28 +313,28 @@ func (l *loader) settle(ctx context.Context, g *gate) error {
 	return err
 }
 
-// queuedAndLoaded gives the site's jobs that lack nothing but their queued changes.
-func (l *loader) queuedAndLoaded(ctx context.Context, session *link) (specs []*ccd.Spec, err error) {
-	s := session.gate.site
+// queuedKin gives the jobs that a foreign key joins to a waiting one, and that
+// lack nothing but their queued changes. It asks each feed, since not every one has a probe.
+func (l *loader) queuedKin(ctx context.Context, session *link, jobs, waiting []*ccd.Job) (queued []*ccd.Job, err error) {
 	src, err := session.source(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var queued []string
-	err = src.Query(ctx, s.group.Probe, ccd.Args{}, func(row value.Image) error {
-		queued = append(queued, strings.TrimRight(row[0].Text, " "))
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	for _, spec := range s.group.Jobs {
-		j := &ccd.Job{Site: &s.Site, Spec: spec, Store: l.store}
-		if p, err := j.Progress(ctx); err != nil {
+	for _, j := range jobs {
+		p, err := j.Progress(ctx)
+		if err != nil {
 			return nil, err
-		} else if slices.Contains(queued, spec.Name) && isLoaded(j, p) {
-			specs = append(specs, spec)
+		}
+		if !isLoaded(j, p) || !slices.ContainsFunc(waiting, l.family.joinedTo(j)) {
+			continue
+		}
+		head, err := reconcile.Peek(ctx, src, j.Spec, p.Lacks, p.Receipt, ccd.Limit{Rows: 1})
+		if err != nil {
+			return nil, err
+		}
+		if len(head.Entries) > 0 || head.Backlog > 0 || head.Reconcile != "" {
+			queued = append(queued, j)
 		}
 	}
-	return specs, nil
+	return queued, nil
 }

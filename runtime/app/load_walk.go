@@ -240,6 +240,11 @@ func (l lineage) refers(child, parent *ccd.Spec) bool {
 	})
 }
 
+// joinedTo gives the test of whether a foreign key, either way, joins a job to j.
+func (l lineage) joinedTo(j *ccd.Job) func(*ccd.Job) bool {
+	return func(other *ccd.Job) bool { return l.refers(j.Spec, other.Spec) || l.refers(other.Spec, j.Spec) }
+}
+
 func (l lineage) parentsFirst(jobs []*ccd.Job) []*ccd.Job {
 	return slices.SortedStableFunc(slices.Values(jobs), func(a, b *ccd.Job) int { return l.depth(a.Spec) - l.depth(b.Spec) })
 }

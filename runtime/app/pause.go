@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -218,6 +219,8 @@ func (d *deployment) drainJob(ctx context.Context, session *link, j *ccd.Job, un
 	}
 	started := time.Now()
 	var elapsed time.Duration
+	// older bounds how much is still queued from before the drain began.
+	older := int64(math.MaxInt64)
 	step := func(ctx context.Context, src ccd.Source) (ccd.Result, error) {
 		elapsed = time.Since(started)
 		return j.Step(ctx, src)
@@ -230,8 +233,12 @@ func (d *deployment) drainJob(ctx context.Context, session *link, j *ccd.Job, un
 			return false, &ccd.Problem{Class: ccd.Held, Table: j.Spec.Name, What: "it was paused by someone else meanwhile", Remedy: "Run pause --drain again"}
 		}
 		// A busy site's queue is never empty, so it is enough to have reached the changes made since the drain began.
-		reached := r.Changes > 0 && r.After == 0 && r.Lag < elapsed && r.Backlog < int64(j.Policy.Limit.Rows)
-		if r.More && !reached {
+		// Their age alone cannot tell, since the site's clock may have gone back.
+		moved := r.Changes > 0 && r.After == 0
+		if moved {
+			older = min(older-int64(r.Changes), r.Backlog)
+		}
+		if reached := moved && older <= 0 && r.Lag < elapsed; r.More && !reached {
 			return false, nil
 		}
 		// The test and the pause are one commit, so no other process applies a batch between them.

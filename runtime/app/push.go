@@ -145,9 +145,7 @@ func (d *deployment) accept(w http.ResponseWriter, r *http.Request, s *site, tur
 	case p == nil:
 		return refusal(http.StatusServiceUnavailable, sendAgain, "the site is paused")
 	case p.Class == ccd.Data:
-		// No request waits at the head of a queue, so none can be skipped.
-		remedy, _, _ := strings.Cut(p.Remedy, ". To store the row as a reject")
-		return refusal(http.StatusUnprocessableEntity, remedy, "%s", p.Fault())
+		return refusal(http.StatusUnprocessableEntity, p.Remedy, "%s", p.Fault())
 	case p.Constraint != "":
 		return refusal(http.StatusUnprocessableEntity, "Put the parts in an order that the foreign key allows", "%s", p.Fault())
 	default:

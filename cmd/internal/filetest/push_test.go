@@ -102,8 +102,11 @@ func TestARefusedRequestChangesNothing(t *testing.T) {
 	// The faults come after a whole batch has been written.
 	many := strings.Repeat(hire(1, "a"), 5000)
 	s.answers(r.Push("S004", key, "1", good, Part{"STAFF", many + `"Private`}), http.StatusUnprocessableEntity, "table staff", "part 2, line 5001")
-	s.answers(r.Push("S004", key, "1", good, Part{"STAFF", many + hire(2, "Private"+strings.Repeat("x", 20))}),
-		http.StatusUnprocessableEntity, "table staff", "column NAME", "part 2, line 5001")
+	tooLong := r.Push("S004", key, "1", good, Part{"STAFF", many + hire(2, "Private"+strings.Repeat("x", 20))})
+	s.answers(tooLong, http.StatusUnprocessableEntity, "table staff", "column NAME", "part 2, line 5001")
+	if tooLong.Remedy == "" || strings.Contains(tooLong.Remedy, "rejects skip") {
+		t.Errorf("no row of a request waits to be skipped, and the remedy is %q", tooLong.Remedy)
+	}
 
 	s.app(0, "pause --site S004")
 	s.answers(r.Push("S004", key, "1", good), http.StatusServiceUnavailable, "paused")

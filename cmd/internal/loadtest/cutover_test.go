@@ -3,6 +3,7 @@ package loadtest
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/site"
 )
@@ -69,6 +70,15 @@ func TestDrainLeavesNothingAppliedButUnpruned(t *testing.T) {
 	f.app(0, "resume")
 	f.app(0, "run --once")
 	f.app(0, "verify --repair --settle 0s", "repaired")
+	f.equal()
+}
+
+func TestDrainAppliesChangesFromBeforeTheClockWentBack(t *testing.T) {
+	f := loadedStores(t, 150, "1")
+	f.must(f.sites["1"].ShiftClock(t.Context(), time.Hour))
+	f.source("1", "UPDATE STKBAL SET SBONHD = SBONHD + 1") // a batch and a half
+	f.must(f.sites["1"].ShiftClock(t.Context(), 0))
+	f.app(0, "pause --drain", "drained and paused")
 	f.equal()
 }
 

@@ -52,6 +52,8 @@ type fleet struct {
 	ids   []string
 	sites map[string]*site.Site
 	work  map[string]*workload.Workload
+	// project gives the jobs of each command.
+	project func() *ccd.Project
 }
 
 func groupOf(id string) string {
@@ -66,7 +68,7 @@ func newFleet(t *testing.T, ids ...string) *fleet {
 }
 
 func newFleetOn(t *testing.T, db *servertest.Database, ids ...string) *fleet {
-	f := &fleet{T: t, db: db, dir: t.TempDir(), ids: ids, sites: map[string]*site.Site{}, work: map[string]*workload.Workload{}}
+	f := &fleet{T: t, db: db, dir: t.TempDir(), project: project, ids: ids, sites: map[string]*site.Site{}, work: map[string]*workload.Workload{}}
 	web, err := os.ReadFile(root + "/schemas/web.sql")
 	f.must(err)
 	db.Script(t, string(web))
@@ -179,7 +181,7 @@ func (b *lockedBuffer) Write(p []byte) (int, error) {
 
 func (f *fleet) call(ctx context.Context, line string) outcome {
 	var stdout, stderr lockedBuffer
-	status := app.Run(ctx, project(), f.arguments(line), &stdout, &stderr)
+	status := app.Run(ctx, f.project(), f.arguments(line), &stdout, &stderr)
 	return outcome{status, stdout.text.String(), stderr.text.String()}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/server"
 	"github.com/ccdgen/ccdgen/cmd/internal/server/servertest"
 	"github.com/ccdgen/ccdgen/cmd/internal/site"
+	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
 // The example has a filter, constants, a scope, legacy dates, flags, blank rules and a hook.
@@ -113,6 +114,28 @@ func TestChildrenWaitForTheirParents(t *testing.T) {
 	f.app(0, "load")
 	f.equal()
 	f.want("SELECT COUNT(*) FROM ccdgen_note WHERE note = 'waiting'", "0")
+}
+
+func TestAQueuedParentIsLeftToRun(t *testing.T) {
+	for name, probed := range map[string]bool{"with a probe": true, "without one, as for a journal": false} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t, "1")
+			f.project = func() *ccd.Project {
+				p := project()
+				for i := 0; !probed && i < len(p.Groups); i++ {
+					group := *p.Groups[i]
+					group.Probe, p.Groups[i] = nil, &group
+				}
+				return p
+			}
+			f.app(0, "setup")
+			f.app(0, "load")
+			f.must(f.work["1"].Fill(t.Context(), 200))
+			f.app(0, "load --table orddtl", "wait for changes that are queued")
+			f.source("1", "DELETE FROM CCDLIB.ORDHDR")
+			f.app(1, "load --table orddtl", "wait for a foreign key")
+		})
+	}
 }
 
 func TestStoppedLoadSaysWhyAndShowsInStatus(t *testing.T) {
