@@ -153,5 +153,3 @@ func prepare(commands []*cli.Command) {
 		}
 	}
 }
-
-func (p *program) printf(format string, args ...any) { _, _ = fmt.Fprintf(p.stdout, format, args...) }

@@ -44,7 +44,7 @@ func (p *program) captureCommand() *cli.Command {
 			Name:        "status",
 			Usage:       "show each table's subscribers, their queues, and what keeps capture from working",
 			Description: "It exits 1 unless every table is captured for this deployment.\n\nExample: app capture status --json",
-			Flags:       append(selectionFlags(), &cli.BoolFlag{Name: "json", Usage: "print JSON"}),
+			Flags:       append(selectionFlags(), jsonFlag()),
 			Action:      p.action(needMySQL, (*deployment).captureStatus),
 		}},
 	}

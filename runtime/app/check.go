@@ -22,7 +22,7 @@ func (p *program) checkCommand() *cli.Command {
 		Usage: "see whether the sites and MySQL are ready, and change nothing",
 		Description: "It signs on to each site once, works before setup, and gives a remedy for each finding.\n" +
 			"It exits 1 on a failure, and 0 if there are only warnings.\n\nExample: app check --site S001 --json",
-		Flags:  append(selectionFlags(), &cli.BoolFlag{Name: "json", Usage: "print JSON"}),
+		Flags:  append(selectionFlags(), jsonFlag()),
 		Action: p.action(needConfig, (*deployment).check),
 	}
 }

@@ -110,8 +110,9 @@ func defaultConfig() config {
 }
 
 var (
-	decoderLine    = regexp.MustCompile(`(?m)^ *line (\d+): `)
-	subscriberName = regexp.MustCompile(`^[\w-]{1,32}$`)
+	decoderLine = regexp.MustCompile(`(?m)^ *line (\d+): `)
+	// plainName is the name of a subscriber, a flow or an export.
+	plainName = regexp.MustCompile(`^[\w-]{1,32}$`)
 	// The decoder quotes the start of a value that it cannot read, which may be a password.
 	wrongType = regexp.MustCompile("cannot unmarshal !!\\w+ (?:`.*` )?into (\\S+)")
 )
@@ -162,6 +163,12 @@ func loadConfig(path string) (*config, error) {
 
 // readLimited reads a file that deploy.yaml names.
 func readLimited(path string) ([]byte, error) { return readUpTo(path, maxFileBytes) }
+
+// readText is readLimited less the byte-order mark that an editor may have added.
+func readText(path string) (string, error) {
+	text, err := readLimited(path)
+	return strings.TrimPrefix(string(text), "\uFEFF"), err
+}
 
 func readUpTo(path string, limit int) ([]byte, error) {
 	file, err := os.Open(path)
@@ -241,7 +248,7 @@ func (c *config) faults() (faults []string) {
 	need(c.SourceConnections == 0 || c.SourceConnections >= 2, "source_connections", "must be at least 2, or 0 for no cap")
 	need(c.HostConnections >= 0, "host_connections", notNegative)
 	need(c.CatchUpRate >= 0, "catch_up_rate", notNegative)
-	need(subscriberName.MatchString(c.Subscriber), "subscriber", "must be 1 to 32 letters, digits, _ or -")
+	need(plainName.MatchString(c.Subscriber), "subscriber", "must be 1 to 32 letters, digits, _ or -")
 	need(c.Interval >= time.Millisecond, "interval", "must be at least 1ms")
 	need(c.Timeout > 0, "timeout", positive)
 	need(c.DriftInterval > 0, "drift_interval", positive)

@@ -214,19 +214,6 @@ sites:
 	}
 }
 
-func TestOnlyAPolledSiteIsWoken(t *testing.T) {
-	c, sites, err := deploy(t, oneSite, "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var s service
-	before := s.wake("1")
-	s.polling.Store(&polling{sites: sites, fleet: (&deployment{config: c}).newFleet(t.Context(), sites, nil)})
-	if before || !s.wake("1") || s.wake("2") {
-		t.Error("wake does not tell whether this process polls the site")
-	}
-}
-
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page, err := os.ReadFile(filepath.Join("..", "..", "docs", "deployment.md"))
 	if err != nil {

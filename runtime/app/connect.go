@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"regexp"
 	"strings"
 
@@ -43,11 +42,11 @@ func (d *deployment) address(s *site) (string, error) {
 	if hasPassword.MatchString(address) {
 		return "", errors.New("source has a password, and so does password_file; keep one")
 	}
-	text, err := os.ReadFile(d.config.resolve(s.config.PasswordFile))
+	text, err := readText(d.config.resolve(s.config.PasswordFile))
 	if err != nil {
 		return "", fmt.Errorf("password_file: %w", err)
 	}
-	password := strings.TrimRight(strings.TrimPrefix(string(text), "\uFEFF"), "\r\n")
+	password := strings.TrimRight(text, "\r\n")
 	switch {
 	case password == "" || strings.ContainsAny(password, "\x00\r\n"):
 		// A wrong password costs one of three sign-ons, so a doubtful one is not tried.

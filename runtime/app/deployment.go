@@ -126,11 +126,13 @@ func (d *deployment) policy() ccd.Policy {
 	}
 }
 
+func (d *deployment) walker() reconcile.Walker {
+	return reconcile.Walker{MaxDeleteShare: d.config.MaxDeleteShare, HoldClears: d.config.OnClear == "hold"}
+}
+
 func (d *deployment) addJobs(s *site) {
-	c := d.config
-	walker := reconcile.Walker{MaxDeleteShare: c.MaxDeleteShare, HoldClears: c.OnClear == "hold"}
 	for _, spec := range s.specs() {
-		s.jobs = append(s.jobs, &ccd.Job{Site: &s.Site, Spec: spec, Store: d.store, Policy: d.policy(), Inspect: s.inspect, NextChunk: walker.NextChunk})
+		s.jobs = append(s.jobs, &ccd.Job{Site: &s.Site, Spec: spec, Store: d.store, Policy: d.policy(), Inspect: s.inspect, NextChunk: d.walker().NextChunk})
 	}
 }
 

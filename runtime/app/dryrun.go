@@ -110,7 +110,8 @@ func (d *deployment) rehearse(ctx context.Context, session *link, r *rehearsal, 
 
 	src = session.conn
 	if session.gate.site.unsourced() {
-		src = takenAtItsWord{}
+		// With no source to ask, a key that the records leave absent is absent.
+		src = reconcile.EmptySource{}
 	}
 	for _, t := range copies(j) {
 		check := d.newCheck(ctx, j, t)

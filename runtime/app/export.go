@@ -62,7 +62,7 @@ func (d *deployment) export(c *cli.Context) error {
 		return usagef("name the folder with --dir")
 	case x.dialect.Form == record.Either:
 		return usagef("--records must be single or multiple")
-	case !subscriberName.MatchString(x.name):
+	case !plainName.MatchString(x.name):
 		return usagef("--name must be 1 to 32 letters, digits, _ or -")
 	case x.rows < 1 || x.every < 0:
 		return usagef("--rows must be above zero, and --every cannot be negative")

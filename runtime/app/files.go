@@ -11,7 +11,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/monitor"
-	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // The sources of sites that only send records.
@@ -169,18 +168,10 @@ func (s *site) judge(state *ccd.SiteState, spec *ccd.Spec, limits monitor.Limits
 	}
 	status := monitor.Judge(state, spec, limits)
 	switch status.State {
-	case "needs repair":
+	case monitor.NeedsRepair:
 		status.Remedy = "Move the files since the backup back from the archive, or send those requests again. Then run approve for the site"
-	case "rejects":
+	case monitor.HasRejects:
 		status.Remedy = "See rejects list. Have the rows sent again, then run rejects discard"
 	}
 	return status
-}
-
-// takenAtItsWord is the source of a dry run at an unsourced site: a key that
-// the records leave absent is absent.
-type takenAtItsWord struct{ ccd.Source }
-
-func (takenAtItsWord) Reread(context.Context, *ccd.Table, []string, []value.Image, func(value.Image) error) error {
-	return nil
 }

@@ -127,7 +127,7 @@ func (d *deployment) flows() (flows []*mysql.Flow, err error) {
 			faults = append(faults, d.config.at("flows."+strconv.Itoa(i))+": flow "+c.Name+": "+fmt.Sprintf(format, args...))
 		}
 		switch {
-		case !subscriberName.MatchString(c.Name):
+		case !plainName.MatchString(c.Name):
 			fault("its name must be 1 to 32 letters, digits, _ or -")
 		case slices.ContainsFunc(flows, func(f *mysql.Flow) bool { return f.Name == c.Name }):
 			fault("another flow has that name")
@@ -136,8 +136,8 @@ func (d *deployment) flows() (flows []*mysql.Flow, err error) {
 		}
 		f := &mysql.Flow{Name: c.Name}
 		for _, file := range c.Steps {
-			text, err := readLimited(d.config.resolve(file))
-			sql := strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+			text, err := readText(d.config.resolve(file))
+			sql := strings.TrimSpace(text)
 			switch {
 			case err != nil:
 				fault("%v", err)

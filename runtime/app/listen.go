@@ -57,11 +57,11 @@ func (s *service) listen(flag string) (stop func(), err error) {
 // read gives the status of the whole deployment, and marks the jobs that this process runs.
 func (s *service) read(ctx context.Context) (monitor.Fleet, error) {
 	d := s.loaded.Load()
-	own := map[[2]string]bool{}
+	own := map[jobID]bool{}
 	if p := s.polling.Load(); p != nil {
 		for _, site := range p.sites {
 			for _, j := range site.jobs {
-				own[[2]string{site.ID, j.Spec.Name}] = true
+				own[jobID{site.ID, j.Spec.Name}] = true
 			}
 		}
 	}
@@ -70,7 +70,7 @@ func (s *service) read(ctx context.Context) (monitor.Fleet, error) {
 	sites, err := watching.judgeSites(ctx, d.sites, nil)
 	for _, site := range sites {
 		for i, j := range site.Jobs {
-			site.Jobs[i].Own = own[[2]string{site.ID, j.Table}]
+			site.Jobs[i].Own = own[jobID{site.ID, j.Table}]
 		}
 	}
 	if err != nil {

@@ -112,13 +112,13 @@ func (d *deployment) workedOn(c *cli.Context) ([]*site, error) {
 		return nil, err
 	}
 	chosen, err := d.selected(c)
+	if err != nil {
+		return nil, err
+	}
 	for _, s := range chosen {
 		if c.IsSet("site") && !slices.ContainsFunc(sites, func(active *site) bool { return active.ID == s.ID }) {
 			return nil, retiredProblem(s.ID)
 		}
-	}
-	if err != nil {
-		return nil, err
 	}
 	return d.sourced(sites, c.IsSet("site"))
 }
@@ -127,6 +127,15 @@ func retiredProblem(id string) error {
 	return &ccd.Problem{Class: ccd.Schema, Site: id, What: "the site is retired", Remedy: "To bring it back, run: site rebind " + id}
 }
 
+func (d *deployment) refuseRetired(ctx context.Context, id string) error {
+	known, err := d.store.Binding(ctx, id)
+	if err == nil && known.Retired {
+		return retiredProblem(id)
+	}
+	return err
+}
+
+// keepVersions is for every command that writes, and only warns if state_dir is of no use.
 func (d *deployment) keepVersions() {
 	if err := d.store.KeepVersions(); err != nil {
 		d.log.Warn("a restore of MySQL between two runs will go unnoticed", "error", err, "remedy", "Point state_dir at a folder that can be written")
@@ -247,10 +256,8 @@ func (l *loader) runTask(ctx context.Context, task *loadTask) error {
 		return err
 	}
 	// Retiring a site ends its walks too.
-	if known, err := l.store.Binding(ctx, j.Site.ID); err != nil {
+	if err := l.refuseRetired(ctx, j.Site.ID); err != nil {
 		return err
-	} else if known.Retired {
-		return retiredProblem(j.Site.ID)
 	}
 	// Other processes may have written any of the chunks, so it is the source that counts the rows.
 	var rows int64

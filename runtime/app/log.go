@@ -27,15 +27,15 @@ func (p *program) logger(c *cli.Context) *slog.Logger {
 }
 
 // debugged gives the site and name of each job that --debug-job names, and fails for a value that names none.
-func (d *deployment) debugged() (map[[2]string]bool, error) {
-	jobs := map[[2]string]bool{}
+func (d *deployment) debugged() (map[jobID]bool, error) {
+	jobs := map[jobID]bool{}
 	for _, text := range d.debugJobs {
 		slash := strings.LastIndex(text, "/")
 		at := slices.IndexFunc(d.sites, func(s *site) bool { return slash > 0 && s.ID == text[:slash] })
 		found := false
 		for i := 0; at >= 0 && i < len(d.sites[at].jobs); i++ {
 			if spec := d.sites[at].jobs[i].Spec; isNamed(spec, text[slash+1:]) {
-				found, jobs[[2]string{text[:slash], spec.Name}] = true, true
+				found, jobs[jobID{text[:slash], spec.Name}] = true, true
 			}
 		}
 		if !found {

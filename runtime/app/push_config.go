@@ -47,11 +47,11 @@ const shortestKey = 16
 func (d *deployment) connectionKey(setting string) (string, error) {
 	key, given := strings.CutPrefix(setting, "key=")
 	if file, named := strings.CutPrefix(setting, "key_file="); named {
-		text, err := readLimited(d.config.resolve(file))
+		text, err := readText(d.config.resolve(file))
 		if err != nil {
 			return "", fmt.Errorf("key_file: %w", err)
 		}
-		key = strings.TrimPrefix(string(text), "\uFEFF")
+		key = text
 	} else if !given {
 		return "", errors.New("a pushed site's source is push:key=${VARIABLE} or push:key_file=PATH")
 	}

@@ -17,7 +17,6 @@ import (
 )
 
 func (p *program) rejectsCommand() *cli.Command {
-	jsonFlag := func() cli.Flag { return &cli.BoolFlag{Name: "json", Usage: "print JSON"} }
 	return &cli.Command{
 		Name:        "rejects",
 		Usage:       "see and settle the rows that could not be applied",

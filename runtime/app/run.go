@@ -133,9 +133,7 @@ func (d *deployment) catchUp(ctx context.Context, sites []*site) error {
 
 // poll drives a fleet of the sites, and records what happens. A turn is late overdue after its planned time.
 func (d *deployment) poll(stop context.Context, sites []*site, overdue time.Duration, drive func(*ccd.Fleet, context.Context, <-chan struct{})) *monitor.Recorder {
-	if err := d.store.KeepVersions(); err != nil {
-		d.log.Warn("a restore of MySQL between two runs will go unnoticed", "error", err, "remedy", "Point state_dir at a folder that can be written")
-	}
+	d.keepVersions()
 	if err := d.store.ForgetDrift(stop, d.codeHash()); err != nil {
 		// The polls meet the same fault, and log it.
 		d.log.Debug("old notices of drift stay", "error", err)
@@ -144,7 +142,7 @@ func (d *deployment) poll(stop context.Context, sites []*site, overdue time.Dura
 	defer cancel()
 	debugged, _ := d.debugged() // run has refused a bad value, and a reload may remove a site
 	recorder := &monitor.Recorder{Log: d.log, CodeHash: d.codeHash(), Overdue: overdue, Save: d.store.RecordUnplanned,
-		Debug: func(site, job string) bool { return debugged[[2]string{site, job}] }}
+		Debug: func(site, job string) bool { return debugged[jobID{site, job}] }}
 	fleet := d.newFleet(ctx, sites, recorder.Observe)
 	if d.service != nil {
 		recorder.Metrics, recorder.Save = d.service.metrics, d.service.watch.Record
@@ -154,7 +152,7 @@ func (d *deployment) poll(stop context.Context, sites []*site, overdue time.Dura
 				overhear(p, recorder)
 			}
 		}
-		d.service.polling.Store(&polling{sites, fleet, recorder})
+		d.service.polling.Store(&polling{sites, recorder})
 		defer d.service.polling.Store(nil)
 	}
 	done := make(chan struct{})

@@ -36,22 +36,11 @@ type loaded struct {
 
 type polling struct {
 	sites    []*site
-	fleet    *ccd.Fleet
 	recorder *monitor.Recorder
 }
 
 // errHandover ends a term that another follows.
 var errHandover = errors.New("the sites have changed")
-
-// wake has a site polled at once. It reports whether this process polls the site.
-func (s *service) wake(id string) bool {
-	p := s.polling.Load()
-	if p == nil || !slices.ContainsFunc(p.sites, func(s *site) bool { return s.ID == id }) {
-		return false
-	}
-	p.fleet.Wake(id)
-	return true
-}
 
 // wedged reports whether polls have stopped working, which no fault of a site or of MySQL explains.
 func (s *service) wedged() bool {

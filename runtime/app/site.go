@@ -31,6 +31,9 @@ type site struct {
 	quiet *quietHours
 }
 
+// jobID names a job at a site.
+type jobID struct{ site, job string }
+
 // maxSiteID is the length of the control tables' site column.
 const maxSiteID = 64
 
@@ -39,7 +42,8 @@ func newSites(project *ccd.Project, c *config) ([]*site, error) {
 	var sites []*site
 	faults := c.parseSchedules(project)
 	// Two sites that MySQL, or their machine, cannot tell apart would overwrite each other's rows.
-	taken := map[[3]string]string{}
+	type claim struct{ what, group, value string }
+	taken := map[claim]string{}
 	for i, entry := range c.Sites {
 		s, err := newSite(project, entry)
 		if err == nil {
@@ -53,16 +57,16 @@ func newSites(project *ccd.Project, c *config) ([]*site, error) {
 		if s.group.SiteType == "" {
 			rows = "a group without a site column, which has room for one site, and shares it with"
 		}
-		for _, claim := range [][3]string{
+		for _, own := range []claim{
 			{"the same id as", "", strings.ToLower(s.ID)},
 			{rows, s.group.Name, strings.ToLower(string(s.Literal))},
 			{"the same source as", s.group.Name, entry.Source + " " + s.librariesText()},
 		} {
-			if other, clash := taken[claim]; clash {
-				faults = append(faults, fmt.Sprintf("%s: site %s has %s site %s", entry.at, s.ID, claim[0], other))
+			if other, clash := taken[own]; clash {
+				faults = append(faults, fmt.Sprintf("%s: site %s has %s site %s", entry.at, s.ID, own.what, other))
 				break
 			}
-			taken[claim] = s.ID
+			taken[own] = s.ID
 		}
 		sites = append(sites, s)
 	}

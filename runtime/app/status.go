@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -17,7 +16,7 @@ func (p *program) statusCommand() *cli.Command {
 		Name:        "status",
 		Usage:       "show every job's state, worst first",
 		Description: "It reads only MySQL and state_dir, and exits 1 if a job, a flow or an export needs attention.\n\nExample: app status --json",
-		Flags:       append(selectionFlags(), shardFlag(), &cli.BoolFlag{Name: "json", Usage: "print JSON"}),
+		Flags:       append(selectionFlags(), shardFlag(), jsonFlag()),
 		Action:      p.action(needSetup, (*deployment).status),
 	}
 }
@@ -87,10 +86,4 @@ func (d *deployment) judgeSites(ctx context.Context, sites []*site, seen map[*cc
 		}
 	}
 	return judged, nil
-}
-
-func (p *program) printJSON(v any) error {
-	encoder := json.NewEncoder(p.stdout)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
 }

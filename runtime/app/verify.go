@@ -27,7 +27,7 @@ func (p *program) verifyCommand() *cli.Command {
 			"it writes nothing, and needs no setup.\n\nExample: app verify --site S001 --repair",
 		Flags: append(selectionFlags(),
 			&cli.BoolFlag{Name: "repair", Usage: "mend what differs, and exit 0 if all is mended"},
-			&cli.BoolFlag{Name: "json", Usage: "print JSON"},
+			jsonFlag(),
 			&cli.Int64Flag{Name: "limit", Usage: "name at most `N` keys of each table, and count the rest", DefaultText: "1000, or all with --json"},
 			&cli.IntFlag{Name: "parallel", Value: 4, Usage: "compare up to `N` sites at once"},
 			&cli.DurationFlag{Name: "settle", Value: defaultSettle, Usage: "the longest `TIME` that capture takes to queue a change", DefaultText: "verify_settle, or 2s"},

@@ -87,18 +87,15 @@ func (v *verification) treat(ctx context.Context, session *link, p *patient) (bo
 		return false, nil
 	}
 	// The session may be older than the site's retirement.
-	if known, err := v.store.Binding(ctx, j.Site.ID); err != nil {
+	if err := v.refuseRetired(ctx, j.Site.ID); err != nil {
 		return false, err
-	} else if known.Retired {
-		return false, retiredProblem(j.Site.ID)
 	}
 	if !p.walked {
 		src, err := session.source(ctx)
 		if err != nil {
 			return false, err
 		}
-		walker := reconcile.Walker{MaxDeleteShare: v.config.MaxDeleteShare, HoldClears: v.config.OnClear == "hold"}
-		if mended, err := walker.Mend(ctx, src, p.check); mended || err != nil {
+		if mended, err := v.walker().Mend(ctx, src, p.check); mended || err != nil {
 			return true, err
 		}
 	}

@@ -129,14 +129,18 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	own := g.fleet.own()
 	set(sitesPolled, float64(len(own)))
-	jobs := map[[2]string]float64{}
+	type series struct {
+		table string
+		state State
+	}
+	jobs := map[series]float64{}
 	for _, site := range own {
 		var backlog, rejects int64
 		lag := -1.0
 		for _, job := range site.Jobs {
-			jobs[[2]string{job.Table, string(job.State)}]++
+			jobs[series{job.Table, job.State}]++
 			backlog, rejects = backlog+job.Backlog, rejects+job.Rejects
-			if job.LagSeconds != nil && job.Steady && job.State != "paused" {
+			if job.LagSeconds != nil && job.Steady && job.State != Paused {
 				lag = max(lag, *job.LagSeconds)
 			}
 		}
@@ -153,6 +157,6 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for labels, n := range jobs {
-		set(jobsInState, n, labels[:]...)
+		set(jobsInState, n, labels.table, string(labels.state))
 	}
 }

@@ -61,7 +61,7 @@ type Job struct {
 }
 
 func (s Site) worst() State {
-	return slices.MinFunc(s.Jobs, func(a, b Job) int { return slices.Index(states, a.State) - slices.Index(states, b.State) }).State
+	return slices.MinFunc(s.Jobs, func(a, b Job) int { return a.State.rank() - b.State.rank() }).State
 }
 
 // SQLFile is one generated statement.
@@ -190,11 +190,6 @@ func (s *Server) unwell(r *http.Request, readiness bool) string {
 	return fmt.Sprintf("%d of %d jobs need attention; the worst is site %s, table %s: %s", len(troubled), jobs, troubled[0].Site, troubled[0].Table, troubled[0].State)
 }
 
-// stuck reports whether a job in this state applies nothing.
-func (s State) stuck() bool {
-	return s != "needs repair" && slices.Index(states, s) <= slices.Index(states, "stalled")
-}
-
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
 	fleet, err := s.status(r)
 	scrape := prometheus.NewRegistry()
@@ -243,7 +238,7 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
 		Attention int      `json:"attention"`
 		Sites     []row    `json:"sites"`
 		Tasks     []Status `json:"tasks,omitempty"`
-	}{s.CodeHash, states, slices.Index(states, "paused"), rows, fleet.Tasks})
+	}{s.CodeHash, states, Paused.rank(), rows, fleet.Tasks})
 }
 
 func (s *Server) site(w http.ResponseWriter, r *http.Request) {
@@ -268,7 +263,7 @@ func (s *Server) site(w http.ResponseWriter, r *http.Request) {
 	}{sites[at], sql})
 }
 
-func writeJSON[T any](w http.ResponseWriter, v T) {
+func writeJSON(w http.ResponseWriter, v any) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(v) // it fails only if the client has left
 }

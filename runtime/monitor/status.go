@@ -11,21 +11,6 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
-// State is the one word for a job's condition.
-type State string
-
-// states runs from worst to best. Those before "paused" need attention.
-var states = []State{
-	"needs repair", "stopped", "sign-on refused", "held", "unreachable", "failing", "not polled", "stalled",
-	"alert", "silent", "rejects", "waiting",
-	"paused", "quiet", "reconciling", "loading", "behind", "not started", "never loaded", "retired", "ok",
-}
-
-// NeedsAttention reports whether an operator has to act.
-func (s State) NeedsAttention() bool { return slices.Index(states, s) < slices.Index(states, "paused") }
-
-const rejectsRemedy = "See rejects list, then rejects retry"
-
 var (
 	needsRepair = &ccd.Problem{
 		What:   "MySQL has gone back to an earlier state, and the changes since then are pruned: the table needs repair",
@@ -124,51 +109,51 @@ func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
 	}
 	switch fault := cmp.Or(site.Fault, job.Fault); {
 	case site.Retired:
-		return is("retired", "", "")
+		return is(Retired, "", "")
 	case all.NeedsRepair || progress.Rewound:
-		return is("needs repair", needsRepair.What, needsRepair.Remedy)
+		return is(NeedsRepair, needsRepair.What, needsRepair.Remedy)
 	case progress.IsPaused():
-		return is("paused", "", "Run resume")
-	case time.Now().Before(site.QuietUntil) && slices.Contains([]State{"", "unreachable", "failing"}, stateOf(fault.Class)):
-		return is("quiet", "", "")
+		return is(Paused, "", "Run resume")
+	case time.Now().Before(site.QuietUntil) && slices.Contains([]State{"", Unreachable, Failing}, stateOf(fault.Class)):
+		return is(Quiet, "", "")
 	case fault.Class != "":
 		// A process that is there plans its next try, and so moves the time on.
 		s.unpolled = limits.late(check, s.LastSuccess)
 		return is(stateOf(fault.Class), fault.Text, fault.Remedy)
 	case limits.late(check, s.LastSuccess):
 		s.unpolled = true
-		return is("not polled", "no process has polled the site when it was due", "Start run or its missing shard, or see why it hangs")
+		return is(NotPolled, "no process has polled the site when it was due", "Start run or its missing shard, or see why it hangs")
 	case limits.Stall > 0 && !job.Stalled.IsZero() && time.Since(later(job.Stalled, job.Succeeded)) > limits.Stall:
-		return is("stalled", "the job has work and takes its turns, but makes no progress", "Run it with --debug-job, and look at the head of its change table")
+		return is(Stalled, "the job has work and takes its turns, but makes no progress", "Run it with --debug-job, and look at the head of its change table")
 	case warned && job.Warning.Class == ccd.Alert.String():
-		return is("alert", "", "")
+		return is(Alerted, "", "")
 	case limits.Silence > 0 && !job.FirstSeen.IsZero() && time.Since(lastChange(site)) > limits.Silence:
-		return is("silent", fmt.Sprintf("no change has come from the site for over %s", limits.Silence), "See that capture is running there")
+		return is(Silent, fmt.Sprintf("no change has come from the site for over %s", limits.Silence), "See that capture is running there")
 	case s.Rejects > 0:
-		return is("rejects", "", rejectsRemedy)
+		return is(HasRejects, "", "See rejects list, then rejects retry")
 	case all.Waiting > 0:
-		return is("waiting", waiting.What, waiting.Remedy)
+		return is(Waiting, waiting.What, waiting.Remedy)
 	case all.Walk != nil && all.Walk.Reason == ccd.Load:
-		return is("loading", "", "")
+		return is(Loading, "", "")
 	case all.Walk != nil:
-		return is("reconciling", "", "")
+		return is(Reconciling, "", "")
 	case job.Backlog > 0:
-		return is("behind", "", "")
+		return is(Behind, "", "")
 	case !s.Loaded:
-		return is("never loaded", "", "Run load, to copy the rows from before capture began")
+		return is(NeverLoaded, "", "Run load, to copy the rows from before capture began")
 	case s.LastSuccess.IsZero():
-		return is("not started", "", "Start run")
+		return is(NotStarted, "", "Start run")
 	}
-	return is("ok", "", "")
+	return is(OK, "", "")
 }
 
 // JudgeTask completes the status of a task from its failure. It gives false for an alert that has lapsed.
 func JudgeTask(s Status, fault ccd.Fault, at time.Time) (Status, bool) {
-	s.State, s.Error, s.Remedy = "failing", s.name()+": "+fault.Text, fault.Remedy
+	s.State, s.Error, s.Remedy = Failing, s.name()+": "+fault.Text, fault.Remedy
 	if fault.Class == ccd.Alert.String() {
-		s.State = "alert"
+		s.State = Alerted
 	}
-	return s, s.State != "alert" || time.Since(at) < alertLife
+	return s, s.State != Alerted || time.Since(at) < alertLife
 }
 
 func (s Status) name() string {
@@ -195,25 +180,9 @@ func later(a, b time.Time) time.Time {
 	return a
 }
 
-func stateOf(class string) State {
-	switch class {
-	case "":
-		return ""
-	case ccd.SignOn.String():
-		return "sign-on refused"
-	case ccd.Held.String():
-		return "held"
-	case ccd.Reconnect.String():
-		return "unreachable"
-	case ccd.Retry.String():
-		return "failing"
-	}
-	return "stopped"
-}
-
 // WorstFirst sorts by state, and otherwise keeps the order.
 func WorstFirst(statuses []Status) {
-	slices.SortStableFunc(statuses, func(a, b Status) int { return slices.Index(states, a.State) - slices.Index(states, b.State) })
+	slices.SortStableFunc(statuses, func(a, b Status) int { return a.State.rank() - b.State.rank() })
 }
 
 // WriteTable prints statuses for a person: a line each, and then what is wrong.

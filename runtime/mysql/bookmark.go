@@ -21,12 +21,9 @@ type Bookmarks struct {
 
 // OpenBookmarks fails with class Stale if another process has them open.
 func (s *Store) OpenBookmarks(ctx context.Context, name string) (*Bookmarks, error) {
-	x, err := s.exclusive(ctx, "export "+name, lockWait, false)
+	x, err := s.exclusive(ctx, "export "+name, false)
 	if err != nil {
 		return nil, err
-	}
-	if x == nil {
-		return nil, underWay("export " + name)
 	}
 	return &Bookmarks{x, name}, nil
 }

@@ -16,16 +16,16 @@ type exclusive struct {
 	*sql.Conn
 }
 
-// exclusive gives nil if another session keeps the lock for longer than wait.
-// With scripts, a statement may be several, and take any time.
-func (s *Store) exclusive(ctx context.Context, lock string, wait time.Duration, scripts bool) (*exclusive, error) {
+// exclusive fails with class Stale if another session keeps the lock, which is
+// named for the work. With scripts, a statement may be several, and take any time.
+func (s *Store) exclusive(ctx context.Context, lock string, scripts bool) (*exclusive, error) {
 	config, err := gomysql.ParseDSN(s.options.DSN)
 	if err != nil {
 		return nil, ErrDSN
 	}
 	config.ParseTime, config.MultiStatements, config.ClientFoundRows, config.InterpolateParams = false, scripts, false, true
 	config.MaxAllowedPacket, config.Logger, config.Timeout = 0, &gomysql.NopLogger{}, s.options.Timeout
-	if config.ReadTimeout = s.options.Timeout + wait; scripts {
+	if config.ReadTimeout = s.options.Timeout + lockWait; scripts {
 		config.ReadTimeout = 0
 	}
 	plain, err := gomysql.NewConnector(config)
@@ -36,13 +36,15 @@ func (s *Store) exclusive(ctx context.Context, lock string, wait time.Duration, 
 	var had bool
 	if x.Conn, err = x.db.Conn(ctx); err == nil {
 		// Locks belong to the server, and their names are short.
-		err = x.QueryRowContext(ctx, "SELECT GET_LOCK(SHA2(CONCAT(HEX(DATABASE()), ' ', ?), 224), ?)", lock, int(wait.Seconds())).Scan(&had)
+		err = x.QueryRowContext(ctx, "SELECT GET_LOCK(SHA2(CONCAT(HEX(DATABASE()), ' ', ?), 224), ?)", lock, int(lockWait.Seconds())).Scan(&had)
 	}
-	if !had {
-		x.close()
+	if had {
+		return x, nil
+	}
+	if x.close(); err != nil {
 		return nil, classify(err)
 	}
-	return x, nil
+	return nil, &ccd.Problem{Class: ccd.Stale, What: lock + " is under way in another process", Remedy: "Wait for it to end"}
 }
 
 // close rolls back whatever is not committed.
@@ -55,7 +57,3 @@ func (x *exclusive) close() {
 
 // lockWait is how long a command waits for the lock of one that is ending.
 const lockWait = 3 * time.Second
-
-func underWay(what string) error {
-	return &ccd.Problem{Class: ccd.Stale, What: what + " is under way in another process", Remedy: "Wait for it to end"}
-}

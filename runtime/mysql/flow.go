@@ -36,6 +36,7 @@ type FlowResult struct {
 // firstCutOff is the previous cut-off of a flow's first run.
 const firstCutOff = "1000-01-01 00:00:00.000000"
 
+// plainText gives a statement that has no marks.
 func plainText(s *ccd.Statement) string {
 	text, _ := s.Append(nil, &ccd.Filling{}, 0, 1)
 	return string(text)
@@ -58,12 +59,9 @@ func (s *Store) HasPending(ctx context.Context, f *Flow) (bool, error) {
 // The rows are claimed beforehand, outside the transaction, so replication goes
 // on while the steps run. A claim that a failed flow leaves is as good as a new one.
 func (s *Store) RunFlow(ctx context.Context, f *Flow) (r FlowResult, err error) {
-	x, err := s.exclusive(ctx, "flow "+f.Name, lockWait, true)
+	x, err := s.exclusive(ctx, "flow "+f.Name, true)
 	if err != nil {
 		return r, err
-	}
-	if x == nil {
-		return r, underWay("flow " + f.Name)
 	}
 	defer x.close()
 

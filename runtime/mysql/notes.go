@@ -59,19 +59,24 @@ func (t *tx) Noted(ctx context.Context, table string, note ccd.Note, keys []valu
 	return noted, nil
 }
 
-func (t *tx) Notes(ctx context.Context, table string, note ccd.Note, after value.Image, limit int) (keys []value.Image, err error) {
+func (t *tx) Notes(ctx context.Context, table string, note ccd.Note, after value.Image, limit int) ([]value.Image, error) {
 	from := []byte{}
 	if after != nil {
 		from = digest(keyText(after))
 	}
-	err = eachRow(ctx, t.sql, func(rows *sql.Rows) error {
+	return readNotes(ctx, t.sql, t.site, table, note, from, limit)
+}
+
+// readNotes gives up to limit keys, in the order of their digests, from after the given one.
+func readNotes(ctx context.Context, q querier, site, table string, note ccd.Note, after []byte, limit int) (keys []value.Image, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
 		var text []byte
 		if err := rows.Scan(&text); err != nil {
 			return err
 		}
 		keys = append(keys, nil)
 		return json.Unmarshal(text, &keys[len(keys)-1])
-	}, "SELECT source_key"+whereNote+"> ? ORDER BY digest LIMIT ?", t.site, table, string(note), from, limit)
+	}, "SELECT source_key"+whereNote+"> ? ORDER BY digest LIMIT ?", site, table, string(note), after, limit)
 	return keys, err
 }
 
@@ -101,13 +106,15 @@ func (t *tx) SetNotes(ctx context.Context, table string, note ccd.Note, add, rem
 }
 
 // SoleNote gives the key of a note that a site's table has at most once, or nil.
-func (s *Store) SoleNote(ctx context.Context, site, table string, note ccd.Note) (key value.Image, err error) {
-	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var text []byte
-		if err := rows.Scan(&text); err != nil {
-			return err
-		}
-		return json.Unmarshal(text, &key)
-	}, "SELECT source_key"+whereNote+"IS NOT NULL LIMIT 1", site, table, string(note))
-	return key, err
+func (s *Store) SoleNote(ctx context.Context, site, table string, note ccd.Note) (value.Image, error) {
+	keys, err := readNotes(ctx, s.db, site, table, note, []byte{}, 1)
+	if err != nil || len(keys) == 0 {
+		return nil, err
+	}
+	return keys[0], nil
+}
+
+// WaitingKeys gives up to limit of the keys that wait for a foreign key. It takes no lock.
+func (s *Store) WaitingKeys(ctx context.Context, site, table string, limit int) ([]value.Image, error) {
+	return readNotes(ctx, s.db, site, table, ccd.Waiting, []byte{}, limit)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
 	gomysql "github.com/go-sql-driver/mysql"
@@ -68,15 +67,6 @@ func (s *Store) CanCreate(ctx context.Context) (bool, error) {
 	return s.allows(ctx, "CREATE TABLE IF NOT EXISTS ccdgen_meta (id INT)")
 }
 
-// Has reports whether the table is there.
-func (s *Store) Has(ctx context.Context, t *ccd.Table) (bool, error) {
-	_, err := definition(ctx, s.db, t.Target.Name)
-	if errors.Is(err, errNoTable) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // probe is a statement that needs one privilege and no other.
 func probe(privilege, table string, columns []string) string {
 	names := make([]string, len(columns))
@@ -87,7 +77,7 @@ func probe(privilege, table string, columns []string) string {
 	case "SELECT":
 		return "SELECT " + strings.Join(names, ", ") + " FROM " + table
 	case "INSERT":
-		return "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") VALUES (" + strings.Join(slices.Repeat([]string{"?"}, len(names)), ", ") + ")"
+		return "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") VALUES (" + list("?", len(names)) + ")"
 	case "UPDATE":
 		return "UPDATE " + table + " SET " + strings.Join(names, " = ?, ") + " = ? WHERE FALSE"
 	}

@@ -64,8 +64,7 @@ func (s *Store) Setup(ctx context.Context, tables []*ccd.Table) (created []strin
 		if t.Target.Create == nil || !errors.Is(err, errNoTable) {
 			continue
 		}
-		text, _ := t.Target.Create.Append(nil, &ccd.Filling{}, 0, 1)
-		if _, err := s.db.ExecContext(ctx, string(text)); err != nil {
+		if _, err := s.db.ExecContext(ctx, plainText(t.Target.Create)); err != nil {
 			// The message is about DDL, and holds no row value.
 			return created, &ccd.Problem{Class: ccd.Schema, Table: t.Name, What: "cannot create " + t.Target.Name, Err: err}
 		}

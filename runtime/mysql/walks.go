@@ -3,11 +3,9 @@ package mysql
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // Exists reports whether the database has the table.
@@ -31,19 +29,6 @@ func (s *Store) Parents(ctx context.Context) (map[string][]string, error) {
 		return err
 	}, "SELECT DISTINCT TABLE_NAME, REFERENCED_TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE"+
 		" WHERE TABLE_SCHEMA = DATABASE() AND REFERENCED_TABLE_SCHEMA = DATABASE()")
-}
-
-// WaitingKeys gives up to limit of the keys that wait for a foreign key. It takes no lock.
-func (s *Store) WaitingKeys(ctx context.Context, site, table string, limit int) (keys []value.Image, err error) {
-	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var text []byte
-		if err := rows.Scan(&text); err != nil {
-			return err
-		}
-		keys = append(keys, nil)
-		return json.Unmarshal(text, &keys[len(keys)-1])
-	}, "SELECT source_key FROM ccdgen_note WHERE site = ? AND table_name = ? AND note = ? LIMIT ?", site, table, string(ccd.Waiting), limit)
-	return keys, err
 }
 
 // A walk or a verify runs beside the job's polls, so each of the methods below

@@ -30,7 +30,7 @@ func purgePass(ctx context.Context, c *Check) error {
 	for cursor, more := value.Image(nil), true; more; more = cursor != nil {
 		var next value.Image
 		err := write(ctx, c.Job, []*ccd.Table{c.Table}, func(tx ccd.Tx, p *ccd.Progress) (err error) {
-			w := c.work(emptySource{})
+			w := c.work(EmptySource{})
 			w.Target, w.Tx, w.Progress = tx, tx, p.Table(c.Table.Name)
 			w.Reject = func(_ context.Context, _ *ccd.Entry, why *ccd.Problem) error { return why }
 			w.Progress.Loaded = false
@@ -48,10 +48,11 @@ func purgePass(ctx context.Context, c *Check) error {
 	return nil
 }
 
-// emptySource has no rows. A sweep asks nothing else of a source.
-type emptySource struct{ ccd.Source }
+// EmptySource has no rows to re-read. A sweep or a comparison asks nothing else of a source.
+type EmptySource struct{ ccd.Source }
 
-func (emptySource) Reread(context.Context, *ccd.Table, []string, []value.Image, func(value.Image) error) error {
+// Reread implements ccd.Source.
+func (EmptySource) Reread(context.Context, *ccd.Table, []string, []value.Image, func(value.Image) error) error {
 	return nil
 }
 

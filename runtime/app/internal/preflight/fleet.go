@@ -11,8 +11,9 @@ const machineCheck = "machine"
 // distinct finds sites of one group that lead to the same tables. Each would
 // prune changes that the other has not seen.
 func distinct(sites []*Site, sharedNames bool) {
-	claims := map[[3]string][]string{}
-	claim := func(s *Site) [3]string { return [3]string{s.Group.Name, s.system, s.Libraries} }
+	type tables struct{ group, system, libraries string }
+	claims := map[tables][]string{}
+	claim := func(s *Site) tables { return tables{s.Group.Name, s.system, s.Libraries} }
 	for _, s := range sites {
 		claims[claim(s)] = append(claims[claim(s)], s.ID)
 	}
@@ -48,7 +49,8 @@ type Optional struct {
 
 func optionals(sites []*Site) []*Optional {
 	all := []*Optional{}
-	byName := map[[2]string]*Optional{}
+	type column struct{ job, field string }
+	byName := map[column]*Optional{}
 	for _, s := range sites {
 		for i, spec := range s.Specs {
 			tables := spec.Capture.ChangeTables(spec.Tables)
@@ -62,10 +64,10 @@ func optionals(sites []*Site) []*Optional {
 						continue
 					}
 					seen = append(seen, c.Field)
-					o := byName[[2]string{spec.Name, c.Field}]
+					o := byName[column{spec.Name, c.Field}]
 					if o == nil {
 						o = &Optional{Table: spec.Name, Column: c.Name, Have: []string{}, Lack: []string{}, Unknown: []string{}}
-						all, byName[[2]string{spec.Name, c.Field}] = append(all, o), o
+						all, byName[column{spec.Name, c.Field}] = append(all, o), o
 					}
 					switch {
 					case i >= len(s.jobs) || !s.jobs[i].inspected:

@@ -80,7 +80,7 @@ func (t *Target) privileges(ctx context.Context) {
 func (t *Target) drift(ctx context.Context) {
 	for _, table := range t.Tables {
 		if !t.SetUp && table.Target.Create != nil {
-			if has, err := t.Store.Has(ctx, table); err == nil && !has {
+			if has, err := t.Store.Exists(ctx, table.Target.Name); err == nil && !has {
 				t.unchecked("", "some tables are not there yet", "Run setup")
 				continue
 			}

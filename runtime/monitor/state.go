@@ -1,0 +1,67 @@
+package monitor
+
+import (
+	"slices"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+)
+
+// State is the one word for a job's condition.
+type State string
+
+// The states, which docs/operations.md explains.
+const (
+	NeedsRepair   State = "needs repair"
+	Stopped       State = "stopped"
+	SignOnRefused State = "sign-on refused"
+	Held          State = "held"
+	Unreachable   State = "unreachable"
+	Failing       State = "failing"
+	NotPolled     State = "not polled"
+	Stalled       State = "stalled"
+	Alerted       State = "alert"
+	Silent        State = "silent"
+	HasRejects    State = "rejects"
+	Waiting       State = "waiting"
+	Paused        State = "paused"
+	Quiet         State = "quiet"
+	Reconciling   State = "reconciling"
+	Loading       State = "loading"
+	Behind        State = "behind"
+	NotStarted    State = "not started"
+	NeverLoaded   State = "never loaded"
+	Retired       State = "retired"
+	OK            State = "ok"
+)
+
+// states runs from worst to best.
+var states = []State{
+	NeedsRepair, Stopped, SignOnRefused, Held, Unreachable, Failing, NotPolled, Stalled,
+	Alerted, Silent, HasRejects, Waiting,
+	Paused, Quiet, Reconciling, Loading, Behind, NotStarted, NeverLoaded, Retired, OK,
+}
+
+func (s State) rank() int { return slices.Index(states, s) }
+
+// NeedsAttention reports whether an operator has to act.
+func (s State) NeedsAttention() bool { return s.rank() < Paused.rank() }
+
+// stuck reports whether a job in this state applies nothing.
+func (s State) stuck() bool { return s != NeedsRepair && s.rank() <= Stalled.rank() }
+
+// stateOf gives the state of a job with a stored fault of the class.
+func stateOf(class string) State {
+	switch class {
+	case "":
+		return ""
+	case ccd.SignOn.String():
+		return SignOnRefused
+	case ccd.Held.String():
+		return Held
+	case ccd.Reconnect.String():
+		return Unreachable
+	case ccd.Retry.String():
+		return Failing
+	}
+	return Stopped
+}
