@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -136,50 +134,6 @@ func (d *deployment) addJobs(s *site) {
 	}
 }
 
-// selectionFlags choose sites and tables for selected.
-func selectionFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "site", Usage: "only the site with this `ID` (repeats)"},
-		&cli.StringSliceFlag{Name: "table", Usage: "only the table with this `NAME`, at the source or in MySQL (repeats)"},
-	}
-}
-
-// selected gives the sites that the flags choose, each with only the chosen jobs.
-func (d *deployment) selected(c *cli.Context) ([]*site, error) {
-	ids, names := c.StringSlice("site"), c.StringSlice("table")
-	var sites []*site
-	for _, s := range d.sites {
-		if len(ids) == 0 || slices.Contains(ids, s.ID) {
-			chosen := *s
-			chosen.jobs = slices.DeleteFunc(slices.Clone(s.jobs), func(j *ccd.Job) bool {
-				return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return isNamed(j.Spec, name) })
-			})
-			sites = append(sites, &chosen)
-		}
-	}
-	for _, id := range ids {
-		if !slices.ContainsFunc(sites, func(s *site) bool { return s.ID == id }) {
-			return nil, usagef("%s has no site %q", d.config.path, id)
-		}
-	}
-	for _, name := range names {
-		has := func(s *site) bool {
-			return slices.ContainsFunc(s.jobs, func(j *ccd.Job) bool { return isNamed(j.Spec, name) })
-		}
-		if !slices.ContainsFunc(sites, has) {
-			return nil, usagef("no chosen site has a table %q; status lists them", name)
-		}
-	}
-	part, err := parseShard(c.String("shard"))
-	return slices.DeleteFunc(sites, func(s *site) bool { return len(s.jobs) == 0 || !part.has(s.ID) }), err
-}
-
-func isNamed(spec *ccd.Spec, name string) bool {
-	return strings.EqualFold(spec.Name, name) || slices.ContainsFunc(spec.Outputs(), func(t *ccd.Table) bool {
-		return strings.EqualFold(t.Name, name) || strings.EqualFold(t.Source.Name, name) || strings.EqualFold(t.Target.Name, name)
-	})
-}
-
 // states reads what MySQL knows of some sites, in their order.
 func (d *deployment) states(ctx context.Context, sites []*site) ([]*ccd.SiteState, error) {
 	ids := make([]string, len(sites))
@@ -187,37 +141,6 @@ func (d *deployment) states(ctx context.Context, sites []*site) ([]*ccd.SiteStat
 		ids[i] = s.ID
 	}
 	return d.store.States(ctx, ids)
-}
-
-// active is selected less the retired sites. It fails if the source of one cannot even be spelled.
-func (d *deployment) active(c *cli.Context) ([]*site, error) {
-	sites, err := d.selected(c)
-	if err != nil {
-		return nil, err
-	}
-	if d.attached {
-		states, err := d.states(c.Context, sites)
-		if err != nil {
-			return nil, err
-		}
-		all := sites
-		sites = nil
-		for i, s := range all {
-			if !states[i].Retired {
-				sites = append(sites, s)
-			}
-		}
-	}
-	var faults []string
-	for _, s := range sites {
-		if _, err := d.address(s); err != nil {
-			faults = append(faults, fmt.Sprintf("%s: site %s: %v", s.config.at, s.ID, err))
-		}
-	}
-	if len(faults) > 0 {
-		return nil, refuseAt(faults)
-	}
-	return sites, nil
 }
 
 // codeHash names the generated SQL that this program runs.
@@ -231,4 +154,11 @@ func (p *program) codeHash() string {
 		}
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)[:6])
+}
+
+// keepVersions is for every command that writes, and only warns if state_dir is of no use.
+func (d *deployment) keepVersions() {
+	if err := d.store.KeepVersions(); err != nil {
+		d.log.Warn("a restore of MySQL between two runs will go unnoticed", "error", err, "remedy", "Point state_dir at a folder that can be written")
+	}
 }

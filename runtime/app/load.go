@@ -30,16 +30,6 @@ func (p *program) loadCommand() *cli.Command {
 	}
 }
 
-// mostParallel is far more than MySQL gains from, and stops a slip from opening a session a table.
-const mostParallel = 256
-
-func parallelOf(c *cli.Context) (int, error) {
-	if n := c.Int("parallel"); n >= 1 && n <= mostParallel {
-		return n, nil
-	}
-	return 0, usagef("--parallel must be from 1 to %d", mostParallel)
-}
-
 // loader is one run of load.
 type loader struct {
 	*deployment
@@ -103,43 +93,6 @@ func (d *deployment) loadTables(c *cli.Context) error {
 		return errAttention
 	}
 	return nil
-}
-
-// workedOn is active, but refuses a retired site that was asked for by name.
-func (d *deployment) workedOn(c *cli.Context) ([]*site, error) {
-	sites, err := d.active(c)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := d.selected(c)
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range chosen {
-		if c.IsSet("site") && !slices.ContainsFunc(sites, func(active *site) bool { return active.ID == s.ID }) {
-			return nil, retiredProblem(s.ID)
-		}
-	}
-	return d.sourced(sites, c.IsSet("site"))
-}
-
-func retiredProblem(id string) error {
-	return &ccd.Problem{Class: ccd.Schema, Site: id, What: "the site is retired", Remedy: "To bring it back, run: site rebind " + id}
-}
-
-func (d *deployment) refuseRetired(ctx context.Context, id string) error {
-	known, err := d.store.Binding(ctx, id)
-	if err == nil && known.Retired {
-		return retiredProblem(id)
-	}
-	return err
-}
-
-// keepVersions is for every command that writes, and only warns if state_dir is of no use.
-func (d *deployment) keepVersions() {
-	if err := d.store.KeepVersions(); err != nil {
-		d.log.Warn("a restore of MySQL between two runs will go unnoticed", "error", err, "remedy", "Point state_dir at a folder that can be written")
-	}
 }
 
 // plan chooses the jobs to walk. What is left of a killed load is known from the

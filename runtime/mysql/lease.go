@@ -48,3 +48,10 @@ func (s *Store) Covered(ctx context.Context, l *Lease) (map[string]bool, error) 
 func (s *Store) Release(ctx context.Context, l *Lease) error {
 	return s.exec(ctx, "DELETE FROM ccdgen_lease WHERE holder = ? OR expires_at < UTC_TIMESTAMP(6) - INTERVAL 1 HOUR", l.Holder)
 }
+
+// RunningSince gives when the oldest live lease was taken, or zero if there is none.
+func (s *Store) RunningSince(ctx context.Context) (since time.Time, err error) {
+	err = eachRow(ctx, s.db, func(rows *sql.Rows) error { return rows.Scan(moment{&since}) },
+		"SELECT "+age("MIN(taken_at)")+" FROM ccdgen_lease WHERE expires_at > UTC_TIMESTAMP(6)")
+	return since, err
+}

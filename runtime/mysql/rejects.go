@@ -125,3 +125,8 @@ func (e *StoredEntry) Keys(t *ccd.Table) (keys []value.Image, ok bool) {
 	}
 	return keys, true
 }
+
+// PurgeRejects removes a site's rejects, which hold its rows' values.
+func (s *Store) PurgeRejects(ctx context.Context, site string) error {
+	return s.exec(ctx, "DELETE FROM ccdgen_reject WHERE site = ?", site)
+}

@@ -1,6 +1,8 @@
 package mysql
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"net/url"
 	"os"
@@ -73,4 +75,22 @@ func (s *Store) KeepVersions() error {
 	}
 	_ = f.Close()
 	return os.Remove(f.Name())
+}
+
+// Seen gives the highest version of a progress row that this machine has seen.
+// If the row, read afterwards, is below it, MySQL has been restored.
+func (s *Store) Seen(site, job string) int64 { return s.witness.seen(site, job) }
+
+// Witness notes the present version of every progress row, for a process that
+// runs no job now and may have to notice a restore later.
+func (s *Store) Witness(ctx context.Context) error {
+	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var site, job string
+		var version int64
+		err := rows.Scan(&site, &job, &version)
+		if err == nil && version > s.witness.seen(site, job) {
+			s.witness.saw(site, job, version)
+		}
+		return err
+	}, "SELECT site, job, version FROM ccdgen_progress")
 }

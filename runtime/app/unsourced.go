@@ -80,23 +80,6 @@ func (s *site) inspect(ctx context.Context, src ccd.Source, spec *ccd.Spec) ([]s
 	return ibmi.Inspect(ctx, src, spec)
 }
 
-// sourced leaves out the sites that have no tables to read. It fails if one of
-// them was asked for by name, or if no other is left.
-func (d *deployment) sourced(sites []*site, named bool) ([]*site, error) {
-	at := slices.IndexFunc(sites, (*site).unsourced)
-	if at < 0 {
-		return sites, nil
-	}
-	others := slices.DeleteFunc(slices.Clone(sites), (*site).unsourced)
-	if named || len(others) == 0 {
-		p := flatfile.NoSource()
-		p.Site = sites[at].ID
-		return nil, p
-	}
-	d.log.Warn("the sites that only send records are left out, since there is no source to ask", "sites", len(sites)-len(others))
-	return others, nil
-}
-
 // examine is check for an unsourced site. It reads each table's next file through.
 func (d *deployment) examine(ctx context.Context, s *site) (problems []*ccd.Problem) {
 	note := func(table string, err error) {

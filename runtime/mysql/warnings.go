@@ -3,33 +3,9 @@ package mysql
 import (
 	"context"
 	"database/sql"
-	"errors"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
-
-// Exists reports whether the database has the table.
-func (s *Store) Exists(ctx context.Context, table string) (bool, error) {
-	_, err := definition(ctx, s.db, table)
-	if errors.Is(err, errNoTable) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// Parents gives, for each table that has foreign keys, the other tables that they refer to.
-func (s *Store) Parents(ctx context.Context) (map[string][]string, error) {
-	parents := map[string][]string{}
-	return parents, eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var child, parent string
-		err := rows.Scan(&child, &parent)
-		if child != parent {
-			parents[child] = append(parents[child], parent)
-		}
-		return err
-	}, "SELECT DISTINCT TABLE_NAME, REFERENCED_TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE"+
-		" WHERE TABLE_SCHEMA = DATABASE() AND REFERENCED_TABLE_SCHEMA = DATABASE()")
-}
 
 // A walk or a verify runs beside the job's polls, so each of the methods below
 // touches only its own part of the job's status, and takes back only what it
@@ -66,4 +42,23 @@ func (s *Store) RecordVerify(ctx context.Context, site, job string, found *ccd.P
 	}
 	return s.changeStatus(ctx, site, job, "warned_at = UTC_TIMESTAMP(6), warning_class = ?, warning = ?, warning_remedy = ?",
 		ccd.Alert.String(), verifyOpening+found.Fault(), found.Remedy)
+}
+
+// ForgetDrift takes back the notices of drift at sites that other code polled last.
+// Drift that is still there is noticed again at the job's first turn.
+func (s *Store) ForgetDrift(ctx context.Context, codeHash string) error {
+	const drift = " warning_class = ? AND warning_remedy = ?"
+	// Read first, so that a start locks no row that it does not change.
+	var stale []jobID
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var site, job string
+		err := rows.Scan(&site, &job)
+		stale = append(stale, jobID{site, job})
+		return err
+	}, "SELECT site, job FROM ccdgen_status JOIN ccdgen_site USING (site) WHERE code_hash <> ? AND"+drift, codeHash, ccd.Notice.String(), regenerate)
+	for i := 0; err == nil && i < len(stale); i++ {
+		err = s.exec(ctx, "UPDATE ccdgen_status SET warned_at = NULL, warning_class = '', warning = '', warning_remedy = '' WHERE site = ? AND job = ? AND"+drift,
+			stale[i].site, stale[i].job, ccd.Notice.String(), regenerate)
+	}
+	return err
 }

@@ -1,0 +1,90 @@
+package app
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"strconv"
+	"time"
+	_ "time/tzdata" // containers and Windows have no zone files
+)
+
+const (
+	zoneRule  = "must be a name such as America/Chicago or UTC"
+	quietRule = "must be two different times of day such as 23:30-02:00, or none"
+)
+
+func loadZone(name string) (*time.Location, error) {
+	if name == "Local" {
+		return nil, errors.New("the zone of this machine is not the site's")
+	}
+	return time.LoadLocation(name)
+}
+
+// quietHours runs every day between two times, in minutes after midnight.
+type quietHours struct{ from, until int }
+
+var quietText = regexp.MustCompile(`^([01]?\d|2[0-3]):([0-5]\d) *[-–] *([01]?\d|2[0-4]):([0-5]\d)$`)
+
+func parseQuiet(text string) (*quietHours, error) {
+	if text == "" || text == "none" {
+		return nil, nil
+	}
+	var n [4]int
+	for i, part := range quietText.FindStringSubmatch(text) {
+		if i > 0 {
+			n[i-1], _ = strconv.Atoi(part)
+		}
+	}
+	const day = 24 * 60
+	q := &quietHours{n[0]*60 + n[1], n[2]*60 + n[3]}
+	if q.until > day || q.until%day == q.from {
+		return nil, errors.New("quiet_hours " + quietRule)
+	}
+	if q.until < q.from {
+		q.until += day
+	}
+	return q, nil
+}
+
+// setClock gives the site its time zone and quiet hours.
+func (s *site) setClock(c *config) (err error) {
+	zone := cmp.Or(s.config.TimeZone, c.TimeZone)
+	if c.zones[zone] == nil {
+		if c.zones[zone], err = loadZone(zone); err != nil {
+			return errors.New("time_zone " + zoneRule)
+		}
+	}
+	s.zone = c.zones[zone]
+	if s.quiet, err = parseQuiet(cmp.Or(s.config.QuietHours, c.QuietHours)); s.quiet != nil && zone == "" {
+		return errors.New("quiet_hours needs a time_zone, which " + zoneRule)
+	}
+	return err
+}
+
+// quietAround gives the site's quiet hours that hold t, or else the next.
+func (s *site) quietAround(t time.Time) (from, until time.Time) {
+	year, month, day := t.In(s.zone).Date()
+	for day--; !until.After(t); day++ {
+		from, until = s.wallTime(year, month, day, s.quiet.from), s.wallTime(year, month, day, s.quiet.until)
+	}
+	return from, until
+}
+
+// wallTime is time.Date, except that a time which the clocks skip is taken as late, never as early.
+func (s *site) wallTime(year int, month time.Month, day, minutes int) time.Time {
+	t := time.Date(year, month, day, 0, minutes, 0, 0, s.zone)
+	_, offset := t.Zone()
+	skipped := time.Date(year, month, day, 0, minutes, -offset, 0, time.UTC).Sub(t)
+	return t.Add(max(0, skipped))
+}
+
+// quietUntil gives the end of the quiet hours that hold t, or zero.
+func (s *site) quietUntil(t time.Time) time.Time {
+	if s.quiet != nil {
+		if from, until := s.quietAround(t); !t.Before(from) {
+			return until
+		}
+	}
+	return time.Time{}
+}

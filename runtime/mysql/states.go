@@ -1,0 +1,114 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+)
+
+// States reads what is known of the given sites, in their order. Receipts are left out.
+func (s *Store) States(ctx context.Context, sites []string) ([]*ccd.SiteState, error) {
+	states, byID := make([]*ccd.SiteState, len(sites)), map[string]*ccd.SiteState{}
+	blank := func(site string) *ccd.SiteState {
+		return &ccd.SiteState{
+			SiteRecord: ccd.SiteRecord{Site: site},
+			Jobs:       map[string]ccd.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string]int64{},
+		}
+	}
+	for i, site := range sites {
+		states[i] = blank(site)
+		byID[site] = states[i]
+	}
+	of := func(site string) *ccd.SiteState {
+		if state := byID[site]; state != nil {
+			return state
+		}
+		return blank(site)
+	}
+	reads := []struct {
+		text string
+		scan func(*sql.Rows) error
+	}{{
+		"SELECT site, " + age("polled_at") + ", " + age("quiet_until") + ", due_at IS NOT NULL, checks, " + clock + ", class, fault, remedy, code_hash FROM ccdgen_site",
+		func(rows *sql.Rows) error {
+			r, err := scanSite(rows)
+			of(r.Site).SiteRecord = r
+			return err
+		},
+	}, {
+		"SELECT site, job, " + age("first_seen_at") + ", " + age("succeeded_at") + ", " + age("changed_at") + ", backlog, " + age("fresh_at") + ", " + age("stalled_at") +
+			", class, fault, remedy, " + age("warned_at") + ", warning_class, warning, warning_remedy FROM ccdgen_status",
+		func(rows *sql.Rows) error {
+			var r ccd.JobRecord
+			err := rows.Scan(&r.Site, &r.Job, moment{&r.FirstSeen}, moment{&r.Succeeded}, moment{&r.Changed}, &r.Backlog, moment{&r.Fresh}, moment{&r.Stalled},
+				&r.Fault.Class, &r.Fault.Text, &r.Fault.Remedy, moment{&r.Warned}, &r.Warning.Class, &r.Warning.Text, &r.Warning.Remedy)
+			of(r.Site).Jobs[r.Job] = r
+			return err
+		},
+	}, {
+		"SELECT site, job, version, unpruned, state FROM ccdgen_progress",
+		func(rows *sql.Rows) error {
+			var site, job string
+			var state []byte
+			p := &ccd.Progress{}
+			if err := rows.Scan(&site, &job, &p.Version, &p.Unpruned, &state); err != nil {
+				return err
+			}
+			of(site).Progress[job] = p
+			return json.Unmarshal(state, p)
+		},
+	}, {
+		"SELECT site, table_name, COUNT(*) FROM ccdgen_reject GROUP BY site, table_name",
+		func(rows *sql.Rows) error {
+			var site, table string
+			var n int64
+			err := rows.Scan(&site, &table, &n)
+			of(site).Rejects[table] = n
+			return err
+		},
+	}, {
+		"SELECT site FROM ccdgen_binding WHERE retired",
+		func(rows *sql.Rows) error {
+			var site string
+			err := rows.Scan(&site)
+			of(site).Retired = true
+			return err
+		},
+	}}
+	for _, read := range reads {
+		if err := eachRow(ctx, s.db, read.scan, read.text); err != nil {
+			return nil, err
+		}
+	}
+	return states, nil
+}
+
+func scanSite(rows *sql.Rows) (r ccd.SiteRecord, err error) {
+	var theirs int64
+	var planned bool
+	var text []byte
+	err = rows.Scan(&r.Site, moment{&r.Polled}, moment{&r.QuietUntil}, &planned, &text, &theirs, &r.Fault.Class, &r.Fault.Text, &r.Fault.Remedy, &r.CodeHash)
+	if err != nil {
+		return r, err
+	}
+	var checks map[string]check
+	if err := json.Unmarshal(text, &checks); err != nil {
+		return r, err
+	}
+	at := func(stored int64) time.Time { return time.Now().Add(time.Duration(stored-theirs) * time.Millisecond) }
+	r.Checks = make(map[string]ccd.Check, len(checks))
+	for job, stored := range checks {
+		c := ccd.Check{Clear: stored.Clear != nil && *stored.Clear}
+		if stored.Idle != 0 {
+			c.Idle = at(stored.Idle)
+		}
+		if planned && stored.Due != nil && *stored.Due != 0 {
+			c.Due = at(*stored.Due)
+		}
+		r.Checks[job] = c
+	}
+	return r, nil
+}
