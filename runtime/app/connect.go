@@ -14,7 +14,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 var hasPassword = regexp.MustCompile(`(?i)[:;?&]\s*(pwd|password)\s*=`)

@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
-	"github.com/ccdgen/ccdgen/runtime/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
 // deployment is the project, deploy.yaml and MySQL together: what every command works on.

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
 // rehearsal is what one job's next mini-cycle would do.

@@ -13,7 +13,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/shape"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/flatfile/record"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/shape"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/shape"
 )
 

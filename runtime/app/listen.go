@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ccdgen/ccdgen/runtime/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 const pushPath = "/v1/sites/{site}/requests/{id}"

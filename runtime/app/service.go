@@ -12,8 +12,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 // service is a run that goes on. It polls in terms: when its sites change, by a

@@ -8,7 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 )
 
 func (p *program) statusCommand() *cli.Command {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 func flowTask(name string) mysql.Task { return mysql.Task{Kind: monitor.Flow, Name: name} }

@@ -10,7 +10,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 )
 
 // The sources of sites that only send records.

@@ -11,7 +11,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
 const (

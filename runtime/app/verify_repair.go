@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
 // repairPasses allows for one pass that only finishes an older walk, and so misses the rows behind its cursor.

@@ -8,7 +8,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
 // walkOf gives the job's unfinished walk and its table, or nil.

@@ -27,22 +27,25 @@ type layer struct {
 var (
 	core     = []string{"runtime", "runtime/value"}
 	onSource = []string{"runtime", "runtime/value", "runtime/internal/ibmi"}
-	linked   = []string{"runtime", "runtime/value", "runtime/mysql", "runtime/shape", "runtime/monitor",
-		"runtime/internal/ibmi", "runtime/feed", "runtime/reconcile"}
+	linked   = []string{"runtime", "runtime/value", "runtime/internal/mysql", "runtime/shape", "runtime/internal/monitor",
+		"runtime/internal/ibmi", "runtime/feed", "runtime/internal/reconcile"}
 )
 
 var layers = []layer{
 	{"runtime", []string{"runtime/value"}},
 	{"runtime/value", nil},
-	{"runtime/mysql", core},
+	{"runtime/internal/remedy", nil},
+	{"runtime/internal/mysql", append([]string{"runtime/internal/remedy"}, core...)},
+	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
 	{"runtime/shape", core},
-	{"runtime/monitor", core},
-	{"runtime/internal/ibmi", core},
+	{"runtime/internal/monitor", core},
+	{"runtime/internal/ibmi", append([]string{"runtime/internal/remedy"}, core...)},
 	{"runtime/internal/flatfile", core},
 	{"runtime/ibmi", onSource},
 	{"runtime/ibmi/db2", nil},
 	{"runtime/feed", append([]string{"runtime/internal/flatfile"}, onSource...)},
-	{"runtime/reconcile", onSource},
+	{"runtime/internal/reconcile", onSource},
+	{"runtime/reconcile", []string{"runtime", "runtime/internal/reconcile"}},
 	// The simulator shares nothing with the generator, whose faults it must catch.
 	{"runtime/sim", []string{"runtime/value"}},
 	{"runtime/app", append([]string{"runtime/internal/flatfile"}, linked...)},
@@ -137,7 +140,7 @@ func TestWrongImportsAreCaught(t *testing.T) {
 	for _, c := range [][2]string{
 		{"runtime", "golang.org/x/sync/errgroup"},
 		{"runtime/value", module + "runtime"},
-		{"runtime/shape", module + "runtime/mysql"},
+		{"runtime/shape", module + "runtime/internal/mysql"},
 		{"runtime/sim/internal/sql", module + "generator/internal/plan"},
 		{"runtime/app", module + "runtime/sim"},
 		{"runtime/ibmi", module + "runtime/ibmi/db2"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/server"
 	"github.com/ccdgen/ccdgen/cmd/internal/server/servertest"
-	"github.com/ccdgen/ccdgen/runtime/monitor"
 )
 
 const root = "../../.."
@@ -87,18 +87,35 @@ func (f *fixture) store(n int) *Store {
 	return s
 }
 
+// jobStatus is an item of status --json.
+type jobStatus struct {
+	Site, Table, State, Warning, Remedy string
+	LagSeconds                          *float64  `json:"lag_seconds"`
+	LastSuccess                         time.Time `json:"last_success"`
+	CodeHash                            string    `json:"code_hash"`
+}
+
+// needsAttention goes by the manual's table of the states that do.
+func (f *fixture) needsAttention(state string) bool {
+	page, err := os.ReadFile(root + "/docs/operations.md")
+	f.must(err)
+	_, table, _ := strings.Cut(string(page), "These states need attention:")
+	table, _, _ = strings.Cut(table, "These do not:")
+	return strings.Contains(table, "\n| `"+state+"` |")
+}
+
 // status gives what status --json says, by "site/table".
-func (f *fixture) status() map[string]monitor.Status {
+func (f *fixture) status() map[string]jobStatus {
 	f.t.Helper()
 	out, exit := f.Run(f.t.Context(), "status", "--json")
-	var list []monitor.Status
+	var list []jobStatus
 	if err := json.Unmarshal([]byte(out), &list); err != nil {
 		f.t.Fatal(err, exit)
 	}
-	if list[0].State.NeedsAttention() != (exit != nil) {
+	if f.needsAttention(list[0].State) != (exit != nil) {
 		f.t.Fatalf("the worst state is %s, and the exit is %v", list[0].State, exit)
 	}
-	jobs := map[string]monitor.Status{}
+	jobs := map[string]jobStatus{}
 	for _, s := range list {
 		jobs[s.Site+"/"+s.Table] = s
 	}
@@ -117,7 +134,7 @@ func (f *fixture) eventually(what string, holds func() bool) {
 }
 
 // becomes waits for a job's state. A job that was never loaded counts as ok once it has run.
-func (f *fixture) becomes(job string, state monitor.State) (s monitor.Status) {
+func (f *fixture) becomes(job string, state string) (s jobStatus) {
 	f.t.Helper()
 	f.eventually(fmt.Sprintf("%s is %s", job, state), func() bool {
 		s = f.status()[job]

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 // Target is the MySQL database to check, and afterwards what was found there.

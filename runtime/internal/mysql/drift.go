@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // definitions remembers, by table, the last definition that had not drifted.
@@ -60,14 +61,14 @@ func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Proble
 		return nil, err
 	}
 	if p := compare(t, live, innoDB.MatchString(text)); p != nil {
-		p.Class, p.Table, p.Remedy = ccd.Schema, t.Name, "Undo the change. Or: "+regenerate
+		p.Class, p.Table, p.Remedy = ccd.Schema, t.Name, "Undo the change. Or: "+remedy.Regenerate
 		return nil, p
 	}
 	passed := passedDefinition{text: text, at: time.Now()}
 	for _, c := range live.Columns {
 		if findColumn(t.Target.Columns, c.Name) == nil && !containsFold(t.Target.Own, c.Name) {
 			passed.warning = &ccd.Problem{
-				Class: ccd.Notice, Table: t.Name, Column: c.Name, Remedy: regenerate,
+				Class: ccd.Notice, Table: t.Name, Column: c.Name, Remedy: remedy.Regenerate,
 				What: "it was added to " + t.Target.Name + " in MySQL, and may not follow a row whose key changes",
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // A walk or a verify runs beside the job's polls, so each of the methods below
@@ -55,10 +56,10 @@ func (s *Store) ForgetDrift(ctx context.Context, codeHash string) error {
 		err := rows.Scan(&site, &job)
 		stale = append(stale, jobID{site, job})
 		return err
-	}, "SELECT site, job FROM ccdgen_status JOIN ccdgen_site USING (site) WHERE code_hash <> ? AND"+drift, codeHash, ccd.Notice.String(), regenerate)
+	}, "SELECT site, job FROM ccdgen_status JOIN ccdgen_site USING (site) WHERE code_hash <> ? AND"+drift, codeHash, ccd.Notice.String(), remedy.Regenerate)
 	for i := 0; err == nil && i < len(stale); i++ {
 		err = s.exec(ctx, "UPDATE ccdgen_status SET warned_at = NULL, warning_class = '', warning = '', warning_remedy = '' WHERE site = ? AND job = ? AND"+drift,
-			stale[i].site, stale[i].job, ccd.Notice.String(), regenerate)
+			stale[i].site, stale[i].job, ccd.Notice.String(), remedy.Regenerate)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	gomysql "github.com/go-sql-driver/mysql"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // MySQL's messages quote row values, so errors are told apart by number, and of
@@ -19,10 +20,7 @@ var (
 	constraintName = regexp.MustCompile("CONSTRAINT `((?:[^`]|``)+)` FOREIGN KEY")
 )
 
-const (
-	regenerate = "Run ccdgen introspect and go generate, review the diff, and deploy"
-	correctRow = "Correct the row at the source, or the MySQL table"
-)
+const correctRow = "Correct the row at the source, or the MySQL table"
 
 func classify(err error) error {
 	if _, classed := errors.AsType[*ccd.Problem](err); err == nil || classed {
@@ -58,7 +56,7 @@ func classify(err error) error {
 	case 3819, 4025, 1644, 1761, 1762:
 		return set(ccd.Data, "a check, a trigger or a cascade in MySQL refused the row", correctRow)
 	case 1054, 1364, 3105, 1906:
-		return set(ccd.Schema, "the MySQL table's columns have changed", regenerate)
+		return set(ccd.Schema, "the MySQL table's columns have changed", remedy.Regenerate)
 	case 1044, 1045, 1049, 1142, 1143, 1146:
 		// These quote only names.
 		p.Err = errors.New(e.Message)
