@@ -76,14 +76,18 @@ func withNullableKey(t *testing.T) project {
 		files[file.Path] = &fstest.MapFile{Data: file.Data}
 	}
 	jobs := generated.Project(generated.Hooks{})
-	jobs.Groups[0].Jobs[0].Tables[0].WalkNext = ccd.SQL(files, "seqnet/walk_next.sql")
+	table := jobs.Groups[0].Jobs[0].Tables[0]
+	table.WalkNext = ccd.SQL(files, "seqnet/walk_next.sql")
+	for _, at := range table.Source.KeyColumns() {
+		table.Source.Columns[at].Nullable = true
+	}
 	return project{liveAudit.dir, jobs}
 }
 
 // NULL is greater than no key, so a walk could step over such a row and call the table equal.
 func TestAWalkMeetsARowWithNULLInItsKey(t *testing.T) {
 	someWorlds(t, withNullableKey(t), []string{"SEQNET"}, 1, func(w *world) {
-		w.uncaptured(`ALTER TABLE SEQNET ALTER COLUMN K DROP NOT NULL; ALTER TABLE SEQNET ALTER COLUMN SUB DROP NOT NULL;
+		w.uncaptured(`ALTER TABLE SEQNET DROP PRIMARY KEY ALTER COLUMN K DROP NOT NULL ALTER COLUMN SUB DROP NOT NULL;
 			INSERT INTO SEQNET VALUES (1, 'a', 1, 1, 1), (2, 'a', 2, 2, 2), (3, 'a', 3, 3, 3)`)
 		w.expect(0, "load", "--table", "seqnet")
 		for _, key := range []string{"NULL, 'a'", "2, NULL"} {

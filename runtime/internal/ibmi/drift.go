@@ -37,6 +37,8 @@ type liveColumn struct {
 	systemName string
 }
 
+func (c liveColumn) isNamed(name string) bool { return c.Name == name || c.systemName == name }
+
 const regenerate = "Run ccdgen introspect and go generate, review the diff, and deploy"
 
 // Inspect compares a job's tables at the site with what they were at
@@ -75,10 +77,16 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: what, Remedy: cmp.Or(t.Remedy, "Widen it there, then run verify --repair")}
 			}
 		}
+		if !application {
+			continue
+		}
+		if err := nullableKey(ctx, c, t, live[i]); err != nil {
+			return nil, nil, err
+		}
 		added := slices.DeleteFunc(slices.Clone(live[i]), func(have liveColumn) bool {
-			return slices.Contains(t.Excluded, have.Name) || slices.ContainsFunc(t.Columns, func(c ccd.Column) bool { return c.Name == have.Name })
+			return slices.ContainsFunc(t.Excluded, have.isNamed) || slices.ContainsFunc(t.Columns, func(c ccd.Column) bool { return have.isNamed(c.Name) })
 		})
-		if !application || len(added) == 0 {
+		if len(added) == 0 {
 			continue
 		}
 		if err := widenedKey(ctx, c, t, live[i], added); err != nil {
@@ -91,7 +99,7 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 }
 
 func findColumn(columns []liveColumn, name string) int {
-	return slices.IndexFunc(columns, func(c liveColumn) bool { return c.Name == name || c.systemName == name })
+	return slices.IndexFunc(columns, func(c liveColumn) bool { return c.isNamed(name) })
 }
 
 // cuts reports whether a change table's column holds less than its namesake in the application table.
@@ -133,7 +141,7 @@ func columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]l
 			n, _ := strconv.Atoi(text(i)) // NULL is 0
 			return n
 		}
-		column := ccd.Column{Name: text(1), Type: text(3), Length: number(4), Scale: number(5), CCSID: number(7)}
+		column := ccd.Column{Name: text(1), Type: text(3), Length: number(4), Scale: number(5), CCSID: number(7), Nullable: text(8) == "Y"}
 		switch column.Type {
 		case "VARG":
 			column.Type = "VARGRAPHIC"

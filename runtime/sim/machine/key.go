@@ -12,6 +12,13 @@ func duplicate(t *Table, k Key) error {
 	return data.Errorf(-803, "23505", "duplicate key value specified for %s (%s)", t, strings.Join(k.Columns, ", "))
 }
 
+// inPrimaryKey reports whether the primary key keeps NULL from a column, which the catalog may still call nullable.
+func inPrimaryKey(t *Table, ordinal int) bool {
+	return slices.ContainsFunc(t.Keys, func(k Key) bool {
+		return k.Kind == dialect.Primary && slices.Contains(k.Columns, t.Columns[ordinal].Name)
+	})
+}
+
 // checkKeys enforces uniqueness once a statement has changed all its rows, as Db2
 // does; SQLite's own indexes would refuse a shift or a swap of keys. A UNIQUE
 // constraint lets NULLs repeat, and an index does not.

@@ -269,7 +269,7 @@ func (m *Machine) complete(t *Table, row []Value, now string) (err error) {
 				row[i] = data.Representable(text, t.Columns[i].Type)
 			}
 		}
-		if row[i] == nil && !t.Columns[i].Nullable {
+		if row[i] == nil && (!t.Columns[i].Nullable || inPrimaryKey(t, i)) {
 			return data.Errorf(-407, "23502", "null values are not allowed in column %s of %s", t.Columns[i].Name, t)
 		}
 	}
