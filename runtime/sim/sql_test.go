@@ -213,6 +213,19 @@ func TestPlansUseIndexes(t *testing.T) {
 	}
 }
 
+func TestAPrimaryKeyTakesNoNULL(t *testing.T) {
+	f := newFixture(t, "")
+	_, err := f.Exec("CREATE TABLE L.P (K INT PRIMARY KEY, V INT)")
+	check(t, err)
+	_, err = f.Exec("INSERT INTO L.P VALUES (1, NULL)")
+	check(t, err)
+	for _, change := range []string{"INSERT INTO L.P VALUES (NULL, 1)", "UPDATE L.P SET K = NULL"} {
+		if _, err := f.Exec(change); err == nil || state(err) != "23502" {
+			t.Errorf("%s: got %v", change, err)
+		}
+	}
+}
+
 // BenchmarkPairing reports the time for each row of a batch of one timestamp.
 func BenchmarkPairing(b *testing.B) {
 	f := newFixture(b, "")
