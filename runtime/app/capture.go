@@ -181,14 +181,11 @@ func (w *capturing) own(ctx context.Context, j *ccd.Job, in *trigger.Installatio
 	if err != nil {
 		return false, err
 	}
-	foreign := in.CheckOwner(p)
-	if foreign != nil && !w.force {
-		return false, foreign
+	foreign, err := in.CheckOwner(p, w.force)
+	if err != nil || w.dryRun {
+		return false, err
 	}
-	if w.dryRun {
-		return false, nil
-	}
-	return foreign != nil, j.Amend(ctx, in.Own)
+	return foreign, j.Amend(ctx, in.Own)
 }
 
 func (w *capturing) stop(ctx context.Context, j *ccd.Job) error {

@@ -161,6 +161,38 @@ func TestASubscriptionBelongsToTheMySQLThatStartedIt(t *testing.T) {
 	first.Equal()
 }
 
+func TestStartLeavesANewerReceiptAlone(t *testing.T) {
+	r := started(t)
+	const receipt = "SELECT HEX(receipt) FROM ccdgen_progress WHERE receipt <> ''"
+	format := func(n string) {
+		r.DB.Script(t, "UPDATE ccdgen_progress SET receipt = CONCAT(CHAR("+n+"), SUBSTRING(receipt, 2)) WHERE receipt <> ''")
+	}
+	format("17")
+	newer := r.InMySQL(receipt)
+	refused := func() {
+		t.Helper()
+		for _, flags := range []string{"", "--force", "--dry-run"} {
+			if out := r.App(1, "capture start "+flags, "receipt has format 17.*Deploy the newer program"); strings.Contains(out, "--force") {
+				t.Errorf("it advises force:\n%s", out)
+			}
+		}
+		if got := r.InMySQL(receipt); got != newer {
+			t.Fatalf("the receipt %s has become %s", newer, got)
+		}
+	}
+	refused()
+	r.App(0, "capture stop")
+	refused()
+	r.AtSite(objects, "")
+
+	// The receipt of another feed, from before a change of capture kind, is replaced.
+	format("32")
+	r.App(0, "capture start")
+	r.SQL("INSERT INTO ITEM VALUES ('A', 'a', 1)")
+	r.App(0, "run --once")
+	r.Equal()
+}
+
 func TestViews(t *testing.T) {
 	t.Parallel()
 	r := feedtest.New(t, shop)

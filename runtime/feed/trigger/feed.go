@@ -16,7 +16,9 @@ import (
 )
 
 const (
+	// The formats after receiptFormat, up to lastFormat, are this feed's in newer programs.
 	receiptFormat = 16
+	lastFormat    = 31
 	// lookEvery is the longest that an empty queue is taken for an idle table
 	// without a look at the subscription and the triggers.
 	lookEvery = 30 * time.Second

@@ -141,9 +141,9 @@ func (in *Installation) Adopt(ctx context.Context) (func(*ccd.Progress) ccd.Reas
 		return nil, h.fault
 	}
 	return func(p *ccd.Progress) ccd.Reason {
-		// The queue is new, so a receipt that cannot be read is of no loss.
-		last := ownReceipt(p)
-		if last.Epoch == h.epoch {
+		// The queue is new, so another feed's receipt is of no loss. A newer program finds the new epoch by itself.
+		last, newer := ownReceipt(p)
+		if newer != nil || last.Epoch == h.epoch {
 			return ""
 		}
 		p.Receipt, p.Unpruned, p.Lacks = receipt{owner: owner{Started: h.started}, Epoch: h.epoch}.encode(), false, in.Lacks

@@ -33,27 +33,40 @@ func notOwned(src ccd.Source) *ccd.Problem {
 	}
 }
 
-// ownReceipt reads a job's receipt. One that cannot be read, such as another feed's, owns nothing.
-func ownReceipt(p *ccd.Progress) receipt {
+// ownReceipt reads a job's receipt. Another feed's, or a damaged one, owns
+// nothing. One of a newer format is refused, so that nothing overwrites it.
+func ownReceipt(p *ccd.Progress) (receipt, error) {
 	r, err := stored.Decode[receipt](receiptFormat, p.Receipt)
-	if err != nil {
-		return receipt{}
+	switch {
+	case err == nil:
+		return r, nil
+	case p.Receipt[0] > receiptFormat && p.Receipt[0] <= lastFormat:
+		return receipt{}, err
 	}
-	return r
+	return receipt{}, nil
 }
 
-// CheckOwner fails if the site has a subscription of this deployment's name that the job did not make.
-func (in *Installation) CheckOwner(p *ccd.Progress) error {
-	if in.Subscribed() && !ownReceipt(p).owns(in.subscription) {
-		return notOwned(in.src)
+// CheckOwner fails if the site has a subscription of this deployment's name that
+// the job did not make. If forced, it reports that instead. No force passes a newer receipt.
+func (in *Installation) CheckOwner(p *ccd.Progress, force bool) (foreign bool, err error) {
+	r, err := ownReceipt(p)
+	if err != nil {
+		return false, err
 	}
-	return nil
+	if foreign = in.Subscribed() && !r.owns(in.subscription); foreign && !force {
+		return false, notOwned(in.src)
+	}
+	return foreign, nil
 }
 
 // Own makes the subscription the job's: the one that the site has, or else the
 // one that Start's steps will make. It must be stored before they run.
+// It leaves alone a newer receipt that has come since CheckOwner.
 func (in *Installation) Own(p *ccd.Progress) {
-	r := ownReceipt(p)
+	r, err := ownReceipt(p)
+	if err != nil {
+		return
+	}
 	if r.owner = (owner{Started: in.subscription.started}); !in.Subscribed() {
 		r.Claim = in.claim
 	}
