@@ -8,7 +8,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
-	"github.com/ccdgen/ccdgen/runtime/sim/machine"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/machine"
 )
 
 // errLink is not driver.ErrBadConn, on which database/sql would run the statement again unseen.
@@ -133,7 +133,7 @@ func (c *conn) QueryContext(ctx context.Context, text string, args []driver.Name
 	if err != nil {
 		return nil, err
 	}
-	if !machine.Reads(s) {
+	if s.Kind != dialect.Select {
 		return nil, data.Errorf(-517, "07005", "the statement is not a query")
 	}
 	result, err := c.m.Read(ctx, text, values(args))

@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
-	"github.com/ccdgen/ccdgen/runtime/sim/machine"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/machine"
 )
 
 func init() { sql.Register("ccdsim", simDriver{}) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/sim"
-	"github.com/ccdgen/ccdgen/runtime/sim/machine"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/machine"
 )
 
 const count = "SELECT COUNT(*) FROM L.T"

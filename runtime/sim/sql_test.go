@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccdgen/ccdgen/runtime/sim/machine"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/machine"
 )
 
 func check(t testing.TB, err error) {
@@ -44,7 +45,7 @@ func newFixture(t testing.TB, options string) fixture {
 	f.DB, err = sql.Open("ccdsim", f.path+options)
 	check(t, err)
 	t.Cleanup(func() { check(t, errors.Join(f.Close(), f.operator.Close())) })
-	for _, piece := range machine.Split(tables) {
+	for _, piece := range dialect.Split(tables) {
 		_, err := f.Exec(piece.Text)
 		check(t, err)
 	}

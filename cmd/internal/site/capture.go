@@ -29,7 +29,7 @@ type audits struct {
 }
 
 func (s *Site) auditList() ([]audit, error) {
-	if text := s.m.Settings.Audits; !bytes.Equal(text, s.audits.text) {
+	if text := s.m.Audits(); !bytes.Equal(text, s.audits.text) {
 		var list []audit
 		if err := json.Unmarshal(text, &list); err != nil {
 			return nil, err
@@ -95,7 +95,7 @@ func (w auditWriter) write(code, at string, image []machine.Value) (err error) {
 			return fmt.Errorf("change table %s: %w", w.to, err)
 		}
 	}
-	return w.m.Append(w.to, [][]machine.Value{row}, at)
+	return w.m.Append(w.to, row, at)
 }
 
 // capture writes a statement's changes, all under its one timestamp.

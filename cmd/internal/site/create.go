@@ -2,7 +2,6 @@ package site
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -105,19 +104,7 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 	if err != nil {
 		return nil, err
 	}
-	return create(path, func() error {
-		m, err := machine.Format(path, cmp.Or(g.Library, DefaultLibrary))
-		if err != nil {
-			return err
-		}
-		ctx := context.Background()
-		return errors.Join(m.Write(ctx, func() error {
-			if err := m.CreateTables(all...); err != nil {
-				return err
-			}
-			return m.Configure(ctx, func(s *machine.Settings) { s.Audits = audits })
-		}), m.Close())
-	})
+	return create(path, func() error { return machine.Format(path, cmp.Or(g.Library, DefaultLibrary), all, audits) })
 }
 
 // Clone makes another site with this one's tables, rows and settings, and an

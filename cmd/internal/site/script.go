@@ -81,13 +81,13 @@ func (s *Site) printQuery(ctx context.Context, text string, w io.Writer) (printe
 	if err := s.m.Sync(); err != nil {
 		return false, err
 	}
-	s.m.SetJob(cmp.Or(s.job, machine.Operator))
+	s.m.SetJob(s.job)
 	return s.print(ctx, text, w)
 }
 
 // print is printQuery for a caller that holds the session.
 func (s *Site) print(ctx context.Context, text string, w io.Writer) (printed bool, err error) {
-	if statement, err := s.m.Prepare(text); err != nil || !machine.Reads(statement) {
+	if isQuery, err := s.m.IsQuery(text); !isQuery {
 		return false, err
 	}
 	return true, s.each(ctx, text, nil, func(fields []string) error {

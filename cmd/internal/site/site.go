@@ -4,7 +4,6 @@
 package site
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -38,7 +37,7 @@ type session struct {
 
 // Open opens an existing site.
 func Open(path string) (*Site, error) {
-	m, err := machine.Open(path, machine.Options{Operator: true, Job: machine.Operator})
+	m, err := machine.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +75,8 @@ type Tx struct {
 func (s *Site) Update(ctx context.Context, f func(*Tx) error) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.m.SetJob(cmp.Or(s.job, machine.Operator))
-	s.m.Uncaptured = false
+	s.m.SetJob(s.job)
+	s.m.SetCaptured(true)
 	return s.m.Write(ctx, func() error {
 		tx := &Tx{ctx: ctx, site: s}
 		if err := f(tx); err != nil {
@@ -90,21 +89,17 @@ func (s *Site) Update(ctx context.Context, f func(*Tx) error) error {
 // Exec runs one statement and counts the rows that it changed. A text is prepared
 // only once, so a workload should pass its values as arguments.
 func (tx *Tx) Exec(statement string, args ...any) (int64, error) {
-	return tx.run(statement, func(s *machine.Statement) (machine.Outcome, error) {
-		// A context would cost each statement a goroutine; run checks it between them.
-		return tx.site.m.Exec(context.Background(), s, args)
-	})
+	return tx.run(func() (machine.Outcome, error) { return tx.site.m.Exec(statement, args) })
 }
 
 // InsertAt runs an INSERT ... VALUES whose rows take the given free RRNs, one each.
 func (tx *Tx) InsertAt(rrns []int64, statement string, args ...any) error {
-	_, err := tx.run(statement, func(s *machine.Statement) (machine.Outcome, error) {
-		return tx.site.m.InsertAt(tx.ctx, s, args, rrns)
-	})
+	_, err := tx.run(func() (machine.Outcome, error) { return tx.site.m.InsertAt(statement, args, rrns) })
 	return err
 }
 
-func (tx *Tx) run(text string, run func(*machine.Statement) (machine.Outcome, error)) (n int64, err error) {
+// run checks the context between statements, which take none.
+func (tx *Tx) run(statement func() (machine.Outcome, error)) (n int64, err error) {
 	if tx.failed != nil {
 		return 0, tx.failed
 	}
@@ -112,12 +107,8 @@ func (tx *Tx) run(text string, run func(*machine.Statement) (machine.Outcome, er
 	if err := tx.ctx.Err(); err != nil {
 		return 0, err
 	}
-	s, err := tx.site.m.Prepare(text)
-	if err != nil {
-		return 0, err
-	}
-	tx.site.m.Uncaptured = tx.NoCapture
-	out, err := run(s)
+	tx.site.m.SetCaptured(!tx.NoCapture)
+	out, err := statement()
 	if err == nil && !tx.NoCapture {
 		err = tx.site.capture(out)
 	}
@@ -145,19 +136,18 @@ func (s *Site) Exec(ctx context.Context, statement string, args ...any) (n int64
 func (s *Site) Query(ctx context.Context, query string, args ...any) ([][]string, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.m.SetJob(cmp.Or(s.job, machine.Operator))
+	s.m.SetJob(s.job)
 	return s.query(ctx, query, args)
 }
 
 // onTable runs f in a transaction, on the table that name means in SQL.
 func (s *Site) onTable(ctx context.Context, name string, f func(*machine.Table) error) error {
 	return s.Update(ctx, func(*Tx) error {
-		// Translating a statement, which is not run, resolves the name by SQL's own rules.
-		statement, err := s.m.Prepare("TRUNCATE TABLE " + name)
+		t, err := s.m.Resolve(name)
 		if err != nil {
 			return err
 		}
-		return f(statement.Table)
+		return f(t)
 	})
 }
 
@@ -165,14 +155,14 @@ func (s *Site) onTable(ctx context.Context, name string, f func(*machine.Table) 
 // i-th, from 0, with a value for each column.
 func (s *Site) Fill(ctx context.Context, table string, n int, row func(i int) []any) error {
 	return s.onTable(ctx, table, func(t *machine.Table) (err error) {
-		now, stored := s.m.Now(), [][]machine.Value{make([]machine.Value, len(t.Columns))}
+		now, stored := s.m.Now(), make([]machine.Value, len(t.Columns))
 		for i := range n {
 			values := row(i)
 			if len(values) != len(t.Columns) {
 				return fmt.Errorf("%s has %d columns, and row %d has %d values", t, len(t.Columns), i, len(values))
 			}
 			for j, v := range values {
-				if stored[0][j], err = machine.Stored(&t.Columns[j], v); err != nil {
+				if stored[j], err = machine.Stored(&t.Columns[j], v); err != nil {
 					return err
 				}
 			}

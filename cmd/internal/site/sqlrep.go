@@ -2,7 +2,6 @@ package site
 
 import (
 	"cmp"
-	"context"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -157,7 +156,7 @@ func (w auditWriter) replicate(k mark, image, before []machine.Value) error {
 	case w.to.Ordinal(commitSeq) < 0:
 		return w.m.AppendForGood(w.to, row, k.at)
 	}
-	return w.m.Append(w.to, [][]machine.Value{row}, k.at)
+	return w.m.Append(w.to, row, k.at)
 }
 
 // writeUOW enters a committed transaction in the UOW table of each Capture schema.
@@ -217,10 +216,7 @@ func (s *Site) onReplicationTables(f func(*machine.Table) (string, []any)) error
 			continue
 		}
 		if format, args := f(t); format != "" {
-			var statement *machine.Statement
-			if statement, err = s.m.Prepare(fmt.Sprintf(format, quote(t.Library)+"."+quote(t.Name))); err == nil {
-				_, err = s.m.Exec(context.Background(), statement, args)
-			}
+			_, err = s.m.Exec(fmt.Sprintf(format, quote(t.Library)+"."+quote(t.Name)), args)
 		}
 	}
 	return err

@@ -1,409 +1,99 @@
-// Package machine is one simulated IBM i: a SQLite file with Db2's tables, rows
-// and catalog in it. The ccdsim driver is a client of it and the ccdsim command
-// its operator. It serves those two, and may change with any release.
+// Package machine is the operator's session on a simulated IBM i: what the ccdsim
+// command, which stands outside runtime/, needs to create sites and play their
+// applications. A deployment has no use for it, and it may change with any release.
 package machine
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
-	"database/sql/driver"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/url"
-	"os"
-	"path/filepath"
-	"time"
 
-	"modernc.org/sqlite"
-	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
+	inner "github.com/ccdgen/ccdgen/runtime/sim/internal/machine"
 )
 
-// The parts of a table's definition, a translated statement, and a stored value.
+// Settings are what all users of a site share besides its tables, and Faults what it does to its clients.
 type (
-	Table     = dialect.Table
-	Column    = dialect.Column
-	Key       = dialect.Key
-	KeyKind   = dialect.KeyKind
-	Type      = data.Type
-	Value     = data.Value
-	Statement = dialect.Statement
-	Options   = dialect.Options
-	Piece     = dialect.Piece
+	Settings = inner.Settings
+	Faults   = inner.Faults
 )
 
-// Duplicates is the kind of an index that is not unique.
-const Duplicates = dialect.Duplicates
-
-// User is the profile that every job runs under.
-const User = dialect.User
-
-// Split cuts a script into statements.
-func Split(script string) []Piece { return dialect.Split(script) }
-
-// fileVersion is the layout of a site file.
-const fileVersion = 2
-
-const layout = `
-PRAGMA journal_mode = WAL;
-CREATE TABLE sim_state (version INTEGER, identity TEXT, catalog_hash TEXT, settings TEXT, refused INTEGER);
-CREATE TABLE sim_catalog (definition TEXT);
-CREATE TABLE sim_free (tab INTEGER, low INTEGER, high INTEGER, PRIMARY KEY (tab, low)) WITHOUT ROWID;
-CREATE TABLE sim_identity (tab INTEGER PRIMARY KEY, next INTEGER);
-CREATE TABLE sim_undo (step INTEGER PRIMARY KEY, job TEXT, tab INTEGER, journal TEXT);
-CREATE INDEX sim_undo_job ON sim_undo (job);
-CREATE TABLE sim_journal (id INTEGER PRIMARY KEY, library TEXT, name TEXT, receiver INTEGER, minimized TEXT);
-CREATE TABLE sim_receiver (id INTEGER PRIMARY KEY, name TEXT, previous TEXT, next TEXT, attached TEXT, detached TEXT);
-CREATE TABLE sim_entry (place INTEGER PRIMARY KEY, sequence INTEGER, at TEXT, code TEXT, type TEXT, object TEXT, rrn INTEGER,
-	job TEXT, number TEXT, cycle INTEGER, level INTEGER, triggered INTEGER, minimized TEXT, nulls TEXT, image TEXT);
-CREATE INDEX sim_entry_sequence ON sim_entry (sequence);
-INSERT INTO sim_catalog VALUES ('{}');
-INSERT INTO sim_state VALUES (%d, '%s', '', '{}', 0);`
-
-// Settings are what all users of a site share besides its tables.
-type Settings struct {
-	Faults Faults
-	// Frozen, unless zero, is the time that the site's clock stands at.
-	Frozen time.Time `json:",omitzero"`
-	// Offset is how far a running clock is ahead of UTC.
-	Offset time.Duration `json:",omitzero"`
-	// Audits says which tables are captured, and where to.
-	Audits json.RawMessage `json:",omitempty"`
-	// Units are the open transactions, by job.
-	Units map[string]*Unit `json:",omitempty"`
-}
-
-// Faults are what a site does to its clients. They never touch the operator.
-type Faults struct {
-	Down bool `json:",omitzero"` // connections are refused, and open ones break
-	Hung bool `json:",omitzero"` // nothing is answered until the fault ends, or the caller's context does
-	// Password, unless empty, is what a DSN must give to sign on.
-	Password string `json:",omitzero"`
-	// Latency is added to each round trip, besides the DSN's.
-	Latency time.Duration `json:",omitzero"`
-	// FailBefore and FailAfter are the shares of statements whose link breaks
-	// before and after they take effect. HalfDelete is the share of DELETEs that
-	// remove half of their rows and then fail. Seed fixes the draws.
-	FailBefore, FailAfter, HalfDelete float64 `json:",omitzero"`
-	Seed                              uint64  `json:",omitzero"`
-	// Tally, unless empty, is a file to which a client adds a line for each fault
-	// that strikes it: down, hung, before, after or half.
-	Tally string `json:",omitzero"`
-}
-
-// Machine is one session on a site. It is not safe for concurrent use.
-type Machine struct {
-	// Settings are as of the last Sync or Begin.
-	Settings Settings
-	// Identity is the site's CURRENT SERVER.
-	Identity string
-	// Uncaptured keeps the operator's changes from triggers and journals.
-	Uncaptured bool
-
-	options      Options
-	conn         driver.Conn
-	prepared     map[string]driver.Stmt
-	settingsText string
-	schema       *schema
-	writing      bool
-	counters     map[int]*counters
-	lastTime     time.Time
-	turnstile    turnstile
-	unit         *Unit               // the one that the last statement's changes belong to, if any
-	firing       int                 // how many triggers are running
-	journals     map[string]*journal // as far as the transaction has read them
-}
-
-var engine = dialect.NewDriver()
-
-func connect(path string, o Options) (*Machine, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	uri := url.URL{Scheme: "file", Path: filepath.ToSlash(abs),
-		RawQuery: "mode=rw&_pragma=busy_timeout(60000)&_pragma=synchronous(OFF)&_pragma=case_sensitive_like(ON)"}
-	conn, err := engine.Open(uri.String())
-	if err != nil {
-		return nil, err
-	}
-	return &Machine{options: o, conn: conn, prepared: map[string]driver.Stmt{}, turnstile: turnstile{path: abs + "-turn"}}, nil
-}
+// Machine is one session. It meets no fault, and is not safe for concurrent use.
+// Of the methods that change the site, all but Configure need to be inside Write.
+type Machine struct{ m *inner.Machine }
 
 // Open starts a session on an existing site file.
-func Open(path string, o Options) (*Machine, error) {
-	if _, err := os.Stat(path); err != nil {
-		return nil, &data.Error{Code: -30080, State: "08001", Message: "cannot connect: " + err.Error(), Cause: err}
-	}
-	m, err := connect(path, o)
-	if err == nil {
-		if err = m.Sync(); err != nil {
-			err = errors.Join(err, m.Close())
-		}
-	}
-	if err != nil {
-		return nil, data.Errorf(-30080, "08001", "cannot connect: %s is no site that ccdsim create made: %v", path, err)
-	}
-	return m, nil
-}
-
-// Format makes an empty file a site without tables, and opens it as the operator.
-// library is where unqualified names belong.
-func Format(path, library string) (*Machine, error) {
-	m, err := connect(path, Options{Operator: true, Job: Operator})
+func Open(path string) (*Machine, error) {
+	m, err := inner.Open(path, dialect.Options{Operator: true, Job: inner.Operator})
 	if err != nil {
 		return nil, err
 	}
-	if _, err = m.exec(fmt.Sprintf(layout, fileVersion, newIdentity())); err == nil {
-		err = m.Write(context.Background(), func() error { return m.createCatalog(library) })
-	}
-	if err != nil {
-		return nil, errors.Join(err, m.Close())
-	}
-	return m, nil
+	return &Machine{m}, nil
 }
 
-func newIdentity() string { return "S" + rand.Text()[:15] }
-
-// CopyTo writes the site into an empty file, as another machine with an identity of its own.
-func (m *Machine) CopyTo(path string) error {
-	backup, err := m.conn.(interface {
-		NewBackup(string) (*sqlite.Backup, error)
-	}).NewBackup((&url.URL{Scheme: "file", Opaque: (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), RawQuery: "_pragma=synchronous(OFF)"}).String())
+// Format makes an empty file a site with the tables. library is where
+// unqualified names belong, and audits is as in Settings.
+func Format(path, library string, tables []*Table, audits json.RawMessage) error {
+	m, err := inner.Format(path, library)
 	if err != nil {
 		return err
 	}
-	_, err = backup.Step(-1)
-	if err = errors.Join(err, backup.Finish()); err != nil {
-		return err
-	}
-	twin, err := connect(path, m.options)
-	if err != nil {
-		return err
-	}
-	_, err = twin.exec("UPDATE sim_state SET identity = ?, refused = 0", newIdentity())
-	return errors.Join(err, twin.Close())
-}
-
-// Close ends the session. An open transaction is rolled back.
-func (m *Machine) Close() error {
-	return errors.Join(m.closePrepared(), m.conn.Close(), m.turnstile.close())
-}
-
-// Sync reads what other sessions may have changed: the settings and the catalog.
-func (m *Machine) Sync() error {
-	row, err := m.one(readState)
-	if err != nil {
-		return err
-	}
-	return m.adopt(row)
-}
-
-const readState = "SELECT version, identity, catalog_hash, settings FROM sim_state"
-
-func (m *Machine) adopt(row []Value) error {
-	if len(row) == 0 || row[0] != int64(fileVersion) {
-		return errors.New("another version of ccdsim made it; create it again")
-	}
-	m.Identity, _ = row[1].(string)
-	if text, _ := row[3].(string); text != m.settingsText {
-		m.Settings, m.settingsText = Settings{}, text
-		if err := json.Unmarshal([]byte(text), &m.Settings); err != nil {
+	ctx := context.Background()
+	return errors.Join(m.Write(ctx, func() error {
+		if err := m.CreateTables(tables...); err != nil {
 			return err
 		}
-		if !m.options.Operator {
-			m.options.Pending = m.pending()
-		}
-	}
-	if hash, _ := row[2].(string); m.schema == nil || hash != m.schema.hash {
-		return m.loadSchema(hash)
-	}
-	return nil
+		return m.Configure(ctx, func(s *Settings) { s.Audits = audits })
+	}), m.Close())
 }
+
+// Close ends the session.
+func (m *Machine) Close() error { return m.m.Close() }
+
+// CopyTo writes the site into an empty file, as another machine with an identity of its own.
+func (m *Machine) CopyTo(path string) error { return m.m.CopyTo(path) }
+
+// Sync reads what other sessions may have changed: the settings and the catalog.
+func (m *Machine) Sync() error { return m.m.Sync() }
+
+// Write syncs and runs f, whose changes appear together or not at all.
+func (m *Machine) Write(ctx context.Context, f func() error) error { return m.m.Write(ctx, f) }
+
+// Audits gives Settings.Audits as of the last Sync.
+func (m *Machine) Audits() json.RawMessage { return m.m.Settings.Audits }
 
 // Configure changes the site's settings, for all sessions from their next statement on.
 func (m *Machine) Configure(ctx context.Context, change func(*Settings)) error {
-	return m.Write(ctx, func() error {
-		m.settingsText = ""
-		change(&m.Settings)
-		text, err := json.Marshal(m.Settings)
-		if err == nil {
-			_, err = m.exec("UPDATE sim_state SET settings = ?", string(text))
-		}
-		return err
-	})
+	return m.m.Configure(ctx, change)
 }
 
-// SignOn checks a password against the site's, and counts a refusal.
-func (m *Machine) SignOn(password string) error {
-	if want := m.Settings.Faults.Password; want == "" || want == password {
-		return nil
-	}
-	if _, err := m.exec("UPDATE sim_state SET refused = refused + 1"); err != nil {
-		return err
-	}
-	return data.Errorf(-30082, "28000", "authorization failure: the password is not correct")
-}
+// SetRelease sets the operating system's version and release.
+func (m *Machine) SetRelease(version, release int) error { return m.m.SetRelease(version, release) }
 
 // Refused counts the sign-ons that the site has refused.
-func (m *Machine) Refused() (int, error) {
-	n, err := m.number("SELECT refused FROM sim_state")
-	return int(n), err
-}
+func (m *Machine) Refused() (int, error) { return m.m.Refused() }
 
-// now reads the site's clock. Unless it is frozen, no two statements of a session in a row share a time.
-func (m *Machine) now() string {
-	if !m.Settings.Frozen.IsZero() {
-		return data.FormatTimestamp(m.Settings.Frozen.Truncate(time.Microsecond))
-	}
-	t := time.Now().UTC().Truncate(time.Microsecond)
-	if !t.After(m.lastTime) {
-		t = m.lastTime.Add(time.Microsecond)
-	}
-	m.lastTime = t
-	return data.FormatTimestamp(t.Add(m.Settings.Offset).Truncate(time.Microsecond))
-}
+// Now reads the site's clock, in stored form.
+func (m *Machine) Now() string { return m.m.Now() }
 
-// maxPrepared bounds a session's memory: statements with value lists come in many lengths.
-const maxPrepared = 128
+// Count takes the next n numbers of the site's own counter, and gives the first.
+func (m *Machine) Count(n int) (int64, error) { return m.m.Count(n) }
 
-func (m *Machine) closePrepared() (err error) {
-	for _, s := range m.prepared {
-		err = errors.Join(err, s.Close())
-	}
-	clear(m.prepared)
-	return err
-}
+// SetJob names the job that the next statements run in. An empty name is the operator's own.
+func (m *Machine) SetJob(name string) { m.m.SetJob(cmp.Or(name, inner.Operator)) }
 
-// take gives a prepared statement for the caller alone, until release.
-func (m *Machine) take(sql string) (driver.Stmt, error) {
-	if s, ok := m.prepared[sql]; ok {
-		delete(m.prepared, sql)
-		return s, nil
-	}
-	return m.conn.Prepare(sql)
-}
+// SetCaptured says whether the next changes reach triggers and journals.
+func (m *Machine) SetCaptured(captured bool) { m.m.Uncaptured = !captured }
 
-func (m *Machine) release(sql string, s driver.Stmt) (err error) {
-	if _, ok := m.prepared[sql]; ok {
-		return s.Close()
-	}
-	if len(m.prepared) >= maxPrepared {
-		err = m.closePrepared()
-	}
-	m.prepared[sql] = s
-	return err
-}
+// Unit is a job's open transaction under commitment control.
+type Unit = inner.Unit
 
-func named(values []Value) []driver.NamedValue {
-	args := make([]driver.NamedValue, len(values))
-	for i, v := range values {
-		args[i] = driver.NamedValue{Ordinal: i + 1, Value: v}
-	}
-	return args
-}
+// Unit gives the job's open transaction, or nil.
+func (m *Machine) Unit() *Unit { return m.m.Unit() }
 
-// exec runs SQLite text that is too quick to need a context.
-func (m *Machine) exec(sql string, args ...Value) (driver.Result, error) {
-	return m.execContext(context.Background(), sql, args...)
-}
+// Undoable gives the unit that the last statement's changes belong to, or nil.
+func (m *Machine) Undoable() *Unit { return m.m.Undoable() }
 
-func (m *Machine) execContext(ctx context.Context, sql string, args ...Value) (driver.Result, error) {
-	s, err := m.take(sql)
-	if err != nil {
-		return nil, asDb2(ctx, err)
-	}
-	result, err := s.(driver.StmtExecContext).ExecContext(ctx, named(args))
-	return result, asDb2(ctx, errors.Join(err, m.release(sql, s)))
-}
-
-// cursor is an open SQLite query.
-type cursor struct {
-	driver.Rows
-	m    *Machine
-	sql  string
-	stmt driver.Stmt
-}
-
-func (m *Machine) open(ctx context.Context, sql string, args []driver.NamedValue) (*cursor, error) {
-	s, err := m.take(sql)
-	if err != nil {
-		return nil, asDb2(ctx, err)
-	}
-	rows, err := s.(driver.StmtQueryContext).QueryContext(ctx, args)
-	if err != nil {
-		return nil, asDb2(ctx, errors.Join(err, m.release(sql, s)))
-	}
-	return &cursor{rows, m, sql, s}, nil
-}
-
-func (c *cursor) Close() error { return errors.Join(c.Rows.Close(), c.m.release(c.sql, c.stmt)) }
-
-// all reads a whole result, so that the caller can write to what it has read.
-func (m *Machine) all(ctx context.Context, sql string, args []driver.NamedValue) (rows [][]Value, err error) {
-	c, err := m.open(ctx, sql, args)
-	if err != nil {
-		return nil, err
-	}
-	for row := make([]Value, len(c.Columns())); ; {
-		if err := c.Next(row); err == io.EOF {
-			return rows, c.Close()
-		} else if err != nil {
-			return nil, asDb2(ctx, errors.Join(err, c.Close()))
-		}
-		rows = append(rows, append([]Value(nil), row...))
-	}
-}
-
-// one gives a query's first row, or nil.
-func (m *Machine) one(sql string, args ...Value) ([]Value, error) {
-	rows, err := m.all(context.Background(), sql, named(args))
-	if len(rows) == 0 {
-		return nil, err
-	}
-	return rows[0], err
-}
-
-// number gives a query's one integer; no row and NULL are zero.
-func (m *Machine) number(sql string, args ...Value) (n int64, err error) {
-	row, err := m.one(sql, args...)
-	if row != nil {
-		n, _ = row[0].(int64)
-	}
-	return n, err
-}
-
-// Cancelled is the error of a statement whose context has ended.
-func Cancelled(ctx context.Context) error {
-	return &data.Error{Code: -952, State: "57014", Message: "processing of the SQL statement ended: " + ctx.Err().Error(), Cause: ctx.Err()}
-}
-
-// asDb2 gives the Db2 error for one of SQLite's.
-func asDb2(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
-	}
-	if ctx.Err() != nil {
-		return Cancelled(ctx)
-	}
-	e, ok := errors.AsType[*sqlite.Error](err)
-	if !ok {
-		return data.Errorf(-901, "58004", "SQL system error: %v", err)
-	}
-	if own, ok := data.Recover(e.Error()); ok {
-		return own
-	}
-	switch e.Code() & 0xFF {
-	case sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED:
-		return data.Errorf(-913, "57033", "row or object in use")
-	case sqlite3.SQLITE_FULL, sqlite3.SQLITE_NOMEM, sqlite3.SQLITE_TOOBIG:
-		return data.Errorf(-904, "57011", "resource limit exceeded: %v", e)
-	case sqlite3.SQLITE_ERROR:
-		return data.Errorf(-104, "42601", "the statement is not valid: %v", e)
-	}
-	return data.Errorf(-901, "58004", "SQL system error: %v", e)
-}
+// TagUnit sets the Tag of the job's open transaction.
+func (m *Machine) TagUnit(tag int64) error { return m.m.TagUnit(tag) }

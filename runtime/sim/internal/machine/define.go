@@ -17,7 +17,7 @@ const maxColumns = 1900
 
 // CreateTables adds tables, in the open transaction.
 func (m *Machine) CreateTables(tables ...*Table) error {
-	all := m.Tables()
+	all := m.tables()
 	for _, t := range tables {
 		t, err := m.createTable(t, all, all)
 		if err != nil {
@@ -43,7 +43,7 @@ func (m *Machine) Mark(t *Table, unjournaled, denied bool) error {
 
 // edit changes a table's attributes, and journals the start or the end of its journaling.
 func (m *Machine) edit(old *Table, change func(*Table)) error {
-	tables, t := m.Tables(), old.Clone()
+	tables, t := m.tables(), old.Clone()
 	change(t)
 	tables[slices.Index(tables, old)] = t
 	if m.journalOf(old) != m.journalOf(t) {
@@ -83,7 +83,7 @@ func (m *Machine) Reorganize(t *Table) error {
 
 // define carries out DDL. An altered table is built anew, with its rows at their old RRNs.
 func (m *Machine) define(d dialect.Definition, now string) error {
-	all, c := m.Tables(), *m.schema.catalog
+	all, c := m.tables(), *m.schema.catalog
 	c.Tables = slices.Clone(all)
 	place := func(t *Table) int { return slices.IndexFunc(c.Tables, func(o *Table) bool { return o.ID == t.ID }) }
 	for _, t := range d.Edited {
@@ -165,7 +165,7 @@ func (m *Machine) carryOver(d dialect.Definition, t *Table) (err error) {
 			return err
 		}
 	}
-	sources, now, restart := make([]int, len(t.Columns)), m.now(), false
+	sources, now, restart := make([]int, len(t.Columns)), m.Now(), false
 	for i, c := range t.Columns {
 		sources[i] = old.Ordinal(c.Name)
 		restart = restart || c.Identity && sources[i] >= 0 && d.Start > 0

@@ -9,9 +9,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
-// Reads reports whether the statement is a query.
-func Reads(s *Statement) bool { return s.Kind == dialect.Select }
-
 // Rows is the result of a query, as a client sees it: text, decimals and
 // datetimes are strings, and binary values []byte.
 type Rows struct {
@@ -68,10 +65,10 @@ func (m *Machine) bind(ctx context.Context, s *Statement, now string, args []any
 
 // query starts a query. It sees the site as it is now, whatever is committed later.
 func (m *Machine) query(ctx context.Context, s *Statement, args []any) (*Rows, error) {
-	if !Reads(s) {
+	if s.Kind != dialect.Select {
 		return nil, errors.New("the statement is not a query")
 	}
-	bound, err := m.bind(ctx, s, m.now(), args)
+	bound, err := m.bind(ctx, s, m.Now(), args)
 	if err != nil {
 		return nil, err
 	}
@@ -127,9 +124,6 @@ func (m *Machine) Scan(t *Table, f func(rrns []int64, rows [][]Value) error) err
 		}
 	}
 }
-
-// Now reads the site's clock, in stored form.
-func (m *Machine) Now() string { return m.now() }
 
 // Explain gives the steps of SQLite's plan for a statement's query.
 func (m *Machine) Explain(s *Statement) (steps []string, err error) {

@@ -75,7 +75,7 @@ func (m *Machine) qualify(name string) string {
 
 func (m *Machine) file(name string) (*Table, error) {
 	name = m.qualify(name)
-	for _, t := range withoutViews(m.Tables()) {
+	for _, t := range withoutViews(m.tables()) {
 		if systemLibrary(t)+"/"+t.SystemName == name || t.Library+"/"+t.Name == name {
 			return t, nil
 		}

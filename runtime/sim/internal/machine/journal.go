@@ -114,7 +114,7 @@ func (m *Machine) attach(qualified, name string, reset bool) error {
 			return failed("CPF7018", "the sequence of journal %s cannot be reset while a commit cycle is open", qualified)
 		}
 	}
-	now, serial := m.now(), (j.receiver+1)&(1<<serialBits-1)
+	now, serial := m.Now(), (j.receiver+1)&(1<<serialBits-1)
 	name = cmp.Or(name, fmt.Sprintf("%.*s%04d", 10-max(4, len(fmt.Sprint(serial))), j.name, serial))
 	if n, err := m.number("SELECT count(*) FROM sim_receiver WHERE id >> ? = ? AND name = ?", int64(serialBits), j.receiver>>serialBits, name); n > 0 || err != nil {
 		return cmp.Or(err, failed("CPF701A", "journal receiver %s has been attached before", name))
@@ -160,7 +160,7 @@ func (m *Machine) deleteReceiver(qualified string) error {
 // note journals an event of a whole table.
 func (m *Machine) note(t *Table, code, kind string) error {
 	if journal := m.journalOf(t); journal != "" {
-		return m.log(journal, entry{code: code, kind: kind, at: m.now(), table: t})
+		return m.log(journal, entry{code: code, kind: kind, at: m.Now(), table: t})
 	}
 	return nil
 }

@@ -49,15 +49,6 @@ func Assign(c *Column, v Value, from Type) (Value, error) {
 	return v, err
 }
 
-// Stored converts a Go value, of a type that a statement takes as an argument, for a column.
-func Stored(c *Column, arg any) (Value, error) {
-	v, from, err := data.FromGo(arg)
-	if err != nil {
-		return nil, err
-	}
-	return Assign(c, v, from)
-}
-
 // Exec runs a statement in the open transaction. After an error, roll that back.
 func (m *Machine) Exec(ctx context.Context, s *Statement, args []any) (Outcome, error) {
 	return m.execute(ctx, s, args, false)
@@ -72,7 +63,7 @@ func (m *Machine) execute(ctx context.Context, s *Statement, args []any, half bo
 	if t := s.Table; t != nil && t.Unjournaled && !s.NoCommit && !m.options.Operator {
 		return Outcome{}, data.Errorf(-7008, "55019", "%s in %s not valid for operation: reason code 3, the table is not journaled", t.Name, t.Library)
 	}
-	bound, err := m.bind(ctx, s, m.now(), args)
+	bound, err := m.bind(ctx, s, m.Now(), args)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -208,24 +199,19 @@ func (m *Machine) insert(ctx context.Context, s *Statement, selected [][]Value, 
 	return changes, m.checkKeys(t, changes)
 }
 
-// Append stores rows at the lowest free RRNs, filling in their defaults as of now.
-// It checks no key, as CheckKeys does, and reaches no trigger or journal. The rows
-// belong to the same unit as the statement before.
-func (m *Machine) Append(t *Table, rows [][]Value, now string) error {
-	for _, row := range rows {
-		if _, err := m.add(t, row, now); err != nil {
-			return err
-		}
-	}
-	return nil
+// Append stores a row at the lowest free RRN, filling in its defaults as of now.
+// It checks no key, and reaches no trigger or journal. The row belongs to the
+// same unit as the statement before.
+func (m *Machine) Append(t *Table, row []Value, now string) error {
+	_, err := m.add(t, row, now)
+	return err
 }
 
 // AppendForGood is Append outside any unit, so that no ROLLBACK takes the row back.
 func (m *Machine) AppendForGood(t *Table, row []Value, now string) error {
 	defer func(u *Unit) { m.unit = u }(m.unit)
 	m.unit = nil
-	_, err := m.add(t, row, now)
-	return err
+	return m.Append(t, row, now)
 }
 
 func (m *Machine) add(t *Table, row []Value, now string) (Change, error) {
@@ -281,13 +267,13 @@ func (m *Machine) defaultOf(c *Column, now string) (Value, error) {
 	case c.Default == "" && c.Nullable:
 		return nil, nil
 	case c.Default == "" || c.Default == dialect.TypeDefault:
-		return c.Type.Zero(cmp.Or(now, m.now()))
+		return c.Type.Zero(cmp.Or(now, m.Now()))
 	}
 	s, err := m.Prepare("VALUES " + c.Default)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := m.all(context.Background(), s.Query.SQL, s.Query.Args([]Value{cmp.Or(now, m.now())}))
+	rows, err := m.all(context.Background(), s.Query.SQL, s.Query.Args([]Value{cmp.Or(now, m.Now())}))
 	if err != nil {
 		return nil, err
 	}
@@ -333,7 +319,7 @@ func (m *Machine) InsertAt(ctx context.Context, s *Statement, args []any, rrns [
 	if s.Kind != dialect.Insert || len(s.Rows) != len(rrns) {
 		return Outcome{}, errors.New("an INSERT with one row of VALUES for each RRN is needed")
 	}
-	t, total := s.Table, Outcome{Table: s.Table, At: m.now()}
+	t, total := s.Table, Outcome{Table: s.Table, At: m.Now()}
 	bound, err := m.bind(ctx, s, total.At, args)
 	if err = cmp.Or(err, m.exclusive(t)); err != nil {
 		return total, err

@@ -103,8 +103,8 @@ func (m *Machine) saveCatalog(c dialect.Catalog) error {
 	return m.fillSystemTables(c.Tables)
 }
 
-// Tables gives the user's tables and views. They are shared: change only a Clone.
-func (m *Machine) Tables() []*Table {
+// tables gives the user's tables and views. They are shared: change only a Clone.
+func (m *Machine) tables() []*Table {
 	return slices.DeleteFunc(slices.Clone(m.schema.catalog.Tables), func(t *Table) bool { return t.System })
 }
 
