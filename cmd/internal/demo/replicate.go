@@ -186,11 +186,7 @@ func (d *demo) trade(ctx context.Context, live *app) error {
 func (d *demo) sayTotals() {
 	var all workload.Counts
 	for _, s := range d.sites {
-		c := s.workload.Counts()
-		all.Inserts += c.Inserts
-		all.Updates += c.Updates
-		all.KeyUpdates += c.KeyUpdates
-		all.Deletes += c.Deletes
+		all = all.Plus(s.workload.Counts())
 	}
 	d.sayf("  In all: %v", all)
 }

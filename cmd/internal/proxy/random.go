@@ -4,7 +4,6 @@ import (
 	"math/rand/v2"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -20,9 +19,6 @@ type Random struct {
 	Commits, Others Shares
 	// LongestDelay bounds a delay. Above the client's timeout, it makes stale writers.
 	LongestDelay time.Duration
-
-	// Cuts, Drops and Delays count the faults so far.
-	Cuts, Drops, Delays atomic.Int64
 
 	mu    sync.Mutex
 	draws *rand.Rand
@@ -42,13 +38,10 @@ func (r *Random) Rule(statement string) (a Action) {
 	switch draw := r.draws.Float64(); {
 	case draw < shares.Cut:
 		a.Cut = true
-		r.Cuts.Add(1)
 	case draw < shares.Cut+shares.DropReply:
 		a.DropReply = true
-		r.Drops.Add(1)
 	case draw < shares.Cut+shares.DropReply+shares.Delay:
 		a.Delay = time.Duration(r.draws.Float64() * float64(r.LongestDelay))
-		r.Delays.Add(1)
 	}
 	return a
 }

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"strconv"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -143,22 +143,9 @@ func (f *feed) surveyFile(ctx context.Context, src ccd.Source, table int) (found
 
 // liveField puts a row of the catalog in the snapshot's terms.
 func liveField(row value.Image) Field {
-	number := func(i int) int {
-		n, _ := strconv.Atoi(trimmed(row[i])) // NULL is 0
-		return n
-	}
-	c := Field{Name: trimmed(row[0]), Type: trimmed(row[2]), Length: number(3), Scale: number(4), CCSID: number(6)}
+	column := ibmi.Describe(row[2:7])
+	c := Field{Name: trimmed(row[0]), Type: column.Type, Length: column.Length, Scale: column.Scale, CCSID: column.CCSID}
 	switch c.Type {
-	case "VARG":
-		c.Type = "VARGRAPHIC"
-	case "VARBIN":
-		c.Type = "VARBINARY"
-	case "TIMESTMP", "TIMESTAMP":
-		c.Type, c.Scale = "TIMESTAMP", number(5)
-	case "FLOAT":
-		if c.Type = "DOUBLE"; c.Length == 4 {
-			c.Type = "REAL"
-		}
 	case "DATE":
 		c.Format = trimmed(row[7])
 	case "TIME":

@@ -201,15 +201,6 @@ func (f *feed) timestampOf(cell value.Cell) (value.Timestamp, error) {
 	return t, nil
 }
 
-// age is the time from a change to now, a reading of the source's clock.
-func age(changed value.Timestamp, now value.Cell) time.Duration {
-	t, err := value.ParseTimestamp(now.Text)
-	if err != nil {
-		return 0
-	}
-	return max(0, t.Sub(changed))
-}
-
 // numbers binds a to the marker named first, and b to the other.
 func (f *feed) numbers(first string, a, b int64) ccd.Args {
 	return ccd.Args{Lacks: f.lacks, Value: func(marker string, _ int) driver.Value {

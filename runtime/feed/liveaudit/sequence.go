@@ -69,7 +69,7 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.
 	if len(rows) == 0 {
 		return &ccd.Batch{}, nil
 	}
-	b := &ccd.Batch{Lag: age(rows[0].at, head[1])}
+	b := &ccd.Batch{Lag: queue.Age(rows[0].at, head[1])}
 
 	n := min(len(rows), limit.Rows)
 	if limit.Span > 0 {

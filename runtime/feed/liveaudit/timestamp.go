@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/feed/internal/queue"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -48,7 +49,7 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 	if len(rows) == 0 {
 		return &ccd.Batch{Backlog: span.rows}, nil
 	}
-	b := &ccd.Batch{Order: ccd.Unordered, Lag: age(rows[0].at, span.now), Prune: true}
+	b := &ccd.Batch{Order: ccd.Unordered, Lag: queue.Age(rows[0].at, span.now), Prune: true}
 
 	// A pass goes on to the end of the table before it comes back to the low
 	// RRNs, which new rows keep filling.

@@ -40,6 +40,8 @@ type receipt struct {
 
 func (r receipt) encode() []byte { return stored.Encode(receiptFormat, r) }
 
+func readReceipt(text []byte) (receipt, error) { return stored.Decode[receipt](receiptFormat, text) }
+
 // feed is one subscriber's queue at one site.
 type feed struct {
 	*Capture
@@ -134,7 +136,7 @@ func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int,
 
 // Extract implements ccd.Feed.
 func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit ccd.Limit) (*ccd.Batch, error) {
-	last, err := stored.Decode[receipt](receiptFormat, text)
+	last, err := readReceipt(text)
 	if err != nil {
 		return nil, err
 	}
@@ -257,7 +259,7 @@ func (f *feed) hasHole(image value.Image) bool {
 
 // Prune implements ccd.Feed.
 func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed bool) (*ccd.Batch, error) {
-	r, err := stored.Decode[receipt](receiptFormat, text)
+	r, err := readReceipt(text)
 	if err != nil {
 		return nil, err
 	}
@@ -291,6 +293,6 @@ func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed b
 
 // Settled implements ccd.Feed. The queue of a table whose triggers are gone is empty too.
 func (f *feed) Settled(text []byte) bool {
-	r, err := stored.Decode[receipt](receiptFormat, text)
+	r, err := readReceipt(text)
 	return err == nil && r.Owed == "" && r.Epoch != interrupted && r.Epoch != "" && time.Since(f.looked) < lookEvery
 }

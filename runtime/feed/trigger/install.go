@@ -30,7 +30,7 @@ type steps struct {
 
 func (in *Installation) plan(layout string, batchRows int) *steps {
 	token := in.claim + rand.Text()[:8]
-	return &steps{args: ccd.Args{Lacks: in.Lacks, Value: func(marker string, _ int) driver.Value {
+	return &steps{args: ccd.Args{Lacks: in.feed.lacks, Value: func(marker string, _ int) driver.Value {
 		switch marker {
 		case "token":
 			return token
@@ -146,7 +146,7 @@ func (in *Installation) Adopt(ctx context.Context) (func(*ccd.Progress) ccd.Reas
 		if newer != nil || last.Epoch == h.epoch {
 			return ""
 		}
-		p.Receipt, p.Unpruned, p.Lacks = receipt{owner: owner{Started: h.started}, Epoch: h.epoch}.encode(), false, in.Lacks
+		p.Receipt, p.Unpruned, p.Lacks = receipt{owner: owner{Started: h.started}, Epoch: h.epoch}.encode(), false, in.feed.lacks
 		if last.Epoch == "" {
 			return ccd.Load
 		}

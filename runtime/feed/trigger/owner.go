@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/feed/internal/stored"
 )
 
 // subscription is a row of CDC_SUBSCRIBERS. Its token changes with the
@@ -36,7 +35,7 @@ func notOwned(src ccd.Source) *ccd.Problem {
 // ownReceipt reads a job's receipt. Another feed's, or a damaged one, owns
 // nothing. One of a newer format is refused, so that nothing overwrites it.
 func ownReceipt(p *ccd.Progress) (receipt, error) {
-	r, err := stored.Decode[receipt](receiptFormat, p.Receipt)
+	r, err := readReceipt(p.Receipt)
 	switch {
 	case err == nil:
 		return r, nil

@@ -16,8 +16,6 @@ import (
 type Installation struct {
 	// Subscribers are the table's.
 	Subscribers []Subscriber
-	// Lacks holds the optional columns that the site lacks.
-	Lacks []string
 
 	feed *feed
 	src  ccd.Source
@@ -68,7 +66,7 @@ func (f *feed) survey(ctx context.Context, src ccd.Source) (*Installation, error
 	if err != nil {
 		return nil, err
 	}
-	in := &Installation{Lacks: f.lacks, feed: f, src: src, claim: rand.Text()[:8], columns: live[0], hasSubscribers: len(live[1]) > 0}
+	in := &Installation{feed: f, src: src, claim: rand.Text()[:8], columns: live[0], hasSubscribers: len(live[1]) > 0}
 	for i, columns := range live {
 		control := named("CDC_SUBSCRIBER", "CDC_SEQ", "CDC_USER")
 		if i < 2 {

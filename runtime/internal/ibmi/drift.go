@@ -3,41 +3,11 @@ package ibmi
 import (
 	"cmp"
 	"context"
-	"database/sql/driver"
-	"embed"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/value"
 )
-
-//go:embed sql/*.sql
-var files embed.FS
-
-var (
-	columnsSQL = ccd.SQL(files, "sql/columns.sql")
-	systemSQL  = ccd.SQL(files, "sql/system.sql")
-)
-
-// System gives the name by which the machine knows itself.
-func (c *Conn) System(ctx context.Context) (string, error) {
-	row, err := Row(ctx, c, systemSQL, ccd.Args{})
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimSpace(row[0].Text), nil
-}
-
-// liveColumn is a column as the site's catalog has it now, in the snapshot's terms.
-type liveColumn struct {
-	ccd.Column
-	systemName string
-}
-
-func (c liveColumn) isNamed(name string) bool { return c.Name == name || c.systemName == name }
 
 const regenerate = "Run ccdgen introspect and go generate, review the diff, and deploy"
 
@@ -98,10 +68,6 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 	return slices.Compact(lacks), warning, nil
 }
 
-func findColumn(columns []liveColumn, name string) int {
-	return slices.IndexFunc(columns, func(c liveColumn) bool { return c.isNamed(name) })
-}
-
 // cuts reports whether a change table's column holds less than its namesake in the application table.
 func cuts(have ccd.Column, application []liveColumn) bool {
 	at := findColumn(application, have.Name)
@@ -110,53 +76,6 @@ func cuts(have ccd.Column, application []liveColumn) bool {
 	}
 	want := application[at].Column
 	return have.Scale < want.Scale || have.Type != "TIMESTAMP" && have.Length-have.Scale < want.Length-want.Scale
-}
-
-// Columns gives each table's columns as the site's catalog has them now. A table that is missing has none.
-func Columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]ccd.Column, error) {
-	live, err := columns(ctx, c, tables)
-	all := make([][]ccd.Column, len(live))
-	for i, table := range live {
-		for _, column := range table {
-			all[i] = append(all[i], column.Column)
-		}
-	}
-	return all, err
-}
-
-func columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]liveColumn, error) {
-	live := make([][]liveColumn, len(tables))
-	args := ccd.Args{Items: len(tables), Value: func(marker string, item int) driver.Value {
-		switch marker {
-		case "library":
-			return c.Library(tables[item].Library)
-		case "table":
-			return tables[item].Name
-		}
-		return int64(item)
-	}}
-	return live, c.Query(ctx, columnsSQL, args, func(row value.Image) error {
-		text := func(i int) string { return strings.TrimRight(row[i].Text, " ") }
-		number := func(i int) int {
-			n, _ := strconv.Atoi(text(i)) // NULL is 0
-			return n
-		}
-		column := ccd.Column{Name: text(1), Type: text(3), Length: number(4), Scale: number(5), CCSID: number(7), Nullable: text(8) == "Y"}
-		switch column.Type {
-		case "VARG":
-			column.Type = "VARGRAPHIC"
-		case "VARBIN":
-			column.Type = "VARBINARY"
-		case "TIMESTMP", "TIMESTAMP":
-			column.Type, column.Scale = "TIMESTAMP", number(6)
-		case "FLOAT":
-			if column.Type = "DOUBLE"; column.Length == 4 {
-				column.Type = "REAL"
-			}
-		}
-		live[number(0)] = append(live[number(0)], liveColumn{column, text(2)})
-		return nil
-	})
 }
 
 const bitData = 65535

@@ -1,0 +1,100 @@
+package ibmi
+
+import (
+	"context"
+	"database/sql/driver"
+	"embed"
+	"slices"
+	"strconv"
+	"strings"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/value"
+)
+
+//go:embed sql/*.sql
+var files embed.FS
+
+var (
+	columnsSQL = ccd.SQL(files, "sql/columns.sql")
+	systemSQL  = ccd.SQL(files, "sql/system.sql")
+)
+
+// System gives the name by which the machine knows itself.
+func (c *Conn) System(ctx context.Context) (string, error) {
+	row, err := Row(ctx, c, systemSQL, ccd.Args{})
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSpace(row[0].Text), nil
+}
+
+// liveColumn is a column as the site's catalog has it now, in the snapshot's terms.
+type liveColumn struct {
+	ccd.Column
+	systemName string
+}
+
+func (c liveColumn) isNamed(name string) bool { return c.Name == name || c.systemName == name }
+
+func findColumn(columns []liveColumn, name string) int {
+	return slices.IndexFunc(columns, func(c liveColumn) bool { return c.isNamed(name) })
+}
+
+// Columns gives each table's columns as the site's catalog has them now. A table that is missing has none.
+func Columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]ccd.Column, error) {
+	live, err := columns(ctx, c, tables)
+	all := make([][]ccd.Column, len(live))
+	for i, table := range live {
+		for _, column := range table {
+			all[i] = append(all[i], column.Column)
+		}
+	}
+	return all, err
+}
+
+func columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]liveColumn, error) {
+	live := make([][]liveColumn, len(tables))
+	args := ccd.Args{Items: len(tables), Value: func(marker string, item int) driver.Value {
+		switch marker {
+		case "library":
+			return c.Library(tables[item].Library)
+		case "table":
+			return tables[item].Name
+		}
+		return int64(item)
+	}}
+	return live, c.Query(ctx, columnsSQL, args, func(row value.Image) error {
+		item, err := Number(row[0])
+		if err != nil {
+			return err
+		}
+		column := liveColumn{Describe(row[3:8]), strings.TrimRight(row[2].Text, " ")}
+		column.Name, column.Nullable = strings.TrimRight(row[1].Text, " "), strings.HasPrefix(row[8].Text, "Y")
+		live[item] = append(live[item], column)
+		return nil
+	})
+}
+
+// Describe puts a column's type in the snapshot's terms. The cells are the catalog's
+// DATA_TYPE, LENGTH, NUMERIC_SCALE, DATETIME_PRECISION and CCSID.
+func Describe(cells value.Image) ccd.Column {
+	number := func(i int) int {
+		n, _ := strconv.Atoi(strings.TrimRight(cells[i].Text, " ")) // NULL is 0
+		return n
+	}
+	c := ccd.Column{Type: strings.TrimRight(cells[0].Text, " "), Length: number(1), Scale: number(2), CCSID: number(4)}
+	switch c.Type {
+	case "VARG":
+		c.Type = "VARGRAPHIC"
+	case "VARBIN":
+		c.Type = "VARBINARY"
+	case "TIMESTMP", "TIMESTAMP":
+		c.Type, c.Scale = "TIMESTAMP", number(3)
+	case "FLOAT":
+		if c.Type = "DOUBLE"; c.Length == 4 {
+			c.Type = "REAL"
+		}
+	}
+	return c
+}
