@@ -13,6 +13,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
@@ -135,7 +136,7 @@ func (d *deployment) addJobs(s *site) {
 }
 
 // states reads what MySQL knows of some sites, in their order.
-func (d *deployment) states(ctx context.Context, sites []*site) ([]*ccd.SiteState, error) {
+func (d *deployment) states(ctx context.Context, sites []*site) ([]*outcome.SiteState, error) {
 	ids := make([]string, len(sites))
 	for i, s := range sites {
 		ids[i] = s.ID

@@ -12,6 +12,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -75,7 +76,7 @@ func withGrace(stop context.Context) (context.Context, context.CancelFunc) {
 func (d *deployment) newFleet(ctx context.Context, sites []*site, observe func(*ccd.Poll)) *ccd.Fleet {
 	c := d.config
 	fleet := &ccd.Fleet{Interval: c.Interval, Hanging: c.TargetConnections / 4}
-	var states []*ccd.SiteState
+	var states []*outcome.SiteState
 	if slices.ContainsFunc(c.Schedules, func(s scheduleConfig) bool { return s.cron != nil }) {
 		states, _ = d.states(ctx, sites) // without them, a missed time is not made up for
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/feed/flatfile"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // The sources of sites that only send records.
@@ -142,7 +143,7 @@ func (d *deployment) approveRepair(ctx context.Context, s *site, j *ccd.Job, p *
 }
 
 // judge is monitor.Judge, but sends nobody to load or repair an unsourced site.
-func (s *site) judge(state *ccd.SiteState, spec *ccd.Spec, limits monitor.Limits) monitor.Status {
+func (s *site) judge(state *outcome.SiteState, spec *ccd.Spec, limits monitor.Limits) monitor.Status {
 	if !s.unsourced() {
 		return monitor.Judge(state, spec, limits)
 	}

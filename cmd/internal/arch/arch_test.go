@@ -35,10 +35,11 @@ var layers = []layer{
 	{"runtime", []string{"runtime/value"}},
 	{"runtime/value", nil},
 	{"runtime/internal/remedy", nil},
-	{"runtime/internal/mysql", append([]string{"runtime/internal/remedy"}, core...)},
+	{"runtime/internal/outcome", core},
+	{"runtime/internal/mysql", append([]string{"runtime/internal/remedy", "runtime/internal/outcome"}, core...)},
 	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
 	{"runtime/shape", core},
-	{"runtime/internal/monitor", core},
+	{"runtime/internal/monitor", append([]string{"runtime/internal/outcome"}, core...)},
 	{"runtime/internal/ibmi", append([]string{"runtime/internal/remedy"}, core...)},
 	{"runtime/internal/flatfile", core},
 	{"runtime/ibmi", onSource},
@@ -48,7 +49,7 @@ var layers = []layer{
 	{"runtime/reconcile", []string{"runtime", "runtime/internal/reconcile"}},
 	// The simulator shares nothing with the generator, whose faults it must catch.
 	{"runtime/sim", []string{"runtime/value"}},
-	{"runtime/app", append([]string{"runtime/internal/flatfile"}, linked...)},
+	{"runtime/app", append([]string{"runtime/internal/flatfile", "runtime/internal/outcome"}, linked...)},
 	{"generated", linked},
 
 	{"templates", nil},

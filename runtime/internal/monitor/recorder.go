@@ -14,6 +14,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // Recorder gathers polls, and stores them a few statements at a time for the whole fleet.
@@ -22,7 +23,7 @@ type Recorder struct {
 	CodeHash string
 	// Overdue is how long after its planned time a turn is late.
 	Overdue time.Duration
-	Save    func(ctx context.Context, sites []ccd.SiteRecord, jobs []ccd.JobRecord) error
+	Save    func(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error
 	// Metrics may be nil.
 	Metrics *Metrics
 	// Debug, if not nil, chooses the jobs whose every turn is logged.
@@ -30,8 +31,8 @@ type Recorder struct {
 
 	mu sync.Mutex
 	// sites and jobs hold the latest records, and unsaved names those that have changed since they were stored.
-	sites   map[string]*ccd.SiteRecord
-	jobs    map[subject]ccd.JobRecord
+	sites   map[string]*outcome.SiteRecord
+	jobs    map[subject]outcome.JobRecord
 	unsaved map[subject]bool
 	// troubles holds what each subject needs attention for now.
 	troubles map[subject]string
@@ -54,7 +55,7 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 	site := r.site(id)
 	r.heard, r.unsaved[subject{site: id}], site.QuietUntil = time.Now(), true, poll.QuietUntil
 	if !poll.Started.IsZero() {
-		site.Polled, site.Fault = poll.Started, ccd.FaultOf(poll.Problem)
+		site.Polled, site.Fault = poll.Started, outcome.FaultOf(poll.Problem)
 		r.trouble(subject{site: id}, poll.Problem)
 	}
 	for job, next := range poll.Next {
@@ -65,7 +66,7 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 		site.Checks[job] = check
 	}
 	idle := func(j *ccd.Job) {
-		site.Checks[j.Spec.Name] = ccd.Check{Idle: poll.Started, Clear: true, Due: site.Checks[j.Spec.Name].Due}
+		site.Checks[j.Spec.Name] = outcome.Check{Idle: poll.Started, Clear: true, Due: site.Checks[j.Spec.Name].Due}
 		r.trouble(subject{id, j.Spec.Name}, nil)
 	}
 	for _, j := range poll.Idle {
@@ -105,13 +106,13 @@ func (r *Recorder) Answered(id string, jobs []*ccd.Job) {
 	}
 }
 
-func (r *Recorder) site(id string) *ccd.SiteRecord {
+func (r *Recorder) site(id string) *outcome.SiteRecord {
 	if r.sites == nil {
-		r.sites, r.jobs = map[string]*ccd.SiteRecord{}, map[subject]ccd.JobRecord{}
+		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
 	}
 	if r.sites[id] == nil {
-		r.sites[id] = &ccd.SiteRecord{Site: id, CodeHash: r.CodeHash, Checks: map[string]ccd.Check{}}
+		r.sites[id] = &outcome.SiteRecord{Site: id, CodeHash: r.CodeHash, Checks: map[string]outcome.Check{}}
 	}
 	return r.sites[id]
 }
@@ -124,7 +125,7 @@ func (r *Recorder) debug(who subject, t *ccd.Turn) {
 		return
 	}
 	r.Log.Log(context.Background(), level, "turn", "site", who.site, "table", who.job, "changes", t.Changes, "reconciled", t.Walked,
-		"backlog", t.Backlog, "lag", t.Lag, "waiting", t.Waiting, "more", t.More, "error", ccd.FaultOf(t.Problem).Text)
+		"backlog", t.Backlog, "lag", t.Lag, "waiting", t.Waiting, "more", t.More, "error", outcome.FaultOf(t.Problem).Text)
 }
 
 func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
@@ -134,11 +135,11 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		for _, table := range t.Job.Spec.Outputs() {
 			targets = append(targets, table.Target.Name)
 		}
-		job = ccd.JobRecord{Site: who.site, Job: who.job, Targets: strings.Join(targets, ",")}
+		job = outcome.JobRecord{Site: who.site, Job: who.job, Targets: strings.Join(targets, ",")}
 	}
 	// A feed may read far, through an open transaction or other tables' entries, with nothing to apply.
 	gained := 0 < t.Backlog && t.Backlog < job.Backlog
-	r.unsaved[who], job.Backlog, job.Fault = true, t.Backlog, ccd.FaultOf(t.Problem)
+	r.unsaved[who], job.Backlog, job.Fault = true, t.Backlog, outcome.FaultOf(t.Problem)
 	drained := t.Problem == nil && t.Backlog == 0 && !t.More
 	switch {
 	case t.Problem != nil:
@@ -162,7 +163,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		r.log(slog.LevelWarn, who, w)
 		r.raised = r.raised || w.Class == ccd.Alert
 		if w.Class == ccd.Alert || job.Warning.Class != ccd.Alert.String() {
-			job.Warned, job.Warning = poll.Started, ccd.FaultOf(w)
+			job.Warned, job.Warning = poll.Started, outcome.FaultOf(w)
 		}
 	}
 	if t.Rejects > 0 {
@@ -251,8 +252,10 @@ func (r *Recorder) Wedged(limit time.Duration) bool {
 func (r *Recorder) Flush(ctx context.Context) error {
 	sites, jobs := r.takeUnsaved()
 	// One order, so that two processes do not deadlock.
-	slices.SortFunc(sites, func(a, b ccd.SiteRecord) int { return cmp.Compare(a.Site, b.Site) })
-	slices.SortFunc(jobs, func(a, b ccd.JobRecord) int { return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Job, b.Job)) })
+	slices.SortFunc(sites, func(a, b outcome.SiteRecord) int { return cmp.Compare(a.Site, b.Site) })
+	slices.SortFunc(jobs, func(a, b outcome.JobRecord) int {
+		return cmp.Or(cmp.Compare(a.Site, b.Site), cmp.Compare(a.Job, b.Job))
+	})
 	err := r.Save(ctx, sites, jobs)
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -270,21 +273,21 @@ func (r *Recorder) Flush(ctx context.Context) error {
 		checks := r.sites[site.Site].Checks
 		for job, check := range checks {
 			if check.Idle.Equal(site.Checks[job].Idle) {
-				checks[job] = ccd.Check{Due: check.Due}
+				checks[job] = outcome.Check{Due: check.Due}
 			}
 		}
 	}
 	for _, stored := range jobs {
 		who := subject{stored.Site, stored.Job}
 		if job := r.jobs[who]; job.Warned.Equal(stored.Warned) {
-			job.Warned, job.Warning = time.Time{}, ccd.Fault{}
+			job.Warned, job.Warning = time.Time{}, outcome.Fault{}
 			r.jobs[who] = job
 		}
 	}
 	return nil
 }
 
-func (r *Recorder) takeUnsaved() (sites []ccd.SiteRecord, jobs []ccd.JobRecord) {
+func (r *Recorder) takeUnsaved() (sites []outcome.SiteRecord, jobs []outcome.JobRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.repeats.sumUp(r.Log, repeatWindow)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 var job = &ccd.Job{Spec: &ccd.Spec{Name: "item"}}
@@ -19,15 +20,15 @@ var job = &ccd.Job{Spec: &ccd.Spec{Name: "item"}}
 type saved struct {
 	*Recorder
 	log   strings.Builder
-	sites []ccd.SiteRecord
-	jobs  []ccd.JobRecord
+	sites []outcome.SiteRecord
+	jobs  []outcome.JobRecord
 	fault error
 }
 
 func newSaved() *saved {
 	s := &saved{}
 	s.Recorder = &Recorder{Log: slog.New(slog.NewTextHandler(&s.log, nil)), Overdue: time.Minute,
-		Save: func(_ context.Context, sites []ccd.SiteRecord, jobs []ccd.JobRecord) error {
+		Save: func(_ context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
 			s.sites, s.jobs = sites, jobs
 			return s.fault
 		}}
@@ -70,7 +71,7 @@ func TestOnlyNewsIsStoredAndNothingIsLost(t *testing.T) {
 	if s.poll(empty); len(s.jobs) > 0 || !s.sites[0].Checks["item"].Clear {
 		t.Errorf("a second empty turn stored %+v and %+v", s.sites, s.jobs)
 	}
-	if s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Paused: true}}}}); len(s.jobs) > 0 || s.sites[0].Checks["item"] != (ccd.Check{}) {
+	if s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Paused: true}}}}); len(s.jobs) > 0 || s.sites[0].Checks["item"] != (outcome.Check{}) {
 		t.Errorf("a paused turn stored %+v and %+v", s.sites, s.jobs)
 	}
 	s.fault = errors.New("away")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 var (
@@ -68,7 +69,7 @@ type Limits struct {
 }
 
 // late reports whether a job's turn is overdue.
-func (l Limits) late(check ccd.Check, succeeded time.Time) bool {
+func (l Limits) late(check outcome.Check, succeeded time.Time) bool {
 	due := check.Due
 	if due.IsZero() && l.Every > 0 && l.Stall > 0 && !l.Running.IsZero() {
 		// The deployment runs live, yet no process has ever planned this job: its shard is missing.
@@ -78,7 +79,7 @@ func (l Limits) late(check ccd.Check, succeeded time.Time) bool {
 }
 
 // Judge gives a job's status.
-func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
+func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	job, check, progress := site.Jobs[spec.Name], site.Checks[spec.Name], cmp.Or(site.Progress[spec.Name], &ccd.Progress{})
 	s := Status{Site: site.Site, Table: spec.Name, LastSuccess: later(job.Succeeded, check.Idle), Loaded: true, Note: progress.Note, CodeHash: site.CodeHash}
 	var all ccd.TableProgress
@@ -92,7 +93,7 @@ func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
 	}
 	// A walk may have been started, and have stopped, since the job was idle.
 	if check.Clear && all.Walk == nil {
-		job.Fault, job.Backlog, job.Stalled = ccd.Fault{}, 0, time.Time{}
+		job.Fault, job.Backlog, job.Stalled = outcome.Fault{}, 0, time.Time{}
 	}
 	s.Backlog = job.Backlog
 	if since := later(job.Fresh, check.Idle); !since.IsZero() {
@@ -148,7 +149,7 @@ func Judge(site *ccd.SiteState, spec *ccd.Spec, limits Limits) Status {
 }
 
 // JudgeTask completes the status of a task from its failure. It gives false for an alert that has lapsed.
-func JudgeTask(s Status, fault ccd.Fault, at time.Time) (Status, bool) {
+func JudgeTask(s Status, fault outcome.Fault, at time.Time) (Status, bool) {
 	s.State, s.Error, s.Remedy = Failing, s.name()+": "+fault.Text, fault.Remedy
 	if fault.Class == ccd.Alert.String() {
 		s.State = Alerted
@@ -164,7 +165,7 @@ func (s Status) name() string {
 }
 
 // lastChange is when any of the site's jobs last applied a change, or first ran.
-func lastChange(site *ccd.SiteState) (last time.Time) {
+func lastChange(site *outcome.SiteState) (last time.Time) {
 	for _, job := range site.Jobs {
 		if at := cmp.Or(job.Changed, job.FirstSeen); at.After(last) {
 			last = at

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // Task is work beside the jobs: a flow, or an export of one site's table.
@@ -14,7 +15,7 @@ type Task struct{ Kind, Name, Site, Table string }
 // Failure is how a task last went wrong.
 type Failure struct {
 	Task
-	ccd.Fault
+	outcome.Fault
 	At time.Time
 }
 
@@ -23,7 +24,7 @@ func (s *Store) Failed(ctx context.Context, t Task, p *ccd.Problem) error {
 	const store = "INSERT INTO ccdgen_failure (kind, name, site, table_name, alert, failed_at, class, fault, remedy)" +
 		" VALUES (?, ?, ?, ?, ?, UTC_TIMESTAMP(6), ?, LEFT(?, 4000), ?) ON DUPLICATE KEY UPDATE" +
 		" failed_at = VALUES(failed_at), class = VALUES(class), fault = VALUES(fault), remedy = VALUES(remedy)"
-	f := ccd.FaultOf(p)
+	f := outcome.FaultOf(p)
 	return s.exec(ctx, store, t.Kind, t.Name, t.Site, t.Table, p.Class == ccd.Alert, f.Class, f.Text, f.Remedy)
 }
 

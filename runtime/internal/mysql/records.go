@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // recordsPerStatement keeps records with long faults within a packet of 1 MiB.
 const recordsPerStatement = 200
 
-// check is a ccd.Check in ccdgen_site.checks. As a JSON merge patch, a field
+// check is a outcome.Check in ccdgen_site.checks. As a JSON merge patch, a field
 // that is left out keeps its value. A Due of zero is none.
 type check struct {
 	Idle  int64  `json:"idle,omitempty"`
@@ -25,17 +25,17 @@ type check struct {
 // Record stores the outcomes of polls. A zero time leaves the stored one, but
 // for Stalled, QuietUntil and Due; and a site that was not Polled keeps its fault.
 // The site of every job must be among sites.
-func (s *Store) Record(ctx context.Context, sites []ccd.SiteRecord, jobs []ccd.JobRecord) error {
+func (s *Store) Record(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
 	return s.record(ctx, sites, jobs, true)
 }
 
 // RecordUnplanned is Record for a process that plans no further poll. It leaves
 // every Due as it is, so that it cannot hide the death of one that did.
-func (s *Store) RecordUnplanned(ctx context.Context, sites []ccd.SiteRecord, jobs []ccd.JobRecord) error {
+func (s *Store) RecordUnplanned(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
 	return s.record(ctx, sites, jobs, false)
 }
 
-func (s *Store) record(ctx context.Context, sites []ccd.SiteRecord, jobs []ccd.JobRecord, plans bool) error {
+func (s *Store) record(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord, plans bool) error {
 	if len(sites) == 0 {
 		return nil
 	}
@@ -58,7 +58,7 @@ func (s *Store) record(ctx context.Context, sites []ccd.SiteRecord, jobs []ccd.J
 	return classify(tx.Commit())
 }
 
-func recordSites(ctx context.Context, tx *sql.Tx, sites []ccd.SiteRecord, turned map[jobID]bool, plans bool) error {
+func recordSites(ctx context.Context, tx *sql.Tx, sites []outcome.SiteRecord, turned map[jobID]bool, plans bool) error {
 	var theirs int64
 	if err := tx.QueryRowContext(ctx, "SELECT "+clock).Scan(&theirs); err != nil {
 		return err
@@ -68,7 +68,7 @@ func recordSites(ctx context.Context, tx *sql.Tx, sites []ccd.SiteRecord, turned
 		setDue = "due_at = VALUES(due_at), "
 	}
 	// A site of many jobs has a long record.
-	widest := len(slices.MaxFunc(sites, func(a, b ccd.SiteRecord) int { return len(a.Checks) - len(b.Checks) }).Checks)
+	widest := len(slices.MaxFunc(sites, func(a, b outcome.SiteRecord) int { return len(a.Checks) - len(b.Checks) }).Checks)
 	for sites := range slices.Chunk(sites, max(1, recordsPerStatement/(1+widest/16))) {
 		var args []any
 		for _, r := range sites {
@@ -112,7 +112,7 @@ func recordSites(ctx context.Context, tx *sql.Tx, sites []ccd.SiteRecord, turned
 	return nil
 }
 
-func recordJobs(ctx context.Context, tx *sql.Tx, jobs []ccd.JobRecord) error {
+func recordJobs(ctx context.Context, tx *sql.Tx, jobs []outcome.JobRecord) error {
 	for jobs := range slices.Chunk(jobs, recordsPerStatement) {
 		var args []any
 		for _, j := range jobs {

@@ -7,22 +7,23 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // States reads what is known of the given sites, in their order. Receipts are left out.
-func (s *Store) States(ctx context.Context, sites []string) ([]*ccd.SiteState, error) {
-	states, byID := make([]*ccd.SiteState, len(sites)), map[string]*ccd.SiteState{}
-	blank := func(site string) *ccd.SiteState {
-		return &ccd.SiteState{
-			SiteRecord: ccd.SiteRecord{Site: site},
-			Jobs:       map[string]ccd.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string]int64{},
+func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteState, error) {
+	states, byID := make([]*outcome.SiteState, len(sites)), map[string]*outcome.SiteState{}
+	blank := func(site string) *outcome.SiteState {
+		return &outcome.SiteState{
+			SiteRecord: outcome.SiteRecord{Site: site},
+			Jobs:       map[string]outcome.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string]int64{},
 		}
 	}
 	for i, site := range sites {
 		states[i] = blank(site)
 		byID[site] = states[i]
 	}
-	of := func(site string) *ccd.SiteState {
+	of := func(site string) *outcome.SiteState {
 		if state := byID[site]; state != nil {
 			return state
 		}
@@ -42,7 +43,7 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*ccd.SiteState, e
 		"SELECT site, job, " + age("first_seen_at") + ", " + age("succeeded_at") + ", " + age("changed_at") + ", backlog, " + age("fresh_at") + ", " + age("stalled_at") +
 			", class, fault, remedy, " + age("warned_at") + ", warning_class, warning, warning_remedy FROM ccdgen_status",
 		func(rows *sql.Rows) error {
-			var r ccd.JobRecord
+			var r outcome.JobRecord
 			err := rows.Scan(&r.Site, &r.Job, moment{&r.FirstSeen}, moment{&r.Succeeded}, moment{&r.Changed}, &r.Backlog, moment{&r.Fresh}, moment{&r.Stalled},
 				&r.Fault.Class, &r.Fault.Text, &r.Fault.Remedy, moment{&r.Warned}, &r.Warning.Class, &r.Warning.Text, &r.Warning.Remedy)
 			of(r.Site).Jobs[r.Job] = r
@@ -86,7 +87,7 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*ccd.SiteState, e
 	return states, nil
 }
 
-func scanSite(rows *sql.Rows) (r ccd.SiteRecord, err error) {
+func scanSite(rows *sql.Rows) (r outcome.SiteRecord, err error) {
 	var theirs int64
 	var planned bool
 	var text []byte
@@ -99,9 +100,9 @@ func scanSite(rows *sql.Rows) (r ccd.SiteRecord, err error) {
 		return r, err
 	}
 	at := func(stored int64) time.Time { return time.Now().Add(time.Duration(stored-theirs) * time.Millisecond) }
-	r.Checks = make(map[string]ccd.Check, len(checks))
+	r.Checks = make(map[string]outcome.Check, len(checks))
 	for job, stored := range checks {
-		c := ccd.Check{Clear: stored.Clear != nil && *stored.Clear}
+		c := outcome.Check{Clear: stored.Clear != nil && *stored.Clear}
 		if stored.Idle != 0 {
 			c.Idle = at(stored.Idle)
 		}

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
@@ -31,7 +32,7 @@ func (s *Store) RecordWalk(ctx context.Context, site, job string, why *ccd.Probl
 		return s.exec(ctx, "UPDATE ccdgen_status SET class = '', fault = '', remedy = '' WHERE site = ? AND job = ? AND (class = ? OR fault LIKE ?)",
 			site, job, ccd.Held.String(), walkOpening+"%")
 	}
-	f := ccd.FaultOf(why)
+	f := outcome.FaultOf(why)
 	return s.changeStatus(ctx, site, job, "class = ?, fault = ?, remedy = ?", f.Class, walkOpening+f.Text, f.Remedy)
 }
 

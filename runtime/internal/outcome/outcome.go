@@ -1,6 +1,11 @@
-package ccd
+// Package outcome holds what is kept in MySQL of polls and turns.
+package outcome
 
-import "time"
+import (
+	"time"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+)
 
 // SiteRecord is what is kept in MySQL of a site's polls, so that status works
 // from any machine. Times are by MySQL's clock, and zero if they never were.
@@ -50,7 +55,7 @@ type Fault struct {
 }
 
 // FaultOf gives the stored form of p, which may be nil.
-func FaultOf(p *Problem) Fault {
+func FaultOf(p *ccd.Problem) Fault {
 	if p == nil {
 		return Fault{}
 	}
@@ -63,6 +68,6 @@ type SiteState struct {
 	Retired bool
 	// Jobs, Progress and Rejects go by the name of the job or, for Rejects, of the table.
 	Jobs     map[string]JobRecord
-	Progress map[string]*Progress
+	Progress map[string]*ccd.Progress
 	Rejects  map[string]int64
 }
