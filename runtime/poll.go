@@ -172,7 +172,10 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		return err
 	}
 	defer p.inspecting.release()
-	first := p.first
+	first, span := p.first, pollSpan
+	if len(p.Caps) > 0 {
+		span = cappedSpan
+	}
 	for n := range p.Jobs {
 		i := (first + n) % len(p.Jobs)
 		j, state := p.Jobs[i], &p.jobs[i]
@@ -183,7 +186,7 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		case state.failed == nil && !slices.Contains(queued, j.Spec.Name) && !p.due(j, progress[i]):
 			poll.Idle = append(poll.Idle, j)
 			p.reschedule(i, poll)
-		case p.run != nil && len(poll.Turns) > 0 && time.Since(poll.Started) >= pollSpan:
+		case p.run != nil && len(poll.Turns) > 0 && time.Since(poll.Started) >= span:
 			return nil
 		default:
 			if err := p.turn(ctx, i, progress[i], poll); err != nil {

@@ -16,13 +16,10 @@ type Fleet struct {
 	// Hanging is the most turns at once of jobs whose last turn hung, and at
 	// least 1. Each can hold a MySQL session until it times out.
 	Hanging int
-
-	// wakes holds a channel for each site's id.
-	wakes sync.Map
 }
 
 // Schedule says when a job is looked at. Once it is, it has turns until its
-// work is done. With the zero value it waits for Fleet.Wake.
+// work is done. With the zero value only Fleet.CatchUp looks at it.
 type Schedule struct {
 	// Every is an interval, over which the sites that share it are spread evenly.
 	Every time.Duration
@@ -39,8 +36,11 @@ const (
 	catchUpTries = 4
 	// startSpan is the most time over which the first polls are spread.
 	startSpan = 5 * time.Second
-	// pollSpan is how long a poll starts turns, before it reports and lets other sites in.
-	pollSpan = time.Second
+	// pollSpan is how long a poll starts turns before it reports, and cappedSpan
+	// the same where other sites wait for its session. Each further poll costs a
+	// probe and a read of MySQL, which a fleet that is overloaded can least afford.
+	pollSpan   = 10 * time.Second
+	cappedSpan = time.Second
 	// inspectors is how many sites at once check idle jobs for drift, and
 	// longestPutOff for how many of its intervals a check may wait for room.
 	inspectors    = 8
@@ -64,22 +64,9 @@ func (f *Fleet) Run(ctx context.Context, stop <-chan struct{}) {
 	f.plan(time.Now())
 	var running sync.WaitGroup
 	for _, p := range f.Pollers {
-		running.Go(func() { p.keepPolling(ctx, stop, f.wake(p.Site.ID)) })
+		running.Go(func() { p.keepPolling(ctx, stop) })
 	}
 	running.Wait()
-}
-
-// Wake has Run look at all of a site's jobs now, or as soon as its quiet hours end.
-func (f *Fleet) Wake(site string) {
-	select {
-	case f.wake(site) <- struct{}{}:
-	default:
-	}
-}
-
-func (f *Fleet) wake(site string) chan struct{} {
-	wake, _ := f.wakes.LoadOrStore(site, make(chan struct{}, 1))
-	return wake.(chan struct{})
 }
 
 func (f *Fleet) plan(start time.Time) {
@@ -122,25 +109,14 @@ func (s Schedule) after(t time.Time) time.Time {
 	return never
 }
 
-func (p *Poller) keepPolling(ctx context.Context, stop, wake <-chan struct{}) {
+func (p *Poller) keepPolling(ctx context.Context, stop <-chan struct{}) {
 	defer p.Close()
 	// The site is left alone until resume, after a fault or to keep to its rate.
 	var resume time.Time
 	if time.Until(p.soonest()) > startSpan {
 		p.report(&Poll{Site: p.Site}, resume)
 	}
-	for failures, woken := 0, false; ctx.Err() == nil; {
-		select {
-		case <-wake:
-			woken = true
-		default:
-		}
-		if woken {
-			woken, resume = false, time.Time{}
-			for i := range p.jobs {
-				p.jobs[i].next = time.Now()
-			}
-		}
+	for failures := 0; ctx.Err() == nil; {
 		planned := later(resume, p.soonest())
 		quiet, until := never, never
 		if p.Quiet != nil {
@@ -156,12 +132,8 @@ func (p *Poller) keepPolling(ctx context.Context, stop, wake <-chan struct{}) {
 			continue
 		}
 		if wait := min(time.Until(planned), time.Until(quiet)); wait > 0 {
-			select {
-			case <-stop:
+			if !sleep(stop, wait) {
 				return
-			case <-time.After(wait):
-			case <-wake:
-				woken = true
 			}
 			continue
 		}

@@ -246,18 +246,13 @@ func TestAPollVouchesOnlyForJobsWhoseTimeHasCome(t *testing.T) {
 				"missed": {Next: hourly, Last: w.start.Add(-90 * time.Minute)}}[j.Spec.Name]
 		}
 		s.paused["paused"], s.queued["manual"], s.queued["hourly"] = true, 250, 50
-		w.run(func() {
-			time.Sleep(90*time.Minute + time.Second)
-			w.Wake("0")
-			time.Sleep(time.Second)
-		})
-		woken := 90*time.Minute + time.Second
-		for job, want := range map[string][]time.Duration{"hourly": {time.Hour, woken}, "missed": {0, time.Hour, woken}, "paused": nil} {
+		w.run(func() { time.Sleep(90 * time.Minute) })
+		for job, want := range map[string][]time.Duration{"hourly": {time.Hour}, "missed": {0, time.Hour}, "paused": nil} {
 			if got := s.looks(job); !slices.Equal(got, want) {
 				t.Errorf("%s was looked at %v, want %v", job, got, want)
 			}
 		}
-		if got := s.looks("manual"); len(got) != 3 || got[0] != woken || s.queued["manual"] != 0 {
+		if got := s.looks("manual"); len(got) != 0 || s.queued["manual"] != 250 {
 			t.Errorf("the manual job had turns at %v, and left %d rows", got, s.queued["manual"])
 		}
 		if next := s.polls[0].Next; !next["manual"].IsZero() || !next["hourly"].Equal(w.start.Add(time.Hour)) {
@@ -424,7 +419,6 @@ func TestQuietHoursDisconnect(t *testing.T) {
 					t.Errorf("open: %v; last report: %+v", s.open, last)
 				}
 			})
-			w.Wake("0")
 			time.Sleep(time.Hour + startSpan)
 		})
 		if len(s.signOns) != 2 || s.signOns[1] < 2*time.Hour {

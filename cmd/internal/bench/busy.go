@@ -13,7 +13,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
-const busySeconds = 20
+const busyRate, busySeconds = 2000, 20
 
 // sale is one new row at a store. Keys rise, so a reader of MySQL can tell from the highest which are there.
 type sale struct {
@@ -54,16 +54,11 @@ func (l *lab) busyFleet(ctx context.Context) error {
 	return l.whileRunning(ctx, "interval: 2s", func(all stores) error {
 		f := &busy{lab: l, stores: all, random: rand.New(rand.NewPCG(1, 0))}
 		// A job's first change also makes its progress row and its file of versions.
-		if _, err := f.trade(ctx, l.size(2000), 10); err != nil {
+		if _, err := f.trade(ctx, l.size(busyRate), 10); err != nil {
 			return err
 		}
 		l.printf("\n%d stores polled every 2 s, for %d s\n", len(all), busySeconds)
-		for _, rate := range []int{500, 1000, 2000} {
-			if err := f.measure(ctx, l.size(rate)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return f.measure(ctx, l.size(busyRate))
 	})
 }
 
