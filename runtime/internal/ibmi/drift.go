@@ -7,9 +7,8 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
-
-const regenerate = "Run ccdgen introspect and go generate, review the diff, and deploy"
 
 // Inspect compares a job's tables at the site with what they were at
 // generation. It fails if a value could arrive wrong, warns of an added column,
@@ -38,10 +37,10 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 			case at < 0 && want.Optional:
 				lacks = append(lacks, want.Field)
 			case at < 0:
-				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: name + " has no such column", Remedy: cmp.Or(t.Remedy, regenerate)}
+				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: name + " has no such column", Remedy: cmp.Or(t.Remedy, remedy.Regenerate)}
 			case application && !fits(live[i][at].Column, want):
 				what := fmt.Sprintf("it is %s in %s, and was %s at generation", spell(live[i][at].Column), name, spell(want))
-				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: what, Remedy: regenerate}
+				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: what, Remedy: remedy.Regenerate}
 			case !application && len(spec.Tables) == 1 && cuts(live[i][at].Column, live[0]):
 				what := fmt.Sprintf("it is only %s in %s, so capture would cut its values", spell(live[i][at].Column), name)
 				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: what, Remedy: cmp.Or(t.Remedy, "Widen it there, then run verify --repair")}
@@ -62,7 +61,7 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 		if err := widenedKey(ctx, c, t, live[i], added); err != nil {
 			return nil, nil, err
 		}
-		warning = cmp.Or(warning, &ccd.Problem{Class: ccd.Notice, Column: added[0].Name, What: "it was added to " + name + " and is not replicated", Remedy: regenerate})
+		warning = cmp.Or(warning, &ccd.Problem{Class: ccd.Notice, Column: added[0].Name, What: "it was added to " + name + " and is not replicated", Remedy: remedy.Regenerate})
 	}
 	slices.Sort(lacks)
 	return slices.Compact(lacks), warning, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -57,7 +58,7 @@ func nullableKey(ctx context.Context, c ccd.Source, t ccd.SourceTable, live []li
 	return &ccd.Problem{
 		Class: ccd.Schema, Column: loose[0].Name,
 		What:   "it is in the key and can be NULL in " + c.Library(t.Library) + "." + t.Name + ", and could not at generation",
-		Remedy: "Make it NOT NULL again. Or: " + regenerate,
+		Remedy: "Make it NOT NULL again. Or: " + remedy.Regenerate,
 	}
 }
 
@@ -89,5 +90,5 @@ func widenedKey(ctx context.Context, c ccd.Source, t ccd.SourceTable, live, adde
 	if kept || joined == "" {
 		return nil
 	}
-	return &ccd.Problem{Class: ccd.Schema, Column: joined, What: "it was added to the unique key of " + c.Library(t.Library) + "." + t.Name, Remedy: regenerate}
+	return &ccd.Problem{Class: ccd.Schema, Column: joined, What: "it was added to the unique key of " + c.Library(t.Library) + "." + t.Name, Remedy: remedy.Regenerate}
 }

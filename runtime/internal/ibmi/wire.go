@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -26,7 +27,7 @@ func Unwrap(columns []ccd.Column, image value.Image) error {
 			// The value of a widened column, cut by our cast just after blanks,
 			// would lose them as pad and pass for a shorter one.
 			if length := columns[i].Length; len(cell.Text) > length && strings.HasSuffix(cell.Text, " ") && utf8.RuneCountInString(cell.Text) > length {
-				return &ccd.Problem{Class: ccd.Data, Column: columns[i].Name, What: "a value is longer than its declared length", Remedy: regenerate}
+				return &ccd.Problem{Class: ccd.Data, Column: columns[i].Name, What: "a value is longer than its declared length", Remedy: remedy.Regenerate}
 			}
 		}
 	}
