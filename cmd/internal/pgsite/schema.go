@@ -124,7 +124,7 @@ func define(tokens []string) string {
 	if drops { // only the name is wanted
 		text = "CREATE " + strings.Join(tokens[1:], " ") + " (X INTEGER)"
 	}
-	tables, err := ddl.Apply(nil, "QGPL", text)
+	tables, err := ddl.Parse("QGPL", text)
 	switch {
 	case err != nil || len(tables) != 1:
 		return "unreadable DDL" // which PostgreSQL reports as a syntax error
