@@ -70,15 +70,13 @@ func (o *Oracle) feeds(group, target string) bool {
 	return slices.ContainsFunc(o.tables, func(t *table) bool { return t.group.Name == group && t.Target == target })
 }
 
-func (s Site) qualify(library, name string) string {
-	return delimit(cmp.Or(s.Libraries[library], library)) + "." + delimit(name)
-}
+func qualify(library, name string) string { return delimit(library) + "." + delimit(name) }
 
 // pending counts only the rows that ccdgen is to prune: not another subscriber's,
 // and not those of a CD table that no commit vouches for.
 func (t *table) pending(ctx context.Context, s Site) (n int, err error) {
 	c := t.Capture
-	query := "SELECT COUNT(*) FROM " + s.qualify(c.Library, c.Table) + " AS C"
+	query := "SELECT COUNT(*) FROM " + qualify(c.Library, c.Table) + " AS C"
 	switch {
 	case c.Kind == "liveaudit", c.Kind == "sqlrep" && c.SQLRep.Prune && c.SQLRep.Type == "ccd":
 	case c.Kind == "trigger":
@@ -88,7 +86,7 @@ func (t *table) pending(ctx context.Context, s Site) (n int, err error) {
 		if t.changes != nil && t.changes.Column(join) == nil {
 			join = "IBMSNAP_COMMITSEQ"
 		}
-		query += " JOIN " + s.qualify(c.SQLRep.Schema, "IBMSNAP_UOW") + " AS U ON U." + join + " = C." + join
+		query += " JOIN " + qualify(c.SQLRep.Schema, "IBMSNAP_UOW") + " AS U ON U." + join + " = C." + join
 	default:
 		return 0, nil
 	}
@@ -185,8 +183,7 @@ func (c *comparison) sourceQuery(ctx context.Context, s Site) (string, error) {
 		present := 1
 		if col.mapping.Optional {
 			const count = "SELECT COUNT(*) FROM QSYS2.SYSCOLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ?"
-			library := cmp.Or(s.Libraries[c.Library], c.Library)
-			if err := s.DB.QueryRowContext(ctx, count, library, c.source.Name, col.source.Name).Scan(&present); err != nil {
+			if err := s.DB.QueryRowContext(ctx, count, c.Library, c.source.Name, col.source.Name).Scan(&present); err != nil {
 				return "", err
 			}
 		}
@@ -196,7 +193,7 @@ func (c *comparison) sourceQuery(ctx context.Context, s Site) (string, error) {
 			list = append(list, "CAST(NULL AS INTEGER)")
 		}
 	}
-	query := "SELECT " + strings.Join(list, ", ") + " FROM " + s.qualify(c.Library, c.source.Name) + " AS A"
+	query := "SELECT " + strings.Join(list, ", ") + " FROM " + qualify(c.Library, c.source.Name) + " AS A"
 	if c.Filter != "" {
 		query += " WHERE " + c.Filter
 	}

@@ -36,8 +36,6 @@ type Oracle struct {
 type Site struct {
 	ID, Group string
 	DB        *sql.DB
-	// Libraries gives the site's own name for a library of the config, if it has one.
-	Libraries map[string]string
 	// Subscriber is the deployment's name for triggers, if it is not the default.
 	Subscriber string
 }

@@ -169,7 +169,7 @@ func numberText(v Value) (string, error) {
 	case string:
 		return v, nil
 	}
-	return "", ErrBadDecimal
+	return "", errBadDecimal
 }
 
 func toNumber(v Value) (number, error) {

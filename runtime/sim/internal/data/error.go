@@ -46,5 +46,5 @@ func Recover(message string) (*Error, bool) {
 	return &Error{Code: -code, State: m[2], Message: m[3]}, true
 }
 
-// ErrBadDecimal is what reading a numeric field that holds no number gives.
-var ErrBadDecimal = Errorf(-802, "22023", "data mapping error: numeric data is not valid")
+// errBadDecimal is what reading a numeric field that holds no number gives.
+var errBadDecimal = Errorf(-802, "22023", "data mapping error: numeric data is not valid")

@@ -182,7 +182,7 @@ func (m *Machine) identity(t *Table, col *Column, given Value) (v Value, err err
 		c.identity = max(c.identity, 1)
 	}
 	bigint := Type{Name: "BIGINT"}
-	if given == Default {
+	if given == useDefault {
 		c.identity++
 		return Assign(col, c.identity-1, bigint)
 	}
@@ -198,7 +198,7 @@ func (m *Machine) identity(t *Table, col *Column, given Value) (v Value, err err
 func (m *Machine) Count(n int) (int64, error) {
 	// No table has the ID zero.
 	site := &Table{}
-	first, err := m.identity(site, &Column{Type: Type{Name: "BIGINT"}}, Default)
+	first, err := m.identity(site, &Column{Type: Type{Name: "BIGINT"}}, useDefault)
 	if err != nil {
 		return 0, err
 	}

@@ -15,8 +15,8 @@ import (
 
 type defaultValue struct{}
 
-// Default stands in a row for the column's default or next identity value.
-var Default Value = defaultValue{}
+// useDefault stands in a row for the column's default or next identity value.
+var useDefault Value = defaultValue{}
 
 // Change is one row's images, in stored form. An insert has no Before, and a delete no After.
 type Change struct {
@@ -159,7 +159,7 @@ func (m *Machine) truncate(t *Table, ignoreTriggers bool, now string) (out Outco
 }
 
 // NewRow gives a row of defaults.
-func NewRow(t *Table) []Value { return slices.Repeat([]Value{Default}, len(t.Columns)) }
+func NewRow(t *Table) []Value { return slices.Repeat([]Value{useDefault}, len(t.Columns)) }
 
 func (m *Machine) insert(ctx context.Context, s *Statement, selected [][]Value, bound []Value) (changes []Change, err error) {
 	t := s.Table
@@ -243,7 +243,7 @@ func (m *Machine) complete(t *Table, row []Value, now string) (err error) {
 		switch c := &t.Columns[i]; {
 		case row[i] != nil && c.Identity:
 			row[i], err = m.identity(t, c, row[i])
-		case row[i] == Default:
+		case row[i] == useDefault:
 			row[i], err = m.defaultOf(c, now)
 		}
 		if err != nil {
@@ -297,7 +297,7 @@ func (m *Machine) update(s *Statement, found [][]Value, now string) (changes []C
 			}
 		}
 		for _, ordinal := range s.Defaults {
-			after[ordinal] = Default
+			after[ordinal] = useDefault
 		}
 		if err := cmp.Or(m.complete(t, after, now), m.hold(t, row[0].(int64), before)); err != nil {
 			return nil, err
