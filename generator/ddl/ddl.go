@@ -91,8 +91,3 @@ func Parse(defaultLibrary, sql string) ([]catalog.Table, error) {
 	}
 	return s.result(), nil
 }
-
-// Apply is Parse, for the one caller that passes it no tables.
-func Apply(_ []catalog.Table, defaultLibrary, sql string) ([]catalog.Table, error) {
-	return Parse(defaultLibrary, sql)
-}
