@@ -61,11 +61,11 @@ func (t *Table) planMirror() {
 
 	t.chooseStrategy()
 	for _, c := range g.Columns {
-		inKey := slices.Contains(g.Key, c)
-		if !inKey && c != m.Guard {
+		assigned := !slices.Contains(g.Key, c) || c.mayTick()
+		if assigned && c != m.Guard {
 			m.Upserted = append(m.Upserted, c)
 		}
-		if !inKey || c.source != nil {
+		if assigned || c.source != nil {
 			m.Updated = append(m.Updated, c)
 		}
 	}
@@ -76,7 +76,7 @@ func (t *Table) planMirror() {
 		return c.source != nil && c.Collation != "" && charset(c.Collation) != "utf8mb4"
 	})
 	if m.Loads && g.fitsInMemory() {
-		m.Merged = slices.DeleteFunc(slices.Clone(g.Columns), func(c *TargetColumn) bool { return slices.Contains(g.Key, c) })
+		m.Merged = slices.DeleteFunc(slices.Clone(g.Columns), func(c *TargetColumn) bool { return slices.Contains(g.Key, c) && !c.mayTick() })
 	}
 
 	var kept []*TargetColumn
@@ -89,6 +89,12 @@ func (t *Table) planMirror() {
 		t.warn("", "without a sequence in its change table, the own columns of MySQL's %s (%s) may not follow a key change; %s/ccd_setup.sql adds one",
 			g.Name, list(namesOf(kept)), t.Package)
 	}
+}
+
+// mayTick reports whether the column can have ON UPDATE CURRENT_TIMESTAMP. That
+// would change a key, unless every statement that updates the row assigns it.
+func (c *TargetColumn) mayTick() bool {
+	return c.parsed.name == "datetime" || c.parsed.name == "timestamp"
 }
 
 // maxMergedBytes is the widest row of which the runtime's 10,000 fit its 32 MB.
@@ -174,6 +180,11 @@ func (t *Table) planCollisions() {
 		c := movable[max(0, slices.IndexFunc(movable, func(c *TargetColumn) bool { return c.Nullable }))]
 		if a := (Assignment{c.SQL, c.farOut()}); !slices.Contains(m.Parked, a) {
 			m.Parked = append(m.Parked, a)
+		}
+	}
+	for _, c := range g.Key {
+		if m.Parked != nil && c.mayTick() {
+			m.Parked = append(m.Parked, Assignment{c.SQL, c.SQL})
 		}
 	}
 }

@@ -29,6 +29,7 @@ UPDATE ccdgen_merge AS m STRAIGHT_JOIN `visit` AS t FORCE INDEX (`PRIMARY`)
   ON t.`site_id` = m.`site_id`
   AND t.`began` = m.`began`
 SET
+  t.`began` = m.`began`,
   t.`due` = m.`due`,
   t.`closes` = m.`closes`,
   t.`fine` = m.`fine`;
