@@ -52,7 +52,7 @@ func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Proble
 		if slices.ContainsFunc(t.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated }) {
 			err = keys.readForeignKeys(ctx, q, t.Target.Name)
 		}
-		if err != nil || keys.cascade(t.Target.ForeignKeys) == "" {
+		if err != nil || keys.cascade(t.Target.ForeignKeys) == "" && keys.newKey(t.Target.ForeignKeys) == "" {
 			return last.warning, err
 		}
 	}
@@ -80,6 +80,16 @@ func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Proble
 	}
 	s.definitions.passed[t] = passed
 	return passed.warning, nil
+}
+
+// newKey gives a foreign key that was not there at generation, or "".
+func (t *liveTable) newKey(was []ccd.ForeignKey) string {
+	for _, have := range t.ForeignKeys {
+		if !slices.ContainsFunc(was, func(k ccd.ForeignKey) bool { return k.Name == have.Name }) {
+			return have.Name
+		}
+	}
+	return ""
 }
 
 // cascade gives a foreign key between replicated tables that now has a cascade, or "".
@@ -129,10 +139,8 @@ func compare(t *ccd.Table, live liveTable, transactional bool) *ccd.Problem {
 			return changed("", "has lost its unique key on (%s)", strings.Join(columns, ", "))
 		}
 	}
-	for _, have := range live.ForeignKeys {
-		if !slices.ContainsFunc(was.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Name == have.Name }) {
-			return changed("", "has the new foreign key %s", have.Name)
-		}
+	if name := live.newKey(was.ForeignKeys); name != "" {
+		return changed("", "has the new foreign key %s", name)
 	}
 	if name := live.cascade(was.ForeignKeys); name != "" {
 		return changed("", "has a cascade on the foreign key %s, which would remove replicated rows", name)
