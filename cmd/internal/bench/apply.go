@@ -29,11 +29,13 @@ func (l *lab) inserts() *work {
 
 func (l *lab) distinctKeys(ctx context.Context) error {
 	w := l.inserts()
-	if err := l.contest(ctx, "Inserts, no key repeated", w, l.article(w), l.replica(w), l.fromImages(w, false), l.loadData(w)); err != nil {
+	if err := l.contest(ctx, "Inserts, no key repeated", w, l.article(w), l.replica(replicaName, w, applyByRow), l.replica(batchedName, w, applyAtOnce),
+		l.fromImages(w, false), l.byUpsert(w), l.loadData(w)); err != nil {
 		return err
 	}
 	w = l.fourSites("stock", l.size(changesPerSite), func(s *stream, i int, _ *rand.Rand) { s.update(i) })
-	return l.contest(ctx, "Updates, no key repeated", w, l.article(w), l.replica(w), l.fromImages(w, false))
+	return l.contest(ctx, "Updates, no key repeated", w, l.article(w), l.replica(replicaName, w, applyByRow), l.replica(batchedName, w, applyAtOnce),
+		l.fromImages(w, false), l.byUpsert(w))
 }
 
 func (l *lab) hotItems(ctx context.Context) error {
@@ -49,7 +51,7 @@ func (l *lab) hotItems(ctx context.Context) error {
 			hot++
 		}
 	})
-	if err := l.contest(ctx, "A day of hot items", w, l.article(w), l.replica(w), l.fromImages(w, false)); err != nil {
+	if err := l.contest(ctx, "A day of hot items", w, l.article(w), l.fromImages(w, false)); err != nil {
 		return err
 	}
 	l.printf("  Zipf %.1f over %d items a site: the top 1%% have %d%% of the changes\n", exponent, items, 100*hot/w.count())

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -45,7 +46,7 @@ func (l *lab) backlog(ctx context.Context) error {
 	l.printf("\nOne store's backlog\n")
 	perRow := func(i int) float64 { return float64(median(times[i]).Microseconds()) / float64(sizes[i]) }
 	for i, n := range sizes {
-		l.printf("  %9d rows: %.1f µs a row (%.2f times the first), at most %d MB, simulator included\n", n, perRow(i), perRow(i)/perRow(0), median(peaks[i])>>10)
+		l.printf("  %9d rows: %.1f µs a row (%.2f times the first), at most %d MB, simulator included\n", n, perRow(i), perRow(i)/perRow(0), slices.Max(peaks[i])>>10)
 	}
 	return nil
 }

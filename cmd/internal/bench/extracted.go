@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -163,6 +164,18 @@ func (l *lab) fromImages(w *work, load bool) runner {
 			}
 			return group.Wait()
 		}, nil
+	}}
+}
+
+// byUpsert is fromImages on a server that has local_infile off, which ccdgen asks as it connects.
+func (l *lab) byUpsert(w *work) runner {
+	return runner{"ccdgen, no local_infile", func(ctx context.Context) (func() error, error) {
+		if _, err := l.db.ExecContext(ctx, "SET GLOBAL local_infile = OFF"); err != nil {
+			return nil, err
+		}
+		run, err := l.fromImages(w, false).prepare(ctx)
+		_, restoreErr := l.db.ExecContext(ctx, "SET GLOBAL local_infile = ON")
+		return run, errors.Join(err, restoreErr)
 	}}
 }
 

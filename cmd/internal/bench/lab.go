@@ -153,7 +153,7 @@ type contest struct {
 // contest runs every runner once a round, each from the same start, and checks each result.
 func (l *lab) contest(ctx context.Context, title string, w *work, runners ...runner) error {
 	if l.profiling {
-		runners = slices.DeleteFunc(runners, func(r runner) bool { return r.name == articleName || r.name == replicaName })
+		runners = slices.DeleteFunc(runners, func(r runner) bool { return r.name == articleName || r.name == replicaName || r.name == batchedName })
 	}
 	want := w.checksum()
 	samples, used := make([][]time.Duration, len(runners)), make([]cpu, len(runners))

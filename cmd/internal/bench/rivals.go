@@ -21,6 +21,7 @@ import (
 const (
 	articleName = "the article's job"
 	replicaName = "MySQL's replica applier"
+	batchedName = "the replica, batched log"
 	// articleCommit is the rows in one of its transactions.
 	articleCommit = 2000
 )
@@ -130,10 +131,31 @@ func (p *primary) position(ctx context.Context) (at logPosition, err error) {
 	return at, errors.Join(err, rows.Err(), rows.Close())
 }
 
-// record runs the work on the primary, as the article's job would, and gives
+// applier commits some changes of one site's table.
+type applier func(ctx context.Context, db *sql.DB, site int, table string, changes []change) error
+
+// applyAtOnce writes inserts and updates by one statement, which gives a replica the log that it applies fastest.
+func applyAtOnce(ctx context.Context, db *sql.DB, site int, table string, changes []change) error {
+	var rows, assignments []string
+	for _, c := range changes {
+		rows = append(rows, c.after.literal(site))
+	}
+	for column := range strings.SplitSeq(columns, ", ") {
+		assignments = append(assignments, column+" = new."+column)
+	}
+	_, err := db.ExecContext(ctx, "INSERT INTO "+table+" (site_id, "+columns+") VALUES "+strings.Join(rows, ",")+
+		" AS new ON DUPLICATE KEY UPDATE "+strings.Join(assignments, ","))
+	return err
+}
+
+// record runs the work on the primary, in the article's transactions, and gives
 // its stretch of the log. The sites take turns, so that the workers have
 // independent transactions to run at once.
-func (l *lab) record(ctx context.Context, w *work) (from, to logPosition, err error) {
+func (l *lab) record(ctx context.Context, w *work, apply applier) (from, to logPosition, err error) {
+	// The last round's threads would otherwise apply this before it is timed.
+	if _, err := l.db.ExecContext(ctx, "STOP REPLICA"); err != nil {
+		return from, to, err
+	}
 	if l.primary == nil {
 		s, err := server.Start(ctx, l.mysql.Program, server.Options{Durable: true, Flags: []string{"--server-id=1"}})
 		if err != nil {
@@ -154,7 +176,7 @@ func (l *lab) record(ctx context.Context, w *work) (from, to logPosition, err er
 	from, err = l.primary.position(ctx)
 	for at := 0; at < len(w.streams[0].changes) && err == nil; at += articleCommit {
 		for _, s := range w.streams {
-			err = errors.Join(err, applyByRow(ctx, l.primary.db, s.site, s.table, s.changes[at:min(len(s.changes), at+articleCommit)]))
+			err = errors.Join(err, apply(ctx, l.primary.db, s.site, s.table, s.changes[at:min(len(s.changes), at+articleCommit)]))
 		}
 	}
 	if err == nil {
@@ -164,11 +186,11 @@ func (l *lab) record(ctx context.Context, w *work) (from, to logPosition, err er
 }
 
 // replica is MySQL's own applier, draining a relay log that has all arrived.
-func (l *lab) replica(w *work) runner {
+func (l *lab) replica(name string, w *work, apply applier) runner {
 	var from, to logPosition
-	return runner{replicaName, func(ctx context.Context) (run func() error, err error) {
+	return runner{name, func(ctx context.Context) (run func() error, err error) {
 		if to.file == "" {
-			if from, to, err = l.record(ctx, w); err != nil {
+			if from, to, err = l.record(ctx, w, apply); err != nil {
 				return nil, err
 			}
 		}

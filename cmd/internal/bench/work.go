@@ -39,6 +39,11 @@ func (r *row) values() []any {
 	return values
 }
 
+// literal is the row in a list of VALUES. No text of ours has a quote.
+func (r *row) literal(site int) string {
+	return fmt.Sprintf("(%d,'%s')", site, strings.Join(r[:], "','"))
+}
+
 type change struct {
 	op            ccd.Op
 	before, after *row
@@ -110,7 +115,7 @@ func (w *work) fill(ctx context.Context, db *sql.DB) error {
 		for rows := s.start; len(rows) > 0; rows = rows[min(len(rows), rowsPerStatement):] {
 			var list []string
 			for _, r := range rows[:min(len(rows), rowsPerStatement)] {
-				list = append(list, fmt.Sprintf("(%d,'%s')", s.site, strings.Join(r[:], "','")))
+				list = append(list, r.literal(s.site))
 			}
 			if _, err := db.ExecContext(ctx, "INSERT INTO "+s.table+" (site_id, "+columns+") VALUES "+strings.Join(list, ",")); err != nil {
 				return err
