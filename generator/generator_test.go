@@ -183,3 +183,12 @@ func BenchmarkGenerate(b *testing.B) {
 		})
 	}
 }
+
+func TestOutputThatCannotBeImportedNamesItsLine(t *testing.T) {
+	dir := filepath.Join(newModule(t), "schemas")
+	write(t, filepath.Join(dir, "ccdgen.yaml"), []byte("groups: [{name: store}]\noutput: ../my jobs\n"))
+	_, err := generator.Generate(load(t, dir))
+	if err == nil || !strings.Contains(err.Error(), "ccdgen.yaml:2: the output folder cannot be imported") {
+		t.Errorf("got %v", err)
+	}
+}

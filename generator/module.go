@@ -41,7 +41,11 @@ func outputImportPath(cfg *config.Config) (string, error) {
 		}
 		importPath := path.Join(modulePath, below)
 		if err := module.CheckImportPath(importPath); err != nil {
-			return "", fmt.Errorf("the output folder cannot be imported: %w; choose another with output in ccdgen.yaml", err)
+			at := "ccdgen.yaml"
+			if cfg.OutputLine > 0 {
+				at = fmt.Sprintf("%s:%d", at, cfg.OutputLine)
+			}
+			return "", fmt.Errorf("%s: the output folder cannot be imported: %w; choose another with output", at, err)
 		}
 		return importPath, nil
 	}

@@ -24,7 +24,9 @@ var groupName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,31}$`)
 // complete fills in defaults, puts names in catalog form and finds duplicates.
 func (l *loader) complete(c *Config) {
 	c.Version = cmp.Or(c.Version, formatVersion)
-	c.Output = cmp.Or(c.Output, "../generated")
+	// An import path cannot hold a backslash, so one can only be a Windows separator.
+	c.Output = cmp.Or(strings.ReplaceAll(c.Output, `\`, "/"), "../generated")
+	c.OutputLine = l.lines[&c.Output]
 	if len(c.Groups) == 0 && len(l.problems) == 0 {
 		l.failf(l.lines[c], "there are no groups; add one with a name, a library and tables")
 	}
@@ -163,8 +165,14 @@ func (l *loader) completeNames(names []string, what string) {
 	}
 }
 
+var captureKinds = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile"}
+
 // inherit puts c's names in catalog form and takes from parent what c leaves out.
 func (l *loader) inherit(c *Capture, parent Capture) {
+	if c.Kind != "" && !slices.Contains(captureKinds, strings.ToLower(c.Kind)) {
+		l.failf(l.lines[&c.Kind], "capture kind %q is not one of %s", c.Kind, strings.Join(captureKinds, ", "))
+		c.Kind = nearest(c.Kind, captureKinds) // so that the settings of the kind meant raise nothing more
+	}
 	c.Kind = cmp.Or(strings.ToLower(c.Kind), parent.Kind)
 	l.inheritTrigger(c, parent)
 	l.inheritJournal(c, parent)

@@ -14,6 +14,8 @@ type Config struct {
 
 	// Dir is the folder of the file. The snapshots are Dir/<group>.json and Dir/mysql.json.
 	Dir string `yaml:"-"`
+	// OutputLine is where Output stands in ccdgen.yaml, or 0 if it is left out.
+	OutputLine int `yaml:"-"`
 }
 
 // Group is a kind of site: machines that have the same tables.

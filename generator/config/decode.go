@@ -113,6 +113,10 @@ func (l *loader) decodeStruct(n *yaml.Node, v reflect.Value, what string) {
 		switch {
 		case !ok && strings.ContainsAny(key, "=:@;"): // it may be part of an address, with a password
 			l.failf(e.key.Line, "a value is read as a key; put a blank after each key's colon, and an address in quotes")
+		case !ok && hasNoValue(e.value):
+			l.failf(e.key.Line, commaRule)
+		case !ok && strings.Contains(key, "\u00a0"):
+			l.failf(e.key.Line, noBreakRule)
 		case !ok:
 			l.failf(e.key.Line, "unknown key %q; the nearest valid key is %q (valid here: %s)",
 				key, nearest(key, keys), strings.Join(keys, ", "))
@@ -176,6 +180,8 @@ func (l *loader) entries(n *yaml.Node, what string, depth int) []entry {
 			for _, s := range sources {
 				merged = append(merged, l.entries(resolve(s), "<<", depth+1)...)
 			}
+		case twice && hasNoValue(value): // it may be part of a password
+			l.failf(key.Line, "this key is given twice; the first is on line %d", first)
 		case twice:
 			l.failf(key.Line, "%s is given twice; the first is on line %d", key.Value, first)
 		default:

@@ -9,10 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -70,8 +68,6 @@ func versionOf(root *yaml.Node) (version int) {
 	return version
 }
 
-var yamlLine = regexp.MustCompile(`^line (\d+): `)
-
 func readYAML(path string) (*yaml.Node, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -85,6 +81,9 @@ func readYAML(path string) (*yaml.Node, error) {
 	if len(data) > maxFileSize {
 		return nil, fmt.Errorf("%s: larger than the limit of %d MiB", path, maxFileSize>>20)
 	}
+	if data, err = yamlText(data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
 
 	var root *yaml.Node
 	for dec := yaml.NewDecoder(bytes.NewReader(data)); ; {
@@ -96,7 +95,7 @@ func readYAML(path string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxError(path, data, err)
+			return nil, syntaxError(path, data)
 		case isNull(doc.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("%s:%d: a second YAML document; remove the --- line", path, doc.Line)
@@ -104,27 +103,4 @@ func readYAML(path string) (*yaml.Node, error) {
 			root = doc.Content[0]
 		}
 	}
-}
-
-// syntaxError adds the usual cause to the YAML library's terse messages.
-func syntaxError(path string, data []byte, err error) error {
-	text := strings.TrimPrefix(err.Error(), "yaml: ")
-	if m := yamlLine.FindStringSubmatch(text); m != nil {
-		path, text = path+":"+m[1], text[len(m[0]):]
-	} else if strings.HasPrefix(text, "found ") { // the library leaves out the number of the first line
-		path += ":1"
-	}
-	switch {
-	case strings.Contains(text, "escape character"), strings.Contains(text, "hexdecimal"):
-		text += "; put a path with backslashes in single quotes, or write it with /"
-	case strings.Contains(text, "UTF-8"):
-		text += "; save the file as UTF-8"
-	case bytes.Contains(data, []byte("\n\t")):
-		text += "; YAML is indented with spaces, not tabs"
-	case bytes.Contains(data, []byte("\u00a0")):
-		text += "; the file holds no-break spaces, which YAML does not take for spaces"
-	case strings.Contains(text, "cannot start any token"):
-		text += "; put a value that starts with @, % or ` in quotes"
-	}
-	return fmt.Errorf("%s: %s", path, text)
 }

@@ -60,7 +60,7 @@ func TestProblems(t *testing.T) {
 		"groups: " + strings.Repeat("[", 20_000): {"max depth"},
 		"groups: [&g {tables: [&t {key: [" + strings.Repeat("k,", 200) + "]}" + strings.Repeat(",*t", 200) + "]}" + strings.Repeat(",*g", 200) + "]": {"more than 1048576 values"},
 		"&a\n<<: *a":                            {"nested more than 16 deep"},
-		"```yaml\ngroups: []":                   {"yaml:1: found character"},
+		"```yaml\ngroups: []":                   {"yaml:1: a tab, ` or @"},
 		"\noutput: \"C:\\Users\"":               {"yaml:2:", "in single quotes"},
 		"\noutput: \"..\\generated\"":           {"yaml:2:", "in single quotes"},
 		"groups: [{name: a, source:db2:PWD=x}]": {"yaml:1: a value is read as a key"},

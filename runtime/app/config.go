@@ -122,6 +122,9 @@ func loadConfig(path string) (*config, error) {
 	if _, unread := errors.AsType[*os.PathError](err); unread {
 		err = fmt.Errorf("%w; name the deployment's file with --deploy", err)
 	}
+	if err == nil {
+		text, err = yamlText(text)
+	}
 	if err != nil {
 		return nil, usagef("%w", err)
 	}
@@ -130,7 +133,7 @@ func loadConfig(path string) (*config, error) {
 	var document, rest yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	if err := decoder.Decode(&document); err != nil && !errors.Is(err, io.EOF) {
-		return nil, usagef("%s", c.explain(err))
+		return nil, usagef("%w", syntaxError(path, text))
 	}
 	var faults []string
 	if len(document.Content) > 0 {
@@ -147,7 +150,7 @@ func loadConfig(path string) (*config, error) {
 	}
 	switch err := decoder.Decode(&rest); {
 	case err != nil && !errors.Is(err, io.EOF):
-		faults = append(faults, c.explain(err))
+		faults = append(faults, syntaxError(path, text).Error())
 	case len(rest.Content) > 0 && rest.Content[0].Tag != "!!null":
 		faults = append(faults, fmt.Sprintf("%s:%d: a second document would be ignored; remove the --- line", path, rest.Line))
 	}
@@ -183,26 +186,15 @@ func readUpTo(path string, limit int) ([]byte, error) {
 	return text, err
 }
 
-const backslashRule = "a backslash in double quotes starts an escape; put a path or a password in single quotes"
-
-// explain puts the decoder's error in the user's terms.
+// explain puts the decoder's error about a value in the user's terms.
 func (c *config) explain(err error) string {
 	if many, ok := errors.AsType[*yaml.TypeError](err); ok {
 		err = &yaml.TypeError{Errors: many.Errors[:min(len(many.Errors), maxFaults)]}
 	}
 	text := strings.TrimPrefix(strings.TrimPrefix(err.Error(), "yaml: "), "unmarshal errors:\n")
-	if strings.HasPrefix(text, "found ") { // the library leaves out the number of the first line
-		text = "line 1: " + text
-	}
 	if !decoderLine.MatchString(text) {
 		text = c.path + ": " + text
 	}
-	text = strings.NewReplacer(
-		"found character that cannot start any token", "a tab, ` or @ cannot stand here; indent with blanks, and put such text in quotes",
-		"mapping values are not allowed in this context", "a key cannot stand here; check the indent, and that a plain blank follows each key's colon, here and in the line above",
-		"found unknown escape character", backslashRule,
-		"did not find expected hexdecimal number", backslashRule,
-	).Replace(text)
 	text = decoderLine.ReplaceAllString(text, strings.ReplaceAll(c.path, "$", "$$")+":$1: ")
 	return wrongType.ReplaceAllStringFunc(text, func(match string) string {
 		switch wrongType.FindStringSubmatch(match)[1] {

@@ -37,6 +37,10 @@ func (c *config) checkKeys(node *yaml.Node, t reflect.Type, path string) (faults
 			case strings.ContainsAny(key.Value, "=:@;") || len(key.Value) > 40:
 				// It may be part of a DSN, with a password.
 				faults = append(faults, fmt.Sprintf("%s:%d: a value is read as a key; put a blank after each key's colon, and a DSN in quotes", c.path, key.Line))
+			case hasNoValue(pair[1]):
+				faults = append(faults, fmt.Sprintf("%s:%d: %s", c.path, key.Line, commaRule))
+			case strings.Contains(key.Value, "\u00a0"):
+				faults = append(faults, fmt.Sprintf("%s:%d: %s", c.path, key.Line, noBreakRule))
 			default:
 				faults = append(faults, fmt.Sprintf("%s:%d: unknown key %q; the nearest valid key is %q",
 					c.path, key.Line, key.Value, nearest(key.Value, slices.Sorted(maps.Keys(keys)))))

@@ -107,8 +107,10 @@ func TestSiteListFaults(t *testing.T) {
 		"id,address\n1.0,a":            "stores.csv:2: column id has been changed by a spreadsheet",
 		"id,address\n1,a;UID=QSECOFR":  "stores.csv:2: column address holds one of",
 		"id,address\n1,pe\xf1a":        "stores.csv:2: column address is not UTF-8",
-		"id,address\n1,\"a\n2,b":       "stores.csv:2: ",
-		"id,address\n1,a\n1,b":         "stores.csv:3: site 1 has the same id",
+		"id,address\n1,\"a\n2,b":       "stores.csv:2: a cell opens with a quote",
+		"id,address\n1,a\n1,b":         "stores.csv:3: site 1 has the same id as site 1 at stores.csv:2",
+		"id,address\n1,a\n2,5\" b":     "stores.csv:3: a cell holds a quote; put",
+		"id,address\n=\"S1\",a":        "stores.csv:2: a cell is a spreadsheet's formula",
 		"PK\x03\x04\x00":               "stores.csv: this is not a text file",
 	} {
 		if _, _, err := deploy(t, withList, csv); err == nil || !strings.Contains(err.Error(), want) {

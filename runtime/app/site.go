@@ -66,7 +66,7 @@ func newSites(project *ccd.Project, c *config) ([]*site, error) {
 				faults = append(faults, fmt.Sprintf("%s: site %s has %s site %s", entry.at, s.ID, own.what, other))
 				break
 			}
-			taken[own] = s.ID
+			taken[own] = s.ID + " at " + entry.at
 		}
 		sites = append(sites, s)
 	}

@@ -130,7 +130,7 @@ func (l siteList) parse(path, text string) (sites []siteConfig, faults []string)
 			break
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, append(faults, fmt.Sprintf("%s:%d: %v", path, bad.StartLine, bad.Err))
+			return nil, append(faults, fmt.Sprintf("%s:%s", path, quoteFault(text, bad)))
 		}
 		for i := range row {
 			row[i] = strings.TrimFunc(row[i], func(r rune) bool { return unicode.IsSpace(r) || r == '\x1a' || unicode.Is(unicode.Cf, r) })
@@ -152,6 +152,17 @@ func (l siteList) parse(path, text string) (sites []siteConfig, faults []string)
 		faults = append(faults, path+": it lists no site")
 	}
 	return sites, faults
+}
+
+// quoteFault gives the line, cause and remedy of a misplaced quote, the only fault that the reader finds.
+func quoteFault(text string, bad *csv.ParseError) string {
+	switch {
+	case !errors.Is(bad, csv.ErrBareQuote):
+		return fmt.Sprintf("%d: a cell opens with a quote and does not end with one; close it, and double each quote inside it", bad.StartLine)
+	case strings.Contains(strings.SplitN(text, "\n", bad.Line+1)[bad.Line-1], `="`):
+		return fmt.Sprintf(`%d: a cell is a spreadsheet's formula, ="..."; write the value alone`, bad.Line)
+	}
+	return fmt.Sprintf(`%d: a cell holds a quote; put the cell in quotes and double the one inside, as in "5"" disk"`, bad.Line)
 }
 
 // checkHeader refuses a column that would be taken for another, or ignored by mistake.
