@@ -13,17 +13,19 @@ import (
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
 
-// TargetNames lists the tables of the connection's database, without its views.
-func TargetNames(ctx context.Context, db *sql.DB) ([]string, error) {
-	var names []string
+// TargetNames lists the tables of the connection's database, and its views apart.
+func TargetNames(ctx context.Context, db *sql.DB) (tables, views []string, err error) {
 	var name, engine text
-	err := query(ctx, db, "mysql-tables", nil, []any{&name, &engine}, func() {
-		if engine != "VIEW" {
-			names = append(names, string(name))
+	err = query(ctx, db, "mysql-tables", nil, []any{&name, &engine}, func() {
+		if engine == "VIEW" {
+			views = append(views, string(name))
+		} else {
+			tables = append(tables, string(name))
 		}
 	})
-	slices.Sort(names)
-	return names, err
+	slices.Sort(tables)
+	slices.Sort(views)
+	return tables, views, err
 }
 
 // Target reads tables of the connection's database. Those that do not exist are

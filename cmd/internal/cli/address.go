@@ -25,6 +25,27 @@ type address struct{ driver, dsn string }
 
 var variable = regexp.MustCompile(`\$\{\w+\}`)
 
+var (
+	addressLike = regexp.MustCompile(`(?i)@tcp[46]?\(|@unix\(|@/|PWD=|(^|=)db2:`)
+	addressFlag = regexp.MustCompile(`^--?(dsn|source|target)(=|$)`)
+)
+
+// strayAddress refuses an address that follows no flag which takes one. Taken
+// for a file, a folder or a command, it would be repeated with its password.
+func strayAddress(args []string) error {
+	for i, word := range args {
+		isValue := i > 0 && addressFlag.MatchString(args[i-1]) && !strings.Contains(args[i-1], "=")
+		if isValue || addressFlag.MatchString(word) || !addressLike.MatchString(word) {
+			continue
+		}
+		if _, err := os.Stat(word); err != nil {
+			return fmt.Errorf("argument %d looks like a database's address, so it is not shown; "+
+				"a flag such as --target, --dsn or --source is probably missing before it, or quotes around an address that holds spaces", i+1)
+		}
+	}
+	return nil
+}
+
 // expand fills in ${VARIABLES}. A bare $ stays, as IBM i names and passwords hold it.
 func expand(written string) (string, error) {
 	var unset []string

@@ -38,7 +38,10 @@ func Main() {
 
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	app := newApp(stdout, stderr)
-	err := app.RunContext(ctx, append([]string{app.Name}, shell.FlagsFirst(app, args)...))
+	err := strayAddress(args)
+	if err == nil {
+		err = app.RunContext(ctx, append([]string{app.Name}, shell.FlagsFirst(app, args)...))
+	}
 	if err == nil {
 		return statusOK
 	}

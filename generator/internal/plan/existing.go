@@ -12,6 +12,10 @@ import (
 // checkExisting refuses what could make an existing table lose or mix rows.
 func (t *Table) checkExisting(existing *catalog.TargetTable) {
 	g := t.Target
+	if existing.Engine == "VIEW" {
+		t.refuse("", "MySQL's %s is a view, and ccdgen writes only to tables; name a new or an existing table under target, and run \"ccdgen introspect\"", g.Name)
+		return
+	}
 	if !strings.EqualFold(existing.Engine, "InnoDB") {
 		t.refuse("", "MySQL's %s is not an InnoDB table, so rows and receipts cannot commit together; run: %s", g.Name, g.alter("ENGINE=InnoDB"))
 	}
@@ -134,19 +138,28 @@ func (t *Table) checkUnique() {
 	for _, index := range g.Unique {
 		columns := g.columnsOf(index)
 		// A generated column may be made of ours.
-		ours := len(columns) == 0 || slices.ContainsFunc(columns, func(c *TargetColumn) bool { return c.Value != "" || c.Generated })
+		ours := slices.DeleteFunc(slices.Clone(columns), func(c *TargetColumn) bool { return c.Value == "" && !c.Generated })
 		replace := func(names []string) string {
-			if index.Name == "PRIMARY" {
-				return g.alter("DROP PRIMARY KEY, ADD PRIMARY KEY (%s)", mysqlNames(names))
+			keep := ""
+			if len(columns) > 0 && columns[0].AutoIncrement && names[0] != index.Columns[0] {
+				// MySQL refuses an AUTO_INCREMENT column that leads no key.
+				keep = ", ADD KEY (" + mysqlName(columns[0].Name) + ")"
 			}
-			return g.alter("DROP KEY %s, ADD UNIQUE KEY %[1]s (%s)", mysqlName(index.Name), mysqlNames(names))
+			if index.Name == "PRIMARY" {
+				return g.alter("DROP PRIMARY KEY, ADD PRIMARY KEY (%s)%s", mysqlNames(names), keep)
+			}
+			return g.alter("DROP KEY %s, ADD UNIQUE KEY %[1]s (%s)%s", mysqlName(index.Name), mysqlNames(names), keep)
 		}
 		switch {
-		case !ours:
+		case len(columns) > 0 && len(ours) == 0:
 		case index.Partial:
 			t.refuse("", "the unique key %s of MySQL's %s is on a prefix or an expression, so different rows can collide; put it on whole columns: %s",
 				index.Name, g.Name, replace(index.Columns))
-		case g.Site != nil && !slices.Contains(columns, g.Site):
+		case g.Site == nil || slices.Contains(columns, g.Site):
+		case len(ours) == 1 && ours[0].AutoIncrement && ours[0].source != nil && ours[0].source.Key == 0:
+			t.refuse(ours[0].source.Name, "would overwrite the ids that MySQL gives in %s.%s, which is AUTO_INCREMENT, and one site's can collide with another's; list the column under exclude, or name another under columns",
+				g.Name, ours[0].Name)
+		default:
 			t.refuse("", "the unique key %s of MySQL's %s lacks %s, so one site's row can collide with another's; run: %s",
 				index.Name, g.Name, g.Site.Name, replace(append([]string{g.Site.Name}, index.Columns...)))
 		}

@@ -13,3 +13,6 @@ groups:
       - {name: T5, target: keyless}
       - {name: T6, target: parent}
       - {name: T7, target: child}
+      - {name: T8, target: surrogate}
+      - {name: T9, target: tally}
+      - {name: T10, target: totals}

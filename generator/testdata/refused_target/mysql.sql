@@ -13,3 +13,6 @@ CREATE TABLE keyless (site INT, k VARCHAR(4) COLLATE utf8mb4_bin, upc INT, UNIQU
 CREATE TABLE parent (site INT, k VARCHAR(4) COLLATE utf8mb4_bin, upc INT, PRIMARY KEY (site, k));
 CREATE TABLE child (site INT, k VARCHAR(4) COLLATE utf8mb4_bin, upc INT, PRIMARY KEY (site, k),
   CONSTRAINT child_parent FOREIGN KEY (site, k) REFERENCES parent (site, k) ON DELETE CASCADE);
+CREATE TABLE surrogate (id INT AUTO_INCREMENT PRIMARY KEY, site INT NOT NULL, k INT NOT NULL, UNIQUE (site, k));
+CREATE TABLE tally (id INT AUTO_INCREMENT PRIMARY KEY, site INT NOT NULL);
+CREATE VIEW totals AS SELECT site, k AS id FROM surrogate;

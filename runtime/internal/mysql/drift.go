@@ -2,6 +2,8 @@ package mysql
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,7 +41,7 @@ func (s *Store) Drift(ctx context.Context, t *ccd.Table) (warning *ccd.Problem, 
 // drift costs one cheap statement while the table stays as it is, so every
 // commit can afford it. Strict mode alone would let MySQL round a number.
 func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Problem, error) {
-	text, err := definition(ctx, q, t.Target.Name)
+	text, err := tableDefinition(ctx, q, t.Target.Name)
 	if err != nil {
 		return nil, err
 	}
@@ -80,6 +82,27 @@ func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Proble
 	}
 	s.definitions.passed[t] = passed
 	return passed.warning, nil
+}
+
+// tableDefinition is definition, but gives errNoTable only if the name is free.
+// A view needs another remedy, since CREATE TABLE IF NOT EXISTS passes over it.
+func tableDefinition(ctx context.Context, q querier, name string) (string, error) {
+	text, err := definition(ctx, q, name)
+	if !errors.Is(err, errNoTable) {
+		return text, err
+	}
+	var views int
+	if err := eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&views) },
+		"SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ? AND TABLE_TYPE = 'VIEW'", name); err != nil {
+		return "", err
+	}
+	if views == 0 {
+		return "", errNoTable
+	}
+	return "", &ccd.Problem{
+		Class: ccd.Schema, What: name + " in MySQL is a view, and ccdgen writes only to tables",
+		Remedy: "Rename or drop the view, then run setup or restore the table. Or give the table another target in ccdgen.yaml: " + remedy.Regenerate,
+	}
 }
 
 // newKey gives a foreign key that was not there at generation, or "".

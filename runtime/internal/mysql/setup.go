@@ -60,7 +60,7 @@ func (s *Store) Setup(ctx context.Context, tables []*ccd.Table) (created []strin
 		}
 	}
 	for _, t := range tables {
-		_, err := definition(ctx, s.db, t.Target.Name)
+		_, err := tableDefinition(ctx, s.db, t.Target.Name)
 		if t.Target.Create == nil || !errors.Is(err, errNoTable) {
 			continue
 		}

@@ -38,7 +38,7 @@ func (d *draft) matchTables(ctx context.Context, target *Database) error {
 		return err
 	}
 	defer func() { _ = db.Close() }()
-	all, err := introspect.TargetNames(ctx, db)
+	all, views, err := introspect.TargetNames(ctx, db)
 	if err != nil {
 		return ReadError{"--target", err}
 	}
@@ -67,6 +67,9 @@ func (d *draft) matchTables(ctx context.Context, target *Database) error {
 		case m.doubtful != nil:
 			t.LeftOut = cmp.Or(t.LeftOut, fmt.Sprintf("its name does not decide whether it goes to MySQL's %s; uncomment it in %s with \"target: NAME\", and run \"ccdgen introspect\"",
 				strings.Join(m.doubtful, " or "), configFile))
+		case m.name == "" && slices.ContainsFunc(views, func(name string) bool { return strings.EqualFold(name, t.target()) }):
+			t.LeftOut = cmp.Or(t.LeftOut, fmt.Sprintf("MySQL's %s is a view, and ccdgen writes only to tables; uncomment it in %s with \"target: NAME\" for a new or an existing table, and run \"ccdgen introspect\"",
+				t.target(), configFile))
 		case m.name == strings.ToLower(t.Name):
 			t.Target = ""
 		case m.name != "":
@@ -102,12 +105,16 @@ func (t *table) mapColumns(site string) {
 	var needed []string
 	for i, m := range t.matchColumns(site) {
 		c, reason := t.Columns[i], ""
+		isKey := !t.NeedsKey && slices.Contains(t.Keys[0].Columns, c.Name)
 		remedy := "map it under columns"
 		switch {
 		case m.doubtful != nil:
 			reason = fmt.Sprintf("its name does not decide whether it goes to %s; %s", strings.Join(m.doubtful, " or "), remedy)
 		case m.name == "":
 			reason = fmt.Sprintf("MySQL's %s has no column of a like name; %s, or add one", t.existing.Name, remedy)
+		case !isKey && t.mysqlColumn(m.name).AutoIncrement:
+			reason = fmt.Sprintf("MySQL's %s.%s is AUTO_INCREMENT, and the source's values would overwrite the ids that MySQL gave; to keep them too, %s to another column",
+				t.existing.Name, m.name, remedy)
 		case neededRule(c, t.mysqlColumn(m.name).Type) != "":
 			reason = fmt.Sprintf("MySQL's %s is %s, and the catalog does not say how to read it as one; %s as {target: %[1]s, %[4]s}",
 				m.name, t.mysqlColumn(m.name).Type, remedy, neededRule(c, t.mysqlColumn(m.name).Type))
@@ -116,7 +123,7 @@ func (t *table) mapColumns(site string) {
 		}
 		switch {
 		case reason == "":
-		case !t.NeedsKey && slices.Contains(t.Keys[0].Columns, c.Name):
+		case isKey:
 			needed = append(needed, "key column "+c.Name+": "+reason)
 		default:
 			t.Excluded = append(t.Excluded, exclusion{Column: c.Name, Reason: reason})
