@@ -20,10 +20,7 @@ import (
 
 var record = flag.String("record", "", "play the story of this new fixture, and add its mysql.sql and state/")
 
-func TestRecord(t *testing.T) {
-	if *record == "" {
-		t.Skip("it runs only with -record")
-	}
+func recordFixture(t *testing.T) {
 	dump := filepath.Join(*record, "mysql.sql")
 	if _, err := os.Stat(dump); err == nil {
 		t.Fatalf("%s is frozen", *record)

@@ -134,6 +134,9 @@ func (w *world) equal() {
 }
 
 func TestFormat1CarriesOn(t *testing.T) {
+	if *record != "" {
+		recordFixture(t)
+	}
 	w := restored(t, v1, servertest.New(t, server.MySQL))
 	w.want("SELECT job FROM ccdgen_progress WHERE unpruned ORDER BY job", "seqnet, seqown, shtrg, tsnet")
 	w.app(1, "status", `flow mart +failing`, `1 +seqnet +rejects`, `1 +seqpart +loading`, `1 +tsown +paused`, `7 +seqnet +retired`, "applied up to its change 4")
