@@ -13,7 +13,7 @@ func TestContestsGiveRightResults(t *testing.T) {
 		t.Skip(err)
 	}
 	var out bytes.Buffer
-	l := &lab{out: &out, rounds: 1, scale: 0.01}
+	l := &lab{out: &out, rounds: 2, scale: 0.01}
 	if err := l.run(t.Context(), []string{"apply", "hot", "order", "load", "stores"}); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}

@@ -31,9 +31,10 @@ type lab struct {
 	db    *sql.DB
 	dsn   string
 	dir   string
-	// primary is the server whose binary log the measured one replicates. It starts when first needed.
-	primary  *primary
-	contests []contest
+	// primaries holds, by runner, the server whose binary log the measured one replicates.
+	// Each has its own, since a log must end where the runner's work does.
+	primaries map[string]*primary
+	contests  []contest
 }
 
 func (l *lab) run(ctx context.Context, chosen []string) (err error) {
@@ -46,7 +47,13 @@ func (l *lab) run(ctx context.Context, chosen []string) (err error) {
 	if l.mysql, err = server.Start(ctx, program, server.Options{Durable: true, Flags: flags}); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, l.primary.close(), l.mysql.Close()) }()
+	l.primaries = map[string]*primary{}
+	defer func() {
+		for _, p := range l.primaries {
+			err = errors.Join(err, p.close())
+		}
+		err = errors.Join(err, l.mysql.Close())
+	}()
 	l.dir = l.mysql.TempDir()
 	if l.dsn, l.db, err = openShop(ctx, l.mysql); err != nil {
 		return err

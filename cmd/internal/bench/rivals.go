@@ -108,9 +108,6 @@ type primary struct {
 }
 
 func (p *primary) close() error {
-	if p == nil {
-		return nil
-	}
 	return errors.Join(p.db.Close(), p.Close())
 }
 
@@ -151,12 +148,12 @@ func applyAtOnce(ctx context.Context, db *sql.DB, site int, table string, change
 // record runs the work on the primary, in the article's transactions, and gives
 // its stretch of the log. The sites take turns, so that the workers have
 // independent transactions to run at once.
-func (l *lab) record(ctx context.Context, w *work, apply applier) (from, to logPosition, err error) {
+func (l *lab) record(ctx context.Context, name string, w *work, apply applier) (from, to logPosition, err error) {
 	// The last round's threads would otherwise apply this before it is timed.
 	if _, err := l.db.ExecContext(ctx, "STOP REPLICA"); err != nil {
 		return from, to, err
 	}
-	if l.primary == nil {
+	if l.primaries[name] == nil {
 		s, err := server.Start(ctx, l.mysql.Program, server.Options{Durable: true, Flags: []string{"--server-id=1"}})
 		if err != nil {
 			return from, to, err
@@ -165,22 +162,23 @@ func (l *lab) record(ctx context.Context, w *work, apply applier) (from, to logP
 		if err != nil {
 			return from, to, errors.Join(err, s.Close())
 		}
-		l.primary = &primary{s, db}
+		l.primaries[name] = &primary{s, db}
 	}
-	if _, err := l.primary.db.ExecContext(ctx, "TRUNCATE TABLE "+w.streams[0].table); err != nil {
+	p := l.primaries[name]
+	if _, err := p.db.ExecContext(ctx, "TRUNCATE TABLE "+w.streams[0].table); err != nil {
 		return from, to, err
 	}
-	if err := w.fill(ctx, l.primary.db); err != nil {
+	if err := w.fill(ctx, p.db); err != nil {
 		return from, to, err
 	}
-	from, err = l.primary.position(ctx)
+	from, err = p.position(ctx)
 	for at := 0; at < len(w.streams[0].changes) && err == nil; at += articleCommit {
 		for _, s := range w.streams {
-			err = errors.Join(err, apply(ctx, l.primary.db, s.site, s.table, s.changes[at:min(len(s.changes), at+articleCommit)]))
+			err = errors.Join(err, apply(ctx, p.db, s.site, s.table, s.changes[at:min(len(s.changes), at+articleCommit)]))
 		}
 	}
 	if err == nil {
-		to, err = l.primary.position(ctx)
+		to, err = p.position(ctx)
 	}
 	return from, to, err
 }
@@ -190,12 +188,12 @@ func (l *lab) replica(name string, w *work, apply applier) runner {
 	var from, to logPosition
 	return runner{name, func(ctx context.Context) (run func() error, err error) {
 		if to.file == "" {
-			if from, to, err = l.record(ctx, w, apply); err != nil {
+			if from, to, err = l.record(ctx, name, w, apply); err != nil {
 				return nil, err
 			}
 		}
-		host, port, _ := net.SplitHostPort(l.primary.Addr())
-		account, err := gomysql.ParseDSN(l.primary.DSN(""))
+		host, port, _ := net.SplitHostPort(l.primaries[name].Addr())
+		account, err := gomysql.ParseDSN(l.primaries[name].DSN(""))
 		if err != nil {
 			return nil, err
 		}
