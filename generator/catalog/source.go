@@ -22,11 +22,23 @@ type Table struct {
 	Label      string `json:"label,omitempty"`
 	// DDS marks a physical file, whose numeric fields are not validated on write.
 	DDS bool `json:"dds,omitempty"`
+	// View marks a view or a logical file, which has no records of its own.
+	View bool `json:"view,omitempty"`
 	// Members is set only when there are several. SQL reads the first.
-	Members int      `json:"members,omitempty"`
+	Members int `json:"members,omitempty"`
+	// Journal is the journal that the catalog names for the table, if any.
+	Journal Journal  `json:"journal,omitzero"`
 	Columns []Column `json:"columns"`
 	// Keys holds the unique keys that cover every row, best first.
 	Keys []Key `json:"keys,omitempty"`
+	// Keyed holds the key fields of a physical file whose key allows duplicates.
+	Keyed []string `json:"keyed,omitempty"`
+}
+
+// Journal names a journal.
+type Journal struct {
+	Library string `json:"library"`
+	Name    string `json:"name"`
 }
 
 // Column is one column, in table order.

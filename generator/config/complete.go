@@ -63,7 +63,7 @@ func (l *loader) completeGroup(g *Group) {
 	if g.Capture.Table != "" {
 		l.failf(l.lines[&g.Capture.Table], "each table has a change table of its own; move \"table\" to the capture of one table")
 	}
-	l.inherit(&g.Capture, Capture{Kind: "liveaudit", Library: "CCDLIB", Timestamp: "AUD_TS", EntryType: "AUD_ENTTYP"})
+	l.inherit(&g.Capture, Capture{Kind: "liveaudit", Library: "CCDLIB", Timestamp: "AUD_TS", EntryType: "AUD_ENTTYP", RecordNumber: "AUD_RRN", Member: "AUD_MEMBER"})
 
 	seen := map[[2]string]int{}
 	for i := range g.Tables {
@@ -92,6 +92,7 @@ func (l *loader) completeTable(t *Table, g *Group) {
 	t.Capture.Table = cmp.Or(t.Capture.Table, defaultChangeTable(t.Capture, t.Name))
 	l.completeNames(t.Key, "key")
 	l.completeNames(t.Exclude, "exclude")
+	l.completeNames(t.Members, "members")
 
 	if t.Columns == nil {
 		return
@@ -167,7 +168,7 @@ func (l *loader) completeNames(names []string, what string) {
 	}
 }
 
-var captureKinds = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile"}
+var captureKinds = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile", "scan"}
 
 // inherit puts c's names in catalog form and takes from parent what c leaves out.
 func (l *loader) inherit(c *Capture, parent Capture) {
@@ -184,6 +185,8 @@ func (l *loader) inherit(c *Capture, parent Capture) {
 	c.Table = Name(c.Table)
 	c.Timestamp = cmp.Or(Name(c.Timestamp), parent.Timestamp)
 	c.EntryType = cmp.Or(Name(c.EntryType), parent.EntryType)
+	c.RecordNumber = cmp.Or(Name(c.RecordNumber), parent.RecordNumber)
+	c.Member = cmp.Or(Name(c.Member), parent.Member)
 	if strings.EqualFold(c.Sequence, "none") {
 		c.Sequence = ""
 	} else {

@@ -26,6 +26,8 @@ type Group struct {
 	Source string `yaml:"source"`
 	// DDL lists the files that introspect reads when there is no source.
 	DDL []string `yaml:"ddl"`
+	// Encoding is that of the files of DDL which are not UTF-8.
+	Encoding string `yaml:"encoding"`
 	// SiteColumn is absent for a group of one site.
 	SiteColumn *SiteColumn `yaml:"site_column"`
 	Capture    Capture     `yaml:"capture"`
@@ -51,6 +53,10 @@ type Capture struct {
 	Sequence string `yaml:"sequence"`
 	// SequenceOptional lets sites that lack the column yet run on the timestamp alone.
 	SequenceOptional bool `yaml:"sequence_optional"`
+	// RecordNumber and Member are the audit columns for &CNTRRN and &MEMBER. Only
+	// a table that is replicated by record number, or by member, needs them.
+	RecordNumber string `yaml:"record_number"` // default AUD_RRN
+	Member       string `yaml:"member"`        // default AUD_MEMBER
 	// EntryTypes gives the IBM code (PT, UB, ...) for each code that the site translated.
 	EntryTypes map[string]string `yaml:"entry_types"`
 
@@ -78,8 +84,15 @@ type Table struct {
 	Staging Output `yaml:"staging"`
 	History Output `yaml:"history"`
 
-	Key     []string `yaml:"key"`
-	Capture Capture  `yaml:"capture"`
+	Key []string `yaml:"key"`
+	// RecordNumber, if set, is the MySQL column for the relative record number, which is then the key.
+	RecordNumber string `yaml:"record_number"`
+	// Members is [ALL], [FIRST], or the members that are replicated, whose names may end in *.
+	Members []string `yaml:"members"`
+	// MemberColumn is the MySQL column for the member. Default: member_name.
+	MemberColumn string `yaml:"member_column"`
+
+	Capture Capture `yaml:"capture"`
 	// Columns is keyed by source column. A plain string is short for {target: name}.
 	Columns map[string]Column `yaml:"columns"`
 	Exclude []string          `yaml:"exclude"`
@@ -91,7 +104,7 @@ type Table struct {
 	Scope string `yaml:"scope"`
 	// HookVersion is any text. The user changes it when the table's hook changes what it writes.
 	HookVersion string `yaml:"hook_version"`
-	// Waive names refusals that the user accepts: "collation" and "partial_keys".
+	// Waive names refusals that the user accepts: "collation", "partial_keys" and "renumbering".
 	Waive []string `yaml:"waive"`
 
 	// Line is where the table stands in ccdgen.yaml.

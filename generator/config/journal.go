@@ -13,6 +13,8 @@ type Journal struct {
 	ExcludeJobs []string `yaml:"exclude_jobs"`
 	// KeepRolledBack stores the changes that were rolled back, for audit.
 	KeepRolledBack bool `yaml:"keep_rolled_back"`
+	// StopAlone lets the journal's other tables go on while one of them is stopped.
+	StopAlone bool `yaml:"stop_alone"`
 }
 
 // JournalOf gives the library and the name of the journal that a table is read from.
@@ -30,5 +32,8 @@ func (l *loader) inheritJournal(c *Capture, parent Capture) {
 	}
 	if _, given := l.lines[&j.KeepRolledBack]; !given {
 		j.KeepRolledBack = parent.Journal.KeepRolledBack
+	}
+	if _, given := l.lines[&j.StopAlone]; !given {
+		j.StopAlone = parent.Journal.StopAlone
 	}
 }

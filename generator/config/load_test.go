@@ -35,7 +35,7 @@ func TestDefaultsAndNames(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	capture := Capture{Kind: "liveaudit", Library: "CCDLIB", Table: "MIXED_A", Timestamp: "AUD_TS", EntryType: "AUD_ENTTYP"}
+	capture := Capture{Kind: "liveaudit", Library: "CCDLIB", Table: "MIXED_A", Timestamp: "AUD_TS", EntryType: "AUD_ENTTYP", RecordNumber: "AUD_RRN", Member: "AUD_MEMBER"}
 	sequenced := capture
 	sequenced.Table, sequenced.Sequence, sequenced.SequenceOptional = "ITEM", "AUD_SEQ", true
 	want := []Table{
