@@ -7,8 +7,8 @@ import (
 
 // Journal holds the settings of capture kind journal.
 type Journal struct {
-	Library string `yaml:"library"` // default: the table's
-	Name    string `yaml:"name"`    // default QSQJRN
+	Library string `yaml:"library"` // default: the snapshot's, or else the table's
+	Name    string `yaml:"name"`    // default: the snapshot's, or else QSQJRN
 	// ExcludeJobs names the jobs whose changes are left out. A name may end in *.
 	ExcludeJobs []string `yaml:"exclude_jobs"`
 	// KeepRolledBack stores the changes that were rolled back, for audit.
@@ -17,9 +17,20 @@ type Journal struct {
 	StopAlone bool `yaml:"stop_alone"`
 }
 
-// JournalOf gives the library and the name of the journal that a table is read from.
+// JournalOf is JournalFor, for a table whose snapshot names no journal.
 func (t *Table) JournalOf() (library, name string) {
 	return cmp.Or(t.Capture.Journal.Library, t.Library), cmp.Or(t.Capture.Journal.Name, "QSQJRN")
+}
+
+// JournalFor gives the library and the name of the journal that a table is read
+// from. It is the one in the table's snapshot, unless the config names another library or name.
+func (t *Table) JournalFor(snapshotLibrary, snapshotName string) (library, name string) {
+	library = cmp.Or(t.Capture.Journal.Library, snapshotLibrary)
+	name = cmp.Or(t.Capture.Journal.Name, snapshotName)
+	if snapshotName == "" || library != snapshotLibrary || name != snapshotName {
+		return t.JournalOf()
+	}
+	return library, name
 }
 
 func (l *loader) inheritJournal(c *Capture, parent Capture) {

@@ -16,7 +16,7 @@ type part struct {
 
 // DiffSource says how now differs from a snapshot, a line for each difference.
 func DiffSource(snapshot, now *catalog.Source) []string {
-	return diff("", sourceParts(snapshot), sourceParts(now))
+	return diff("", sourceParts(snapshot, snapshot), sourceParts(now, snapshot))
 }
 
 // DiffTarget says how now differs from a snapshot, a line for each difference.
@@ -68,10 +68,23 @@ func naming(systemName, label string) string {
 	return when(systemName != "", " with system name "+systemName) + when(label != "", fmt.Sprintf(" labelled %q", label))
 }
 
-func sourceParts(s *catalog.Source) []part {
+func kindOf(t catalog.Table) string {
+	switch {
+	case t.View && t.DDS:
+		return "a logical file"
+	case t.View:
+		return "a view"
+	case t.DDS:
+		return "a physical file"
+	}
+	return "an SQL table"
+}
+
+// sourceParts leaves out a key that allows duplicates unless the snapshot has one, since an older snapshot records none.
+func sourceParts(s, snapshot *catalog.Source) []part {
 	var tables []part
 	for _, t := range s.Tables {
-		p := part{name: "table " + t.Library + "." + t.Name, description: when(t.DDS, "a physical file") + when(!t.DDS, "an SQL table") +
+		p := part{name: "table " + t.Library + "." + t.Name, description: kindOf(t) +
 			when(t.Members > 0, fmt.Sprintf(" of %d members", t.Members)) + naming(t.SystemName, t.Label)}
 		for _, c := range t.Columns {
 			p.parts = append(p.parts, part{name: "column " + c.Name, description: c.FullType() + when(c.Format != "", " in format *"+c.Format) +
@@ -80,6 +93,12 @@ func sourceParts(s *catalog.Source) []part {
 		}
 		for _, k := range t.Keys {
 			p.parts = append(p.parts, part{name: string(k.Kind) + " key " + list(k.Columns)})
+		}
+		if was := snapshot.Table(t.Library, t.Name); len(t.Keyed) > 0 && was != nil && len(was.Keyed) > 0 {
+			p.parts = append(p.parts, part{name: "the key that allows duplicates", description: list(t.Keyed)})
+		}
+		if t.Journal != (catalog.Journal{}) {
+			p.parts = append(p.parts, part{name: "the journal", description: t.Journal.Library + "/" + t.Journal.Name})
 		}
 		tables = append(tables, p)
 	}

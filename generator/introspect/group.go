@@ -38,12 +38,16 @@ func Group(ctx context.Context, db *sql.DB, dir string, g *config.Group) (s *cat
 	if len(errs) > 0 {
 		return nil, warnings, errors.Join(errs...)
 	}
-	for _, t := range s.Tables {
-		if t.Members > 1 {
+	for _, wanted := range g.Tables {
+		if t := s.Table(wanted.Library, wanted.Name); t.Members > 1 && len(wanted.Members) == 0 {
 			warnings = append(warnings, fmt.Sprintf("table %s.%s has %d members, and SQL reads only the first", t.Library, t.Name, t.Members))
 		}
 	}
-	return s, warnings, nil
+	unnamed, err := noteJournals(ctx, db, dir, g, s)
+	if err != nil {
+		return nil, warnings, err
+	}
+	return s, append(warnings, unnamed...), nil
 }
 
 func fromDDL(dir string, g *config.Group) (*catalog.Source, []string, error) {

@@ -43,23 +43,32 @@ func wildcard(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(`(?s)^` + strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern)) + `$`)
 }
 
-// Find lists the tables and physical files that fit, by their SQL or system
+// Find lists the tables, physical files and views that fit, by their SQL or system
 // name. A pattern that starts with a wildcard passes over IBM's libraries.
+//
+// Logical files repeat the rows of physical ones, and the views whose names start with
+// SYS are a schema's catalog. Those are listed only if nothing else fits.
 func (p Pattern) Find(ctx context.Context, db *sql.DB) ([]Name, error) {
 	libraries, tables := wildcard(p.library), wildcard(p.table)
 	open := strings.IndexAny(p.library, "*?") == 0
-	var names []Name
-	var library, name, systemName text
+	var names, lesser []Name
+	var library, name, systemName, kind text
 	// LIKE also takes a name's own _ for a wildcard, so it only narrows the search.
 	like := strings.NewReplacer("*", "%", "?", "_").Replace(p.library)
-	err := query(ctx, db, "db2-tables", []any{like}, []any{&library, &name, &systemName}, func() {
+	err := query(ctx, db, "db2-tables", []any{like}, []any{&library, &name, &systemName, &kind}, func() {
 		switch {
 		case !libraries.MatchString(string(library)):
 		case open && library != "QGPL" && ibmLibrary.MatchString(string(library)):
-		case tables.MatchString(string(name)), tables.MatchString(string(systemName)):
+		case !tables.MatchString(string(name)) && !tables.MatchString(string(systemName)):
+		case kind == "L" || kind == "V" && strings.HasPrefix(string(name), "SYS"):
+			lesser = append(lesser, Name{string(library), string(name)})
+		default:
 			names = append(names, Name{string(library), string(name)})
 		}
 	})
+	if len(names) == 0 {
+		names = lesser
+	}
 	slices.SortFunc(names, func(a, b Name) int { return cmp.Or(cmp.Compare(a.Library, b.Library), cmp.Compare(a.Table, b.Table)) })
 	return names, err
 }

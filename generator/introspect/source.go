@@ -27,7 +27,7 @@ func Source(ctx context.Context, db *sql.DB, names []Name) (*catalog.Source, err
 		}
 		t, err := readTable(ctx, db, name)
 		switch {
-		case errors.Is(err, errNotPhysical):
+		case errors.Is(err, errNoData):
 			refusals = append(refusals, fmt.Errorf("%s %w", name, err))
 		case err != nil:
 			return nil, fmt.Errorf("table %s: %w", name, err)
@@ -42,7 +42,10 @@ func Source(ctx context.Context, db *sql.DB, names []Name) (*catalog.Source, err
 	return s, nil
 }
 
-var errNotPhysical = errors.New("is a view, an alias, a logical file or a source file; name the table or physical file that holds the data")
+var errNoData = errors.New("is an alias or a source file; name the table, view or file that holds the data")
+
+// isView is true of the TABLE_TYPE of a view and of a logical file.
+func isView(kind text) bool { return kind == "V" || kind == "L" }
 
 func readTable(ctx context.Context, db *sql.DB, name Name) (*catalog.Table, error) {
 	type tableRow struct{ name, systemLibrary, systemName, kind, fileType, label text }
@@ -56,15 +59,22 @@ func readTable(ctx context.Context, db *sql.DB, name Name) (*catalog.Table, erro
 	switch {
 	case err != nil || found.name == "":
 		return nil, err
-	case found.fileType == "S", found.kind != "T" && found.kind != "P" && found.kind != "M":
-		return nil, errNotPhysical
+	case found.fileType == "S", found.kind != "T" && found.kind != "P" && found.kind != "M" && !isView(found.kind):
+		return nil, errNoData
 	}
 	t := &catalog.Table{
 		Library: name.Library, Name: string(found.name), SystemName: string(found.systemName),
-		Label: string(found.label), DDS: found.kind == "P",
+		Label: string(found.label), DDS: found.kind == "P" || found.kind == "L", View: isView(found.kind),
 	}
 	if err := readColumns(ctx, db, t); err != nil {
 		return nil, err
+	}
+	if err := readFormats(ctx, db, t); err != nil {
+		return nil, err
+	}
+	if t.View {
+		t.Normalize()
+		return t, nil
 	}
 	if err := readConstraints(ctx, db, t); err != nil {
 		return nil, err
@@ -72,7 +82,7 @@ func readTable(ctx context.Context, db *sql.DB, name Name) (*catalog.Table, erro
 	if err := readIndexes(ctx, db, t, string(found.systemLibrary)); err != nil {
 		return nil, err
 	}
-	if err := readFormats(ctx, db, t); err != nil {
+	if err := readKeyed(ctx, db, t, string(found.systemLibrary)); err != nil {
 		return nil, err
 	}
 	// The members of an SQL table are partitions, and a query reads them all.
@@ -180,6 +190,23 @@ func readConstraints(ctx context.Context, db *sql.DB, t *catalog.Table) error {
 		}
 		k.Columns = append(k.Columns, sqlName(t, string(column)))
 	})
+}
+
+// readKeyed finds the key of a physical file that is keyed without UNIQUE. It
+// only becomes an index, so a profile that may not read it does without.
+func readKeyed(ctx context.Context, db *sql.DB, t *catalog.Table, systemLibrary string) error {
+	ownKey := func(k catalog.Key) bool { return k.Kind == catalog.PhysicalKey || k.Kind == catalog.PrimaryKey }
+	if !t.DDS || slices.ContainsFunc(t.Keys, ownKey) {
+		return nil
+	}
+	fields, err := texts(ctx, db, "db2-file-key", systemLibrary, t.SystemName)
+	if isRefusal(err) {
+		return nil
+	}
+	for _, field := range fields {
+		t.Keyed = append(t.Keyed, sqlName(t, field))
+	}
+	return err
 }
 
 func sqlName(t *catalog.Table, column string) string {

@@ -49,7 +49,7 @@ var (
 func (t *Table) planJournal() {
 	settings := t.config.Capture.Journal
 	j := &Journal{ExcludeJobs: settings.ExcludeJobs, KeepRolledBack: settings.KeepRolledBack}
-	j.Library, j.Name = t.config.JournalOf()
+	j.Library, j.Name = t.config.JournalFor(t.Source.Journal.Library, t.Source.Journal.Name)
 	// No package has a full stop in its name, so no other job can have this one.
 	t.Journal, t.Set = j, t.Group.Name+"."+strings.ToLower(j.Library+"."+j.Name)
 	j.First = t == t.Group.Tables[slices.IndexFunc(t.Group.Tables, func(other *Table) bool { return other.Set == t.Set })]

@@ -1,9 +1,10 @@
--- The tables and physical files of the libraries that fit a LIKE pattern.
+-- The tables, views and data files of the libraries that fit a LIKE pattern.
 SELECT CAST(T.TABLE_SCHEMA AS VARCHAR(384) CCSID 1208),
        CAST(T.TABLE_NAME AS VARCHAR(384) CCSID 1208),
-       CAST(T.SYSTEM_TABLE_NAME AS VARCHAR(30) CCSID 1208)
+       CAST(T.SYSTEM_TABLE_NAME AS VARCHAR(30) CCSID 1208),
+       T.TABLE_TYPE
   FROM QSYS2.SYSTABLES AS T
  WHERE T.TABLE_SCHEMA LIKE CAST(? AS VARCHAR(128))
-   AND T.TABLE_TYPE IN ('T', 'P', 'M')
+   AND T.TABLE_TYPE IN ('T', 'P', 'M', 'V', 'L')
    AND T.FILE_TYPE <> 'S'
    FOR READ ONLY WITH UR

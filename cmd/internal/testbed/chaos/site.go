@@ -106,7 +106,9 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 		if c := t.Capture; c.Kind == "liveaudit" || c.Kind == "trigger" {
 			s.queues = append(s.queues, qualify(c.Library, c.Table))
 		}
-		if library, name := t.JournalOf(); t.Capture.Kind == "journal" {
+		if t.Capture.Kind == "journal" {
+			found := schema.Source.Table(t.Library, t.Name).Journal
+			library, name := t.JournalFor(found.Library, found.Name)
 			s.journals = append(s.journals, library+"/"+name)
 		}
 		if t.Capture.Kind == "liveaudit" {

@@ -64,7 +64,7 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 		}
 		if c.Kind == "journal" {
 			t.Library = app.Library
-			library, name := t.JournalOf()
+			library, name := t.JournalFor(app.Journal.Library, app.Journal.Name)
 			journals[app.Library+"."+app.Name] = library + "/" + name
 		}
 		listed := slices.ContainsFunc(list, func(o audit) bool { return o.ChangeLibrary == c.Library && o.ChangeTable == c.Table })

@@ -23,7 +23,7 @@ const qsys2Rows = `
 ATTACH ':memory:' AS QSYS2; ATTACH ':memory:' AS QSYS;
 CREATE TABLE QSYS2.SYSTABLES (TABLE_SCHEMA, TABLE_NAME, SYSTEM_TABLE_SCHEMA, SYSTEM_TABLE_NAME, TABLE_TYPE, FILE_TYPE, TABLE_TEXT);
 INSERT INTO SYSTABLES VALUES ('L', 'ORDER_LINES', 'L  ', 'ORDER00001', 'T', 'D', 'Lines  '),
-  ('L', 'STOCK', 'L', 'STOCK', 'P', 'D', NULL), ('L', 'STOCK1', 'L', 'STOCK1', 'L', 'D', NULL);
+  ('L', 'STOCK', 'L', 'STOCK', 'P', 'D', NULL), ('L', 'STOCK1', 'L', 'STOCK1', 'L', 'D', NULL), ('L', 'OTHER', 'L', 'OTHER', 'A', 'D', NULL);
 CREATE TABLE QSYS2.SYSCOLUMNS2 (TABLE_NAME, ORDINAL_POSITION, COLUMN_NAME, SYSTEM_COLUMN_NAME, DATA_TYPE, LENGTH,
   NUMERIC_PRECISION, NUMERIC_SCALE, DATETIME_PRECISION, CCSID, IS_NULLABLE, IS_IDENTITY, HIDDEN, COLUMN_TEXT, COLUMN_HEADING,
   TABLE_SCHEMA DEFAULT 'L');
@@ -136,7 +136,7 @@ func TestCatalogEqualsDDL(t *testing.T) {
 		t.Errorf("warnings %q; from the catalog:\n%s\nfrom DDL:\n%s", warnings, got.Encode(), want.Encode())
 	}
 
-	for name, refusal := range map[string]string{"STOCK1": "a logical file", "ABSENT": "is not in the catalog"} {
+	for name, refusal := range map[string]string{"OTHER": "an alias", "ABSENT": "is not in the catalog"} {
 		g.Tables[0].Name = name
 		if _, _, err := introspect.Group(t.Context(), db, dir, g); err == nil || !strings.Contains(err.Error(), refusal) {
 			t.Errorf("%s: got %v, want %s", name, err, refusal)
