@@ -17,6 +17,7 @@ func (t *turn) applyBatch(ctx context.Context, tx Tx, b *Batch) (err error) {
 			t.startReconcile(b.Reconcile, b.ReconcileTables...)
 			b.Warning = cmp.Or(b.Warning, t.historyWarning(b.Reconcile))
 		}
+		entries = t.placed(b, entries)
 		if t.open.changes == 0 && len(entries) > 0 && b.Order == Logged {
 			t.open.head = entries[0].transaction()
 		}
@@ -45,7 +46,7 @@ func (t *turn) historyWarning(why Reason) *Problem {
 		_, isCopy := t.Shape.(Copy)
 		return !isCopy
 	}
-	if why != Cleared && why != Gap || !slices.ContainsFunc(t.Spec.Outputs(), isHistory) {
+	if why != Cleared && why != Gap && why != Renumbered || !slices.ContainsFunc(t.Spec.Outputs(), isHistory) {
 		return nil
 	}
 	return &Problem{

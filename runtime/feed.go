@@ -29,6 +29,8 @@ type Args struct {
 	Value func(marker string, item int) driver.Value
 	// Lacks is as in Filling.
 	Lacks []string
+	// Member is the one that a statement of a table with UseMember is about.
+	Member string
 }
 
 // Capture is the generated description of a feed.

@@ -17,6 +17,8 @@ type Job struct {
 	Inspect func(ctx context.Context, src Source, spec *Spec) (lacks []string, warning *Problem, err error)
 	// NextChunk reads the next rows of w's reconcile, and moves its cursor past them.
 	NextChunk func(ctx context.Context, w *Work, rows int) (Order, []Entry, error)
+	// ReadNumberings, if not nil, gives an item for each table. It is zero unless the table's key says where a record is.
+	ReadNumberings func(ctx context.Context, src Source, tables []*Table) ([]Numbering, error)
 	// HasTables is true if the site's tables can be read, so that a new mapping can start a reconcile.
 	HasTables bool
 	// Guard, if not nil, watches for another consumer of the change tables.
@@ -38,6 +40,8 @@ type Job struct {
 	// skipNext lets the next row that stops the job be stored as a reject.
 	skipNext bool
 	waiting  waitingState
+	watch    numberingWatch
+	scan     scanState
 }
 
 // Policy is how a deployment runs its jobs.
@@ -76,6 +80,8 @@ type Result struct {
 	// Backlog and Lag are as in Batch.
 	Backlog int64
 	Lag     time.Duration
+	// AsOf, if not zero, is when the scan began that this turn has ended. MySQL may lack later changes.
+	AsOf time.Time
 	// More is true if another turn has work to do, once After has passed.
 	More  bool
 	After time.Duration
@@ -90,7 +96,7 @@ type Result struct {
 const pairPoll = 100 * time.Millisecond
 
 // Due reports whether the job has work even if its queue is empty.
-func (j *Job) Due(p *Progress) bool { return j.driftCheckDue() || j.unfinished(p) }
+func (j *Job) Due(p *Progress) bool { return j.driftCheckDue() || j.lookDue() || j.unfinished(p) }
 
 func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.InspectEvery }
 
@@ -104,7 +110,7 @@ func (j *Job) unfinished(p *Progress) bool {
 	})
 }
 
-// Step takes one turn: a mini-cycle, then a chunk of any reconcile, and, once the
+// Step takes one turn: a mini-cycle, then a chunk of any reconcile or scan, and, once the
 // queue is drained, another try for the keys that wait.
 func (j *Job) Step(ctx context.Context, src Source) (Result, error) { return j.step(ctx, src, nil) }
 
@@ -119,7 +125,11 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 	reconciling := err == nil && !t.Paused && t.reconciling() != nil
 	j.caughtUp = t.Backlog == 0 && !reconciling
 	if reconciling {
+		j.scan.walk = nil
 		err = t.attempt(ctx, &j.chunkRows, t.reconcileChunk)
+	}
+	if err == nil && !t.Paused && j.scans() && t.reconciling() == nil {
+		err = t.scanOn(ctx)
 	}
 	if err == nil && !t.Paused && t.Backlog == 0 {
 		err = t.releaseIfDue(ctx)

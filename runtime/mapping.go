@@ -206,7 +206,8 @@ func (t *turn) adopt(ctx context.Context, table *Table) (retargeted bool, err er
 		}
 	}
 	part := t.progress.Table(table.Name)
-	if !part.Loaded || !t.HasTables || t.src == nil {
+	// A table whose key says where a record is has had no numbering yet, and so is reconciled anyway.
+	if !part.Loaded || !t.HasTables || t.src == nil || table.Source.IsPlaced() {
 		return false, nil
 	}
 	empty, err := t.hasEmptyOutput(ctx, table)
@@ -330,6 +331,9 @@ func (t *turn) markLoaded(ctx context.Context, tables []*Table) (err error) {
 			return err
 		}
 		t.takeRooms()
+		if err := t.takeNumberings(ctx); err != nil {
+			return err
+		}
 		if err := t.startTally(ctx); err != nil {
 			return err
 		}

@@ -220,7 +220,7 @@ func (p *Poller) due(j *Job, progress *Progress) bool {
 	switch {
 	case j.unfinished(progress) || j.remapped(progress):
 		return true
-	case !j.driftCheckDue():
+	case !j.driftCheckDue() && !j.lookDue():
 		return false
 	case p.run == nil || time.Since(j.inspected)/longestPutOff >= j.Policy.InspectEvery:
 		return true

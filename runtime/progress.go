@@ -55,6 +55,8 @@ type TableProgress struct {
 	Room     Room  `json:"room,omitempty"`
 	// Narrowed is true while changes from before a column was narrowed may be queued.
 	Narrowed bool `json:"narrowed,omitempty"`
+	// Numbering is the one that the rows are written under.
+	Numbering Numbering `json:"numbering,omitzero"`
 }
 
 // Walk is the state of a reconcile: first the source's rows are written, and
@@ -72,6 +74,8 @@ type Walk struct {
 	// Rows counts the source rows read, and Filtered those of them that the filter keeps out.
 	Rows     int64 `json:"rows,omitempty"`
 	Filtered int64 `json:"filtered,omitempty"`
+	// Differed is true once a scan has found a row that MySQL does not have as it is.
+	Differed bool `json:"differed,omitempty"`
 	// Approved lets the sweep delete any share of the rows.
 	Approved bool `json:"approved,omitempty"`
 	// Rate, if not zero, is the most rows a second that any process reads.
@@ -91,6 +95,10 @@ const (
 	Remapped  Reason = "change of mapping"
 	Load      Reason = "load"
 	Repair    Reason = "repair"
+	// Renumbered is for a table whose records may have moved to other numbers or members.
+	Renumbered Reason = "renumbering"
+	// Scan writes only the rows that differ.
+	Scan Reason = "scan"
 )
 
 // IsPaused reports whether an operator has the job paused now.
@@ -114,6 +122,11 @@ func (t *TableProgress) Reconcile(why Reason) {
 	restarted := &Walk{Reason: why}
 	if t.Walk != nil {
 		restarted.Rate = t.Walk.Rate
+		restarted.Held = t.Walk.Held
+	}
+	// A clear stays the cause of its deletes, and a load stays a load.
+	if t.Walk != nil && why == Renumbered {
+		restarted.Reason = t.Walk.Reason
 	}
 	t.Walk = restarted
 	t.Wary = true

@@ -71,6 +71,9 @@ type Table struct {
 	WalkFirst, WalkNext *Statement
 	// Count counts the rows.
 	Count *Statement
+	// UseMember is nil unless the table is read by member. It makes the alias by which
+	// the statements above read one member. They then leave out the member's own cell.
+	UseMember *Statement
 }
 
 // SourceTable is a table on the IBM i, as it was at generation.
@@ -80,6 +83,9 @@ type SourceTable struct {
 	Columns []Column
 	// Excluded names the others, so that they do not look newly added.
 	Excluded []string
+	// Members is nil if the config says nothing of members. Otherwise it is FirstMember
+	// alone, or the names of those that are replicated, each of which may end in *.
+	Members []string
 	// Remedy, if not empty, says what to do when a site lacks the table or one of its columns.
 	Remedy string
 }
@@ -100,6 +106,8 @@ type Column struct {
 	Optional bool
 	// Target is the MySQL column. It is empty if only the filter reads the column.
 	Target string
+	// Role is zero for a field of the record.
+	Role Role
 }
 
 // Wire says how a column is selected and bound.

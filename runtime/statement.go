@@ -15,6 +15,7 @@ import (
 //	:Name                                 a value; also :old.Name
 //	/*each SEP*/ text /*end*/             text once for each item of a list, joined by SEP
 //	/*lib*/NAME                           a library, whose name can differ by site
+//	/*member*/"TEXT*"                     that name, with a member's in place of the *
 //	/*optional Field else ALT*/ x /*end*/ x, or ALT at a site that lacks the column
 //
 // A statement has at most one list, and marks do not nest, except that values
@@ -44,6 +45,7 @@ const (
 	textPart partKind = iota
 	valuePart
 	libraryPart
+	memberPart
 	optionalPart
 )
 
@@ -107,6 +109,7 @@ const quoted = `'[^']*'|"[^"]*"|` + "`[^`]*`"
 
 var token = regexp.MustCompile(`(?m)^[ \t]*--.*\n?|` + quoted +
 	`|/\*lib\*/(?:(?:"[^"]*")+|[^.\s]+)` +
+	`|/\*member\*/"[^"]*\*"` +
 	`|/\*optional (\w+) else (.*?)\*/((?:` + quoted + `|[^'"])*?)/\*end\*/` +
 	`|/\*(?s:.*?)\*/|:[A-Za-z]\w*(?:\.\w+)?`)
 
@@ -130,6 +133,8 @@ func (s *Statement) parse() {
 			*parts = append(*parts, part{kind: optionalPart, field: text[m[2]:m[3]], alt: text[m[4]:m[5]], text: text[m[6]:m[7]]})
 		case strings.HasPrefix(t, "/*lib*/"):
 			*parts = append(*parts, part{kind: libraryPart, text: t[len("/*lib*/"):]})
+		case strings.HasPrefix(t, `/*member*/"`):
+			*parts = append(*parts, part{kind: memberPart, text: t[len("/*member*/") : len(t)-len(`*"`)]})
 		case strings.HasPrefix(t, "/*each "):
 			parts, s.separator = &s.item, t[len("/*each "):len(t)-len("*/")]
 		case t == "/*end*/":
@@ -159,6 +164,8 @@ type Filling struct {
 	Value func(text []byte, marker, item int) []byte
 	// Library gives a site's name for a library, both as SQL spells them.
 	Library func(name string) string
+	// Member is a member's name, as the catalog spells it.
+	Member string
 	// Lacks holds the fields of the optional columns that the site lacks.
 	Lacks []string
 	// MaxBytes, if not zero, ends the list early, but never before its first item.
@@ -196,6 +203,9 @@ func (f *Filling) fill(text []byte, parts []part, item int) []byte {
 			text = f.Value(text, p.marker, item)
 		case p.kind == libraryPart && f.Library != nil:
 			text = append(text, f.Library(p.text)...)
+		case p.kind == memberPart:
+			// A name that needs quotes has them in the catalog, and none can hold one.
+			text = append(text, p.text+strings.ReplaceAll(f.Member, `"`, "")+`"`...)
 		case p.kind == optionalPart && slices.Contains(f.Lacks, p.field):
 			text = append(text, p.alt...)
 		default:

@@ -66,7 +66,7 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 		return err
 	}
 	t.takeRooms()
-	return nil
+	return t.takeNumberings(ctx)
 }
 
 // commit runs write in a transaction that holds the progress row at the version

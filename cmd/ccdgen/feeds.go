@@ -8,6 +8,7 @@ import (
 	_ "github.com/ccdgen/ccdgen/runtime/feed/flatfile"
 	_ "github.com/ccdgen/ccdgen/runtime/feed/journal"
 	_ "github.com/ccdgen/ccdgen/runtime/feed/liveaudit"
+	_ "github.com/ccdgen/ccdgen/runtime/feed/scan"
 	_ "github.com/ccdgen/ccdgen/runtime/feed/sqlrep"
 	_ "github.com/ccdgen/ccdgen/runtime/feed/trigger"
 )

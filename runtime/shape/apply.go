@@ -97,7 +97,10 @@ func (r *run[K, R]) apply(ctx context.Context, order ccd.Order, entries []ccd.En
 	if err := r.saveMarks(ctx); err != nil {
 		return err
 	}
-	return r.saveAside(ctx)
+	if err := r.saveAside(ctx); err != nil {
+		return err
+	}
+	return r.rereadPlaces(ctx, changes)
 }
 
 // keysOf gives the keys that changes name, some more than once. It is lazy, since few batches need them.

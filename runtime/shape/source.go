@@ -126,3 +126,20 @@ func (r *run[K, R]) setUnsureAside(ctx context.Context) error {
 	}
 	return err
 }
+
+// rereadPlaces writes what the source has now at the keys of changes that may be from
+// before a renumbering. Its reconcile does not wait for them, and they may name other records by now.
+func (r *run[K, R]) rereadPlaces(ctx context.Context, changes []ccd.Change[K, R]) error {
+	if !r.w.Progress.Wary || !r.w.Table.Source.IsPlaced() {
+		return nil
+	}
+	changes = slices.DeleteFunc(changes, func(c ccd.Change[K, R]) bool { return r.order > ccd.Unordered || !isChange(c.Entry) })
+	var doubts []ccd.Entry
+	for _, key := range r.sourceKeys(keysOf(changes)()) {
+		doubts = append(doubts, ccd.DoubtKey(r.w.Table, key))
+	}
+	if len(doubts) == 0 {
+		return nil
+	}
+	return r.w.Table.Shape.Apply(ctx, r.w, ccd.Unordered, doubts)
+}

@@ -21,6 +21,8 @@ type Column struct {
 	Position, Key int
 	// Target is nil if only the filter reads the column.
 	Target *TargetColumn
+	// Role is empty for a field of the record.
+	Role string
 
 	rule     config.Column
 	excluded bool

@@ -88,6 +88,9 @@ func (c *Column) utf8Bytes() int {
 // wireType is the type that the column is cast to, and the bytes that it takes of a row.
 func (c *Column) wireType() (name string, width int) {
 	const overhead = 3 // a length and the full stop
+	if c.Role == numberRole {
+		return "BIGINT", 8
+	}
 	lob := c.lob || c.isLOB()
 	switch c.stored {
 	case textKind:
@@ -138,9 +141,20 @@ func (c *Column) SelectNull() string {
 	return cast("NULL", name)
 }
 
+// Of is the column of the table with the given correlation name.
+func (c *Column) Of(table string) string {
+	if c.Role == numberRole && c.SQL == "" {
+		return "RRN(" + table + ")"
+	}
+	return table + "." + c.SQL
+}
+
 // Select reads the column of the table with the given correlation name.
 func (c *Column) Select(table string) string {
-	expression := c.selectStored(table + "." + c.SQL)
+	if c.Role == numberRole {
+		return cast(c.Of(table), "BIGINT")
+	}
+	expression := c.selectStored(c.Of(table))
 	if c.rule.Optional {
 		return fmt.Sprintf("/*optional %s else %s*/%s/*end*/", c.Field, c.SelectNull(), expression)
 	}

@@ -17,6 +17,8 @@ type LiveAudit struct {
 	// Timestamp, EntryType and Sequence are the audit columns. Without a
 	// sequence in the configuration, Sequence is the one that Setup would add.
 	Timestamp, EntryType, Sequence *Column
+	// RecordNumber and Member name the audit columns for &CNTRRN and &MEMBER, if the table needs them.
+	RecordNumber, Member string
 	// BySequence and ByTimestamp say which forms are generated.
 	BySequence, ByTimestamp bool
 	// Indexed is true if the snapshot shows an index on the sequence.
@@ -112,6 +114,12 @@ func (t *Table) planAuditColumns(known *catalog.Table) {
 			a.Sequence.Name, a.alter("ADD COLUMN CCD_SEQ BIGINT GENERATED ALWAYS AS IDENTITY (ORDER)"))
 	}
 	audit := []string{a.Timestamp.Name, a.EntryType.Name, capture.Sequence}
+	if t.ByRecordNumber() {
+		audit = append(audit, capture.RecordNumber)
+	}
+	if t.ByMember() {
+		audit = append(audit, capture.Member)
+	}
 	for _, c := range t.Columns {
 		if slices.Contains(audit, c.Name) {
 			t.refuse(c.Name, "has the name of an audit column of the change table; name another in capture, or exclude the column")
@@ -169,11 +177,21 @@ func (a *LiveAudit) retype(c *Column, found *catalog.Column) string {
 
 // changeColumn gives c as the change table stores it.
 func (t *Table) changeColumn(c *Column, known *catalog.Table) *Column {
+	a := t.LiveAudit
+	switch capture := t.config.Capture; c.Role {
+	case numberRole:
+		held := t.auditColumn(known, "record_number", true, c.changeTableColumn(capture.RecordNumber))
+		a.RecordNumber = held.Name
+		return t.placeColumn(c, held.Column)
+	case memberRole:
+		held := t.auditColumn(known, "member", true, c.changeTableColumn(capture.Member))
+		a.Member = held.Name
+		return t.placeColumn(c, held.Column)
+	}
 	copied := *c
 	if known == nil || c.kind == refusedKind {
 		return &copied
 	}
-	a := t.LiveAudit
 	switch found := known.Column(c.Name); {
 	case found == nil && c.Optional():
 	case found == nil:

@@ -39,6 +39,9 @@ func (t *Table) Rules() string {
 	add("shape", "", strings.Join(t.config.Shapes, " "))
 	add("filter", "", plainCondition(t.filterWords()))
 	add("scope", "", strings.Join(scopeWords(t.config.Scope), " "))
+	if t.ByMember() {
+		add("members", "", strings.Join(t.Members, " "))
+	}
 	add("hook", "", t.config.HookVersion)
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))

@@ -29,8 +29,9 @@ type SQLRep struct {
 }
 
 const (
-	commitSeq = "IBMSNAP_COMMITSEQ"
-	uowID     = "IBMSNAP_UOWID"
+	commitSeq      = "IBMSNAP_COMMITSEQ"
+	uowID          = "IBMSNAP_UOWID"
+	capturedNumber = "IBMQSQ_RRN"
 	// maxSetName is the length of SET_NAME and APPLY_QUAL.
 	maxSetName = 18
 )
@@ -56,11 +57,15 @@ func (t *Table) planSQLRep() {
 	t.planSnapColumns(known)
 
 	whole := t.needsWholeBefore() && !slices.ContainsFunc(t.Columns, func(column *Column) bool {
-		return column.isLOB() || known != nil && known.Column(c.BeforePrefix+column.Name) == nil
+		return column.isLOB() || column.Role == "" && known != nil && known.Column(c.BeforePrefix+column.Name) == nil
 	})
 	for _, column := range t.Columns {
 		if column.isLOB() {
 			t.refuse(column.Name, "is a large object, which Capture does not copy into a change table; exclude the column")
+			continue
+		}
+		if column.Role != "" {
+			t.addSnapNumber(column, known)
 			continue
 		}
 		r.Columns = append(r.Columns, t.snapColumn(column, column.Name, known, "register it, or exclude it"))
@@ -84,6 +89,9 @@ func (t *Table) checkSQLRepSettings() bool {
 	switch c.Updates {
 	case "before_image", "delete_insert":
 	case "after_image":
+		if t.ByRecordNumber() {
+			break
+		}
 		t.warn("", "with updates: after_image, a change of key leaves the old row in MySQL until a repair; register it with before images if its keys can change")
 	default:
 		t.refuse("", "sqlrep.updates %q is unknown; use before_image, delete_insert or after_image", c.Updates)
@@ -146,6 +154,25 @@ func (t *Table) planSnapColumns(known *catalog.Table) {
 		return !slices.ContainsFunc(k.Columns, func(name string) bool { return strings.HasPrefix(name, "IBMSNAP_") })
 	}) {
 		t.refuse("", "its change table %s.%s is condensed, so it overwrites changes before they are read; name a CD table or a noncondensed CCD table", r.Library, r.Name)
+	}
+}
+
+// addSnapNumber reads the record number, which no update changes, for both images.
+func (t *Table) addSnapNumber(c *Column, known *catalog.Table) {
+	r := t.SQLRep
+	column := c.changeTableColumn(capturedNumber)
+	switch {
+	case known == nil || c.Role != numberRole:
+	case known.Column(capturedNumber) == nil:
+		t.refuse("", "its change table %s.%s has no column %s, so it cannot know a record's number; register the table with CAPRRN(*YES), or use a capture kind that can: journal, liveaudit, scan",
+			r.Library, r.Name, capturedNumber)
+	default:
+		column = *known.Column(capturedNumber)
+	}
+	held := t.placeColumn(c, column)
+	r.Columns = append(r.Columns, held)
+	if t.config.Capture.SQLRep.Updates == "before_image" {
+		r.Before = append(r.Before, held)
 	}
 }
 

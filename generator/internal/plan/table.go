@@ -21,6 +21,8 @@ type Table struct {
 	Columns, Mapped, Key []*Column
 	// Excluded names the columns that are not read.
 	Excluded []string
+	// Members is as in the runtime's SourceTable.
+	Members []string
 	// Filter is nil if every row is kept.
 	Filter *Filter
 	Target *Target
@@ -62,9 +64,6 @@ func (t *Table) plan() {
 	if hasControl(t.SQL) {
 		t.refuse("", "its name holds a control character; rename it")
 	}
-	if t.Source.Members > 1 {
-		t.warn("", "has %d members, and SQL reads only the first; capture only that member, or changes to the others will be wrong in MySQL", t.Source.Members)
-	}
 
 	t.listColumns()
 	t.chooseKey()
@@ -85,8 +84,13 @@ func (t *Table) plan() {
 		t.planSQLRep()
 	case "flatfile":
 		t.planFlatFile()
+	case "scan":
+		t.planScan()
 	default:
-		t.refuse("", "capture kind %q is not one of liveaudit, trigger, journal, sqlrep and flatfile", c.Capture.Kind)
+		t.refuse("", "capture kind %q is not one of liveaudit, trigger, journal, sqlrep, flatfile and scan", c.Capture.Kind)
+	}
+	if t.Source.View && c.Capture.Kind != "scan" && c.Capture.Kind != "flatfile" {
+		t.warn("", "is a view, and changes of its tables are not captured under its name; give it capture: {kind: scan}")
 	}
 	t.planShapes()
 }
@@ -102,6 +106,7 @@ func (t *Table) listColumns() {
 			Field:  fields.claim(field, field+"_"+fingerprint(source.Name)),
 		})
 	}
+	t.all = append(t.listPlaces(fields), t.all...)
 	for _, name := range t.config.Exclude {
 		if c := t.column(name, "exclude"); c != nil {
 			c.excluded = true
@@ -133,14 +138,22 @@ func (t *Table) column(name, setting string) *Column {
 }
 
 func (t *Table) chooseKey() {
-	names := t.config.Key
-	if len(names) == 0 {
-		i := slices.IndexFunc(t.Source.Keys, t.Source.Identifies)
-		if i < 0 {
-			t.refuse("", "has no unique key on NOT NULL columns; name the columns that identify a row with key: [...]")
-			return
+	var names []string
+	for _, c := range t.all {
+		if c.Role != "" {
+			names = append(names, c.Name)
 		}
-		names = t.Source.Keys[i].Columns
+	}
+	best := slices.IndexFunc(t.Source.Keys, t.Source.Identifies)
+	switch {
+	case t.ByRecordNumber():
+	case len(t.config.Key) > 0:
+		names = append(names, t.config.Key...)
+	case best >= 0:
+		names = append(names, t.Source.Keys[best].Columns...)
+	default:
+		t.refuseKeyless()
+		return
 	}
 	for _, name := range names {
 		switch c := t.column(name, "key"); {
@@ -165,7 +178,7 @@ func (t *Table) chooseKey() {
 			return !slices.ContainsFunc(t.Key, func(c *Column) bool { return c.Name == name })
 		})
 	})
-	if !enforced {
+	if !enforced && !t.ByRecordNumber() && !t.Source.View {
 		t.warn("", "the source does not enforce the key (%s); rows that share it become one row in MySQL", list(names))
 	}
 }
@@ -218,7 +231,7 @@ func steps(key []*Column) []Step {
 }
 
 // KeySteps spells out "the key is greater", which Db2 for i can answer from an index.
-func (t *Table) KeySteps() []Step { return steps(t.Key) }
+func (t *Table) KeySteps() []Step { return steps(t.ReadKey()) }
 
 // Feed names the table's feed: its runtime package and its folder of templates.
 func (t *Table) Feed() string { return t.config.Capture.Kind }

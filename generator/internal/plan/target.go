@@ -27,6 +27,8 @@ type Target struct {
 	Unique      []catalog.UniqueIndex
 	ForeignKeys []ForeignKey
 	Triggers    []string
+	// Index is an ordinary index that setup makes, or nil.
+	Index []*TargetColumn
 
 	// byName is keyed by lower case, because MySQL ignores the case of column names.
 	byName map[string]*TargetColumn
@@ -40,6 +42,8 @@ type Target struct {
 	waived bool
 	// partialWaived is true if the user accepts unique keys on prefixes and expressions.
 	partialWaived bool
+	// renumberingWaived is true if the user accepts that own columns and children stay with a record number.
+	renumberingWaived bool
 	// linked holds the foreign keys from and to an existing table.
 	linked []catalog.ForeignKey
 }
@@ -120,8 +124,10 @@ func (t *Table) planTarget() {
 			g.waived = true
 		case "partial_keys":
 			g.partialWaived = true
+		case "renumbering":
+			g.renumberingWaived = true
 		default:
-			t.refuse("", "%q cannot be waived; only collation and partial_keys can", name)
+			t.refuse("", "%q cannot be waived; only collation, partial_keys and renumbering can", name)
 		}
 	}
 
@@ -135,11 +141,13 @@ func (t *Table) planTarget() {
 		t.planCreate()
 	default:
 		t.checkExisting(existing)
+		t.checkRenumbering()
 	}
 	t.planScope()
 	if !g.Create && existing.FromSetup {
 		g.Create = t.canCreateAgain()
 	}
+	t.planIndex()
 }
 
 func (t *Table) checkTableName(name, setting string) {

@@ -7,7 +7,7 @@ import (
 )
 
 // addFeed adds the feed's files, and its statements in the order in which they
-// run. The feed flatfile sends no SQL, so it has none.
+// run. The feeds flatfile and scan send no SQL of their own, so they have none.
 func (f *folder) addFeed() {
 	switch t := f.table; {
 	case t.LiveAudit != nil:

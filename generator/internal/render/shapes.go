@@ -95,6 +95,9 @@ func (f *folder) addReconcile() {
 		}
 	}
 	addForMySQL("count_target")
+	if f.table.ByMember() {
+		f.addStatements(reconcileFile, "table/", "use_member")
+	}
 	f.addStatements(reconcileFile, "table/", "walk_first", "walk_next")
 	addForMySQL("read")
 	f.addStatements(reconcileFile, "table/", "count_source")

@@ -12,6 +12,8 @@ type Capture struct {
 	Library, Table string
 	// The audit columns. Sequence is empty if there is no identity column.
 	Timestamp, EntryType, Sequence string
+	// RecordNumber and Member are those for &CNTRRN and &MEMBER, if the table has such a column.
+	RecordNumber, Member string
 	// Codes gives IBM's entry type for each that the site translated.
 	Codes []Code
 

@@ -1,6 +1,7 @@
 package liveaudit
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"slices"
@@ -18,6 +19,12 @@ const sequenceField = "sequence"
 // ChangeTables implements ccd.Capture.
 func (c *Capture) ChangeTables(tables []*ccd.Table) []ccd.SourceTable {
 	t := ccd.SourceTable{Library: c.Library, Name: c.Table, Columns: slices.Clone(tables[0].Source.Columns)}
+	if at := t.Position(ccd.RecordNumber); at >= 0 {
+		t.Columns[at].Name = c.RecordNumber
+	}
+	if at := t.Position(ccd.MemberName); at >= 0 {
+		t.Columns[at].Name = c.Member
+	}
 	t.Columns = append(t.Columns, ccd.Column{Name: c.Timestamp}, ccd.Column{Name: c.EntryType})
 	if c.BySequence != nil {
 		t.Columns = append(t.Columns, ccd.Column{Name: c.Sequence, Field: sequenceField, Optional: c.ByTimestamp != nil})
@@ -114,6 +121,7 @@ const (
 	restored
 	cleared
 	refreshing
+	renumbered
 	noChange
 )
 
@@ -136,11 +144,16 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 		return after, code
 	case "UR":
 		return restored, code
-	case "CR":
+	case "CR", "MD":
 		return cleared, code
 	case "RS":
 		return refreshing, code
-	case "FB", "FP", "RG", "JM", "RE":
+	case "RG":
+		if f.table.Source.Has(ccd.RecordNumber) {
+			return renumbered, code
+		}
+		return noChange, code
+	case "FB", "FP", "JM", "RE":
 		return noChange, code
 	}
 	return unknown, code
@@ -161,6 +174,8 @@ func addSingle(b *ccd.Batch, k kind, e ccd.Entry) {
 		b.Reconcile = ccd.Cleared
 	case refreshing:
 		b.Reconcile = ccd.Refreshed
+	case renumbered:
+		b.Reconcile = cmp.Or(b.Reconcile, ccd.Renumbered)
 	}
 	if e.Op != "" {
 		b.Entries = append(b.Entries, e)

@@ -110,6 +110,11 @@ func (s set) ChangeTables(tables []*ccd.Table) (all []ccd.SourceTable) {
 			own = []ccd.Column{{Name: c.JoinOn}}
 		}
 		columns := slices.Concat(own, snap("INTENTSEQ", "OPERATION"), tables[i].Source.Columns, c.beforeColumns(tables[i]))
+		for at := range columns {
+			if columns[at].Role == ccd.RecordNumber {
+				columns[at].Name = "IBMQSQ_RRN"
+			}
+		}
 		all = append(all, ccd.SourceTable{Library: c.Library, Name: c.Table, Columns: columns, Remedy: remedy})
 	}
 	if s[0].JoinOn != "" {

@@ -55,25 +55,42 @@ func Columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]c
 
 func columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]liveColumn, error) {
 	live := make([][]liveColumn, len(tables))
-	args := ccd.Args{Items: len(tables), Value: func(marker string, item int) driver.Value {
-		switch marker {
-		case "library":
-			return c.Library(tables[item].Library)
-		case "table":
-			return tables[item].Name
-		}
-		return int64(item)
-	}}
-	return live, c.Query(ctx, columnsSQL, args, func(row value.Image) error {
-		item, err := Number(row[0])
+	return live, askOfEach(ctx, c, columnsSQL, tables, func(table int, row value.Image) error {
+		column := liveColumn{Describe(row[2:7]), strings.TrimRight(row[1].Text, " ")}
+		column.Name = strings.TrimRight(row[0].Text, " ")
+		column.Nullable = strings.HasPrefix(row[7].Text, "Y")
+		live[table] = append(live[table], column)
+		return nil
+	})
+}
+
+// tablesAtOnce keeps a query of the catalog's views within Db2's limits on a statement.
+const tablesAtOnce = 50
+
+// askOfEach runs a query that has a subselect for each table. It gives each row less its first cell, which is :item.
+func askOfEach(ctx context.Context, c ccd.Source, s *ccd.Statement, tables []ccd.SourceTable, each func(table int, row value.Image) error) error {
+	for first := 0; first < len(tables); first += tablesAtOnce {
+		args := ccd.Args{Items: min(tablesAtOnce, len(tables)-first), Value: func(marker string, item int) driver.Value {
+			switch marker {
+			case "library":
+				return c.Library(tables[first+item].Library)
+			case "table":
+				return tables[first+item].Name
+			}
+			return int64(first + item)
+		}}
+		err := c.Query(ctx, s, args, func(row value.Image) error {
+			table, err := Number(row[0])
+			if err != nil {
+				return err
+			}
+			return each(int(table), row[1:])
+		})
 		if err != nil {
 			return err
 		}
-		column := liveColumn{Describe(row[3:8]), strings.TrimRight(row[2].Text, " ")}
-		column.Name, column.Nullable = strings.TrimRight(row[1].Text, " "), strings.HasPrefix(row[8].Text, "Y")
-		live[item] = append(live[item], column)
-		return nil
-	})
+	}
+	return nil
 }
 
 // Describe puts a column's type in the snapshot's terms. The cells are the catalog's

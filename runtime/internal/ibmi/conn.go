@@ -5,7 +5,6 @@ package ibmi
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"slices"
 	"strings"
@@ -108,7 +107,8 @@ func (c *Conn) Subscriber() string { return c.options.Subscriber }
 func (c *Conn) Spell(s *ccd.Statement, args ccd.Args) (text string, values []any) {
 	markers := s.Markers()
 	c.text, _ = s.Append(c.text[:0], &ccd.Filling{
-		Lacks: args.Lacks,
+		Lacks:  args.Lacks,
+		Member: args.Member,
 		Library: func(spelled string) string {
 			name := spelled
 			if inner, quoted := strings.CutPrefix(spelled, `"`); quoted {
@@ -164,10 +164,11 @@ func (c *Conn) Exec(ctx context.Context, s *ccd.Statement, args ccd.Args) (int64
 }
 
 // Prepare has the site prepare a statement, and does not run it.
-func (c *Conn) Prepare(ctx context.Context, s *ccd.Statement, lacks []string) error {
+func (c *Conn) Prepare(ctx context.Context, s *ccd.Statement, args ccd.Args) error {
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
-	text, _ := c.Spell(s, ccd.Args{Items: 2, Lacks: lacks})
+	args.Items = 2
+	text, _ := c.Spell(s, args)
 	prepared, err := c.conn.PrepareContext(ctx, text)
 	if err == nil {
 		err = prepared.Close()
@@ -183,43 +184,4 @@ func (c *Conn) failed(ctx context.Context, s *ccd.Statement, err error) error {
 	p.What = s.Name + ": " + p.What
 	c.broken = c.broken || p.Class == ccd.Reconnect || ctx.Err() != nil
 	return p
-}
-
-// keyMarkers is the most markers in one re-read. Old releases allow 4,096.
-const keyMarkers = 1000
-
-// Reread implements ccd.Source.
-func (c *Conn) Reread(ctx context.Context, t *ccd.Table, lacks []string, keys []value.Image, each func(value.Image) error) error {
-	for keys := range slices.Chunk(keys, min(250, max(1, keyMarkers/len(t.Source.KeyColumns())))) {
-		args := KeyArgs(t, keys, 0)
-		args.Lacks = lacks
-		if err := Images(ctx, c, t, t.Reread, args, each); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// KeyArgs binds keys to a table's key markers, and limit to :limit.
-func KeyArgs(t *ccd.Table, keys []value.Image, limit int) ccd.Args {
-	keyAt := t.Source.KeyColumns()
-	return ccd.Args{Items: len(keys), Value: func(marker string, item int) driver.Value {
-		for i, at := range keyAt {
-			switch column := &t.Source.Columns[at]; {
-			case column.Field != marker:
-			case keys[item][i].Null:
-				return nil
-			case column.Wire == ccd.Binary:
-				return []byte(keys[item][i].Text)
-			case column.Wire == ccd.Plain:
-				return strings.TrimSpace(keys[item][i].Text)
-			case keys[item][i].Text == "":
-				// To Db2 a blank is the same key, and no driver takes it for NULL.
-				return " "
-			default:
-				return keys[item][i].Text
-			}
-		}
-		return int64(limit)
-	}}
 }

@@ -22,7 +22,7 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Site) (lacks []string, warning *ccd.Problem, err error) {
 	var tables []ccd.SourceTable
 	for _, t := range spec.Tables {
-		tables = append(tables, t.Source)
+		tables = append(tables, fieldsOf(t.Source))
 	}
 	tables = append(tables, spec.Capture.ChangeTables(spec.Tables)...)
 	live, err := columns(ctx, c, tables)
@@ -32,10 +32,7 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 	for i, t := range tables {
 		name, application := c.Library(t.Library)+"."+t.Name, i < len(spec.Tables)
 		if len(live[i]) == 0 {
-			return nil, nil, &ccd.Problem{
-				Class: ccd.Schema, What: name + " is not at the site, or the profile may not see it",
-				Remedy: cmp.Or(t.Remedy, "See the site's libraries in deploy.yaml, and the GRANTs from setup --print-source"),
-			}
+			return nil, nil, notAtSite(c, t)
 		}
 		var found []ccd.Column
 		for _, want := range t.Columns {
@@ -80,8 +77,32 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 		}
 		warning = cmp.Or(warning, &ccd.Problem{Class: ccd.Notice, Column: added[0].Name, What: "it was added to " + name + " and is not replicated", Remedy: remedy.Regenerate})
 	}
+	unnamed, err := unnamedMembers(ctx, c, spec.Tables)
+	if err != nil {
+		return nil, nil, err
+	}
 	slices.Sort(lacks)
-	return slices.Compact(lacks), warning, nil
+	return slices.Compact(lacks), cmp.Or(unnamed, warning), nil
+}
+
+// fieldsOf gives a table with only the columns that the catalog knows, and the key that they make by themselves.
+func fieldsOf(t ccd.SourceTable) ccd.SourceTable {
+	places := 0
+	for places < len(t.Columns) && t.Columns[places].Role != 0 {
+		places++
+	}
+	t.Columns = slices.Clone(t.Columns[places:])
+	for i := range t.Columns {
+		t.Columns[i].Key = max(0, t.Columns[i].Key-places)
+	}
+	return t
+}
+
+func notAtSite(c ccd.Source, t ccd.SourceTable) *ccd.Problem {
+	return &ccd.Problem{
+		Class: ccd.Schema, What: c.Library(t.Library) + "." + t.Name + " is not at the site, or the profile may not see it",
+		Remedy: cmp.Or(t.Remedy, "See the site's libraries in deploy.yaml, and the GRANTs from setup --print-source"),
+	}
 }
 
 // tooNarrow fails if a column of a change table holds less than the site's own application table does.

@@ -70,6 +70,9 @@ func widenedKey(ctx context.Context, c ccd.Source, t ccd.SourceTable, live, adde
 	for _, at := range t.KeyColumns() {
 		ours = append(ours, live[findColumn(live, t.Columns[at].Name)])
 	}
+	if len(ours) == 0 {
+		return nil // record numbers keep any rows apart
+	}
 	kept, joined := false, ""
 	err := c.Query(ctx, Paths, tableArgs(c, t), func(row value.Image) error {
 		if !strings.HasPrefix(row[0].Text, "UNIQUE") {

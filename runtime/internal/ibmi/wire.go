@@ -60,16 +60,6 @@ func invalidNumber(hex string) string {
 	return "x'" + hex + "'"
 }
 
-// Images runs a statement that selects a table's images.
-func Images(ctx context.Context, src ccd.Source, t *ccd.Table, s *ccd.Statement, args ccd.Args, each func(value.Image) error) error {
-	return src.Query(ctx, s, args, func(image value.Image) error {
-		if err := Unwrap(&t.Source, args.Lacks, t.Source.Columns, image); err != nil {
-			return err
-		}
-		return each(image)
-	})
-}
-
 // Row runs a statement that selects one row.
 func Row(ctx context.Context, src ccd.Source, s *ccd.Statement, args ccd.Args) (row value.Image, err error) {
 	err = src.Query(ctx, s, args, func(image value.Image) error {

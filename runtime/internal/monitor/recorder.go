@@ -148,7 +148,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	switch {
 	case t.NeedsRepair || t.Waiting > 0 || t.Problem != nil:
 	case drained:
-		job.Fresh = poll.Started
+		job.Fresh = cmp.Or(t.AsOf, poll.Started)
 	case t.Lag > 0 && t.Changes > 0 && t.Walked == 0:
 		job.Fresh = poll.Started.Add(-t.Lag)
 	}

@@ -55,15 +55,44 @@ func (t *tx) Reject(ctx context.Context, table *ccd.Table, e *ccd.Entry, why *cc
 	}
 	reason := *why
 	reason.Site, reason.Table, reason.Column = "", "", ""
-	// Every walk and re-read meets a bad row again, and that is still one reject.
-	images, err := json.Marshal([]value.Image{e.Before, e.After})
+	id, err := rejectDigest(e)
 	if err != nil {
 		return err
 	}
 	const store = "INSERT INTO ccdgen_reject (site, table_name, digest, rejected_at, column_name, reason, entry)" +
 		" VALUES (?, ?, ?, UTC_TIMESTAMP(6), ?, ?, ?) ON DUPLICATE KEY UPDATE rejected_at = UTC_TIMESTAMP(6)"
-	_, err = t.change(ctx, store, t.site, table.Name, digest(images), why.Column, reason.Error(), entry)
+	_, err = t.change(ctx, store, t.site, table.Name, id, why.Column, reason.Error(), entry)
 	return err
+}
+
+// rejectDigest knows a bad row again. Every walk and re-read meets it, and that is still one reject.
+func rejectDigest(e *ccd.Entry) ([]byte, error) {
+	images, err := json.Marshal([]value.Image{e.Before, e.After})
+	return digest(images), err
+}
+
+// WithoutRejected gives those of a table's entries that are not stored as rejects.
+func (s *Store) WithoutRejected(ctx context.Context, site, table string, entries []ccd.Entry) (others []ccd.Entry, err error) {
+	stored := map[string]bool{}
+	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var id string
+		err := rows.Scan(&id)
+		stored[id] = true
+		return err
+	}, "SELECT digest FROM ccdgen_reject WHERE site = ? AND table_name = ?", site, table)
+	if err != nil || len(stored) == 0 {
+		return entries, err
+	}
+	for _, e := range entries {
+		id, err := rejectDigest(&e)
+		if err != nil {
+			return nil, err
+		}
+		if !stored[string(id)] {
+			others = append(others, e)
+		}
+	}
+	return others, nil
 }
 
 func (t *tx) DropReject(ctx context.Context, id int64) error {

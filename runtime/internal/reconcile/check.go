@@ -39,6 +39,8 @@ type Check struct {
 	Tally
 	// Delay says why keys were left undecided.
 	Delay string
+	// Warning says what the site has that is not replicated, and so not compared.
+	Warning *ccd.Problem
 	// Err is set if the comparison could not be finished.
 	Err error
 

@@ -33,6 +33,13 @@ const fewRows = 100
 
 // NextChunk is for ccd.Job.
 func (r Reconciler) NextChunk(ctx context.Context, w *ccd.Work, rows int) (ccd.Order, []ccd.Entry, error) {
+	if w.Progress.Walk.Reason == ccd.Scan {
+		return r.nextDifferences(ctx, w, rows)
+	}
+	return r.nextRows(ctx, w, rows)
+}
+
+func (r Reconciler) nextRows(ctx context.Context, w *ccd.Work, rows int) (ccd.Order, []ccd.Entry, error) {
 	state := w.Progress.Walk
 	target, ok := w.Table.Shape.(ccd.Copy)
 	if !ok {
@@ -78,7 +85,12 @@ func start(ctx context.Context, w *ccd.Work, target ccd.Copy) error {
 	}
 	state.Started = true
 	state.Fresh = len(first) == 0
-	state.Held, err = target.Rows(ctx, w)
+	held, err := target.Rows(ctx, w)
+	// A reconcile that was cut short may have left rows under their old numbers and their new ones.
+	if state.Held > 0 && w.Table.Source.IsPlaced() {
+		held = min(held, state.Held)
+	}
+	state.Held = held
 	return err
 }
 
@@ -95,7 +107,7 @@ func (r Reconciler) guard(ctx context.Context, w *ccd.Work, target ccd.Copy) err
 		return err
 	}
 	// Counted afresh, so that a hold ends by itself when the source is filled again.
-	atSource, err := ibmi.Count(ctx, w.Source, w.Table.Count)
+	atSource, err := ibmi.CountRows(ctx, w.Source, w.Table)
 	if err != nil {
 		return err
 	}
@@ -105,6 +117,10 @@ func (r Reconciler) guard(ctx context.Context, w *ccd.Work, target ccd.Copy) err
 		state.Rows = 0
 		state.Filtered = 0
 		return nil
+	}
+	if w.Table.Source.IsPlaced() {
+		// A row that has only moved to another number or member is not lost.
+		inMySQL = min(inMySQL, state.Held)
 	}
 	extra := inMySQL - max(0, atSource-state.Filtered)
 	// The share is of the rows from before the reconcile, which may have added as many again.
@@ -129,13 +145,7 @@ const fullChunkLikely = 500
 
 // sourceChunk reads the rows after a cursor. The first cursor and the last are nil.
 func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int) (entries []ccd.Entry, next value.Image, err error) {
-	statement := w.Table.WalkFirst
-	if cursor != nil {
-		statement = w.Table.WalkNext
-	}
-	args := ibmi.KeyArgs(w.Table, []value.Image{cursor}, rows)
-	args.Lacks = w.Lacks
-	err = ibmi.Images(ctx, w.Source, w.Table, statement, args, func(image value.Image) error {
+	err = ibmi.Walk(ctx, w.Source, w.Table, w.Lacks, cursor, rows, func(image value.Image) error {
 		if len(entries) == fullChunkLikely {
 			entries = slices.Grow(entries, max(0, rows-len(entries)))
 		}
@@ -156,6 +166,9 @@ func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int)
 			// No key is greater than NULL, so the reconcile would end here unnoticed.
 			return entries, nil, &ccd.Problem{Class: ccd.Schema, What: "a row's key holds NULL", Remedy: "Correct the row at the source, or name another key in ccdgen.yaml"}
 		}
+	}
+	if w.Table.Source.Has(ccd.RecordNumber) {
+		return entries, next, nil
 	}
 	entries, err = withWholeKey(ctx, w, entries, next)
 	return entries, next, err

@@ -158,7 +158,7 @@ func Peek(ctx context.Context, src ccd.Source, spec *ccd.Spec, lacks []string, r
 // own gives those of a job's entries that change the check's table.
 func (c *Check) own(entries []ccd.Entry) []ccd.Entry {
 	at := c.position()
-	return slices.DeleteFunc(slices.Clone(entries), func(e ccd.Entry) bool { return e.Table != at || e.Op == ccd.Unknown })
+	return slices.DeleteFunc(slices.Clone(entries), func(e ccd.Entry) bool { return e.Table != at || e.Op == ccd.Unknown || c.Table.Source.LeavesOut(&e) })
 }
 
 // Preview gives what a batch of the job would do to the table, and writes nothing.

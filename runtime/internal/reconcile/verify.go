@@ -62,7 +62,7 @@ func (v *Verifier) Verify(ctx context.Context, checks []*Check) {
 // begin finds out which form of its statements the site takes, and where its queue stands.
 func (v *Verifier) begin(ctx context.Context, c *Check) error {
 	return v.read(ctx, func(src ccd.Source) (err error) {
-		if c.lacks, _, err = c.Job.Inspect(ctx, src, c.Job.Spec); err != nil {
+		if c.lacks, c.Warning, err = c.Job.Inspect(ctx, src, c.Job.Spec); err != nil {
 			return err
 		}
 		_, err = v.progress(ctx, c)

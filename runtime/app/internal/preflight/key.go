@@ -44,6 +44,9 @@ func (s *Site) paths(ctx context.Context, table string, o ibmi.Object) (paths []
 func (s *Site) key(ctx context.Context) {
 	s.eachJob(func(j *job) {
 		for _, t := range j.Tables {
+			if t.Source.Has(ccd.RecordNumber) {
+				continue
+			}
 			var key []string
 			for _, at := range t.Source.KeyColumns() {
 				key = append(key, t.Source.Columns[at].Name)

@@ -204,7 +204,7 @@ func (l *loader) runTask(ctx context.Context, task *loadTask) error {
 	// Other processes may have written any of the chunks, so it is the source that counts the rows.
 	var rows int64
 	for _, t := range site.Mirrors(j) {
-		n, err := ibmi.Count(ctx, link.Tables(), t.Count)
+		n, err := ibmi.CountRows(ctx, link.Tables(), t)
 		if err != nil {
 			return err
 		}

@@ -115,7 +115,7 @@ func (r *reconcileRun) look(ctx context.Context) (moved bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		total, err := ibmi.Count(ctx, src, table.Count)
+		total, err := ibmi.CountRows(ctx, src, table)
 		if err != nil {
 			return false, err
 		}

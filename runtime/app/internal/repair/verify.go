@@ -169,7 +169,7 @@ func (v *verification) compare(ctx context.Context, link *site.Link, checks []*r
 		case bar != nil:
 			v.board.Move(bar, c.Rows, sweeping)
 		case !sweeping:
-			total, _ := ibmi.Count(ctx, link.Tables(), c.Table.Count) // without it, the bar has no time left
+			total, _ := ibmi.CountRows(ctx, link.Tables(), c.Table) // without it, the bar has no time left
 			bar = v.board.Add(c.Job.Site.ID+" "+c.Table.Name, c.Rows, total)
 		}
 	}

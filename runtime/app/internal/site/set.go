@@ -8,6 +8,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
@@ -40,6 +41,7 @@ func (set *Set) NewSite(configured *deploy.Site) *Site {
 		}
 		if !s.SendsRecords() {
 			j.Guard = s.guard(spec)
+			j.ReadNumberings = ibmi.ReadNumberings
 		}
 		s.Jobs = append(s.Jobs, j)
 	}

@@ -1,0 +1,16 @@
+-- The members of some tables, each with what changes when its records are moved.
+-- The two counts are since the last IPL.
+/* ccdgen members */
+/*each 
+UNION ALL
+*/SELECT
+  CAST(:item AS INTEGER),
+  CAST(P.SYSTEM_TABLE_MEMBER AS VARCHAR(30) CCSID 1208),
+  CAST(P.CREATE_TIMESTAMP AS CHAR(32)),
+  CAST(P.LAST_RESTORE_TIMESTAMP AS CHAR(32)),
+  P.CLEAR_OPERATIONS,
+  P.REORGANIZE_OPERATIONS
+FROM QSYS2.SYSPARTITIONSTAT AS P
+WHERE P.TABLE_SCHEMA = CAST(:library AS VARCHAR(128))
+  AND P.TABLE_NAME = CAST(:table AS VARCHAR(128))/*end*/
+FOR READ ONLY WITH UR;

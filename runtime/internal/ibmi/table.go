@@ -1,0 +1,149 @@
+package ibmi
+
+import (
+	"context"
+	"database/sql/driver"
+	"maps"
+	"slices"
+	"strings"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/value"
+)
+
+// These read an application table. One that is read by member takes a statement
+// for each, since SQL reaches a member only through an alias. Any other has the one member "".
+
+// keyMarkers is the most markers in one re-read. Old releases allow 4,096.
+const keyMarkers = 1000
+
+// Reread implements ccd.Source.
+func (c *Conn) Reread(ctx context.Context, t *ccd.Table, lacks []string, keys []value.Image, each func(value.Image) error) error {
+	most := min(250, max(1, keyMarkers/len(t.Source.KeyColumns())))
+	byMember := keysByMember(t, keys)
+	for _, member := range slices.Sorted(maps.Keys(byMember)) {
+		for keys := range slices.Chunk(byMember[member], most) {
+			args := KeyArgs(t, keys, 0)
+			args.Lacks = lacks
+			args.Member = member
+			if err := images(ctx, c, t, t.Reread, args, each); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keysByMember leaves out the keys of members that are not replicated, which are as good as absent.
+func keysByMember(t *ccd.Table, keys []value.Image) map[string][]value.Image {
+	if t.UseMember == nil {
+		return map[string][]value.Image{"": keys}
+	}
+	byMember := map[string][]value.Image{}
+	for _, key := range keys {
+		if member := memberOf(t, key); t.Source.Takes(member) && memberName.MatchString(member) {
+			byMember[member] = append(byMember[member], key)
+		}
+	}
+	return byMember
+}
+
+func memberOf(t *ccd.Table, key value.Image) string {
+	if t.UseMember == nil || key == nil {
+		return ""
+	}
+	return strings.TrimRight(key[0].Text, " ")
+}
+
+// Walk reads up to limit images in key order: the first ones, or those after a key.
+func Walk(ctx context.Context, src ccd.Source, t *ccd.Table, lacks []string, after value.Image, limit int, each func(value.Image) error) error {
+	members, err := MembersOf(ctx, src, t)
+	if err != nil {
+		return err
+	}
+	from := memberOf(t, after)
+	for _, member := range members {
+		if member < from || limit <= 0 {
+			continue
+		}
+		statement := t.WalkFirst
+		if after != nil && member == from {
+			statement = t.WalkNext
+		}
+		args := KeyArgs(t, []value.Image{after}, limit)
+		args.Lacks = lacks
+		args.Member = member
+		err := images(ctx, src, t, statement, args, func(image value.Image) error {
+			limit--
+			return each(image)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CountRows counts a table's rows, without waiting for locks.
+func CountRows(ctx context.Context, src ccd.Source, t *ccd.Table) (rows int64, err error) {
+	if t.UseMember == nil {
+		return Count(ctx, src, t.Count)
+	}
+	members, err := MembersOf(ctx, src, t)
+	if err != nil {
+		return 0, err
+	}
+	for _, member := range members {
+		err := queryMember(ctx, src, t, t.Count, ccd.Args{Member: member}, func(row value.Image) error {
+			n, err := Number(row[0])
+			rows += n
+			return err
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return rows, nil
+}
+
+// images runs a statement that selects a table's images.
+func images(ctx context.Context, src ccd.Source, t *ccd.Table, s *ccd.Statement, args ccd.Args, each func(value.Image) error) error {
+	if t.UseMember == nil {
+		return src.Query(ctx, s, args, func(image value.Image) error {
+			if err := Unwrap(&t.Source, args.Lacks, t.Source.Columns, image); err != nil {
+				return err
+			}
+			return each(image)
+		})
+	}
+	return queryMember(ctx, src, t, s, args, func(cells value.Image) error {
+		if err := Unwrap(&t.Source, args.Lacks, t.Source.Columns[1:], cells); err != nil {
+			return err
+		}
+		return each(append(value.Image{{Text: args.Member}}, cells...))
+	})
+}
+
+// KeyArgs binds keys to a table's key markers, and limit to :limit.
+func KeyArgs(t *ccd.Table, keys []value.Image, limit int) ccd.Args {
+	keyAt := t.Source.KeyColumns()
+	return ccd.Args{Items: len(keys), Value: func(marker string, item int) driver.Value {
+		for i, at := range keyAt {
+			switch column := &t.Source.Columns[at]; {
+			case column.Field != marker:
+			case keys[item][i].Null:
+				return nil
+			case column.Wire == ccd.Binary:
+				return []byte(keys[item][i].Text)
+			case column.Wire == ccd.Plain:
+				return strings.TrimSpace(keys[item][i].Text)
+			case keys[item][i].Text == "":
+				// To Db2 a blank is the same key, and no driver takes it for NULL.
+				return " "
+			default:
+				return keys[item][i].Text
+			}
+		}
+		return int64(limit)
+	}}
+}
