@@ -24,6 +24,7 @@ type conn struct {
 	site    *site
 	latency time.Duration
 	broken  bool
+	ipls    int // the site's restarts before the connection was made
 	tx      *transaction
 }
 
@@ -81,6 +82,9 @@ func (c *conn) reach(ctx context.Context) error {
 		}
 		if c.m.Settings.Faults.Down {
 			c.tally("down")
+			return c.breakLink()
+		}
+		if c.m.Settings.IPLs != c.ipls {
 			return c.breakLink()
 		}
 		if f := c.m.Settings.Faults; !f.Hung {
@@ -164,6 +168,12 @@ func (c *conn) ExecContext(ctx context.Context, text string, args []driver.Named
 	s, err := c.start(ctx, text)
 	if err != nil {
 		return nil, err
+	}
+	if c.m.IsTempAlias(s) {
+		if _, err := c.m.Exec(ctx, s, values(args)); err != nil {
+			return nil, err
+		}
+		return driver.RowsAffected(0), c.reply(ctx, text)
 	}
 	f, run := c.m.Settings.Faults, c.m.Exec
 	half := s.Kind == dialect.Delete && c.site.strikes(f.HalfDelete, f.Seed)

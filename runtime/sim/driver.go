@@ -76,7 +76,7 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := &conn{m: m, site: siteAt(c.path), latency: c.latency}
+	conn := &conn{m: m, site: siteAt(c.path), latency: c.latency, ipls: m.Settings.IPLs}
 	conn.site.open.Add(1)
 	if err = conn.reach(ctx); errors.Is(err, errLink) {
 		err = data.Errorf(-30080, "08001", "cannot connect: the site is down")

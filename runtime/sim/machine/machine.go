@@ -83,6 +83,9 @@ func (m *Machine) Count(n int) (int64, error) { return m.m.Count(n) }
 // SetJob names the job that the next statements run in. An empty name is the operator's own.
 func (m *Machine) SetJob(name string) { m.m.SetJob(cmp.Or(name, inner.Operator)) }
 
+// EmptyTemp empties the QTEMP of the operator's own job. It must not be inside Write.
+func (m *Machine) EmptyTemp() error { return m.m.EmptyTemp() }
+
 // SetCaptured says whether the next changes reach triggers and journals.
 func (m *Machine) SetCaptured(captured bool) { m.m.Uncaptured = !captured }
 

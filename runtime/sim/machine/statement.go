@@ -12,6 +12,7 @@ type (
 	Piece   = dialect.Piece
 	Outcome = inner.Outcome
 	Rows    = inner.Rows
+	Change  = inner.Change
 )
 
 // User is the profile that every job runs under.

@@ -11,13 +11,17 @@ type (
 	Table   = dialect.Table
 	Column  = dialect.Column
 	Key     = dialect.Key
+	Member  = dialect.Member
 	KeyKind = dialect.KeyKind
 	Type    = data.Type
 	Value   = data.Value
 )
 
-// Duplicates is the kind of an index that is not unique.
-const Duplicates = dialect.Duplicates
+// The kinds of key that are not unique: an index, and a physical file's own key.
+const (
+	Duplicates = dialect.Duplicates
+	Keyed      = dialect.Keyed
+)
 
 // NewRow gives a row of defaults.
 func NewRow(t *Table) []Value { return inner.NewRow(t) }
@@ -52,7 +56,7 @@ func (m *Machine) Scan(t *Table, f func(rrns []int64, rows [][]Value) error) err
 	return m.m.Scan(t, f)
 }
 
-// Append stores a row at the lowest free RRN, filling in its defaults as of now.
+// Append stores a row at the next RRN, filling in its defaults as of now.
 // It checks no key, and reaches no trigger or journal. The row belongs to the
 // same unit as the statement before.
 func (m *Machine) Append(t *Table, row []Value, now string) error { return m.m.Append(t, row, now) }
@@ -65,8 +69,8 @@ func (m *Machine) AppendForGood(t *Table, row []Value, now string) error {
 // CheckKeys checks all of a table's rows against its unique keys.
 func (m *Machine) CheckKeys(t *Table) error { return m.m.CheckKeys(t) }
 
-// Reorganize renumbers a table's RRNs from 1, in their order.
-func (m *Machine) Reorganize(t *Table) error { return m.m.Reorganize(t) }
+// Reorganize renumbers a member's RRNs from 1, in their order.
+func (m *Machine) Reorganize(t *Table) (Outcome, error) { return m.m.Reorganize(t) }
 
 // Mark sets a table's faults.
 func (m *Machine) Mark(t *Table, unjournaled, denied bool) error {

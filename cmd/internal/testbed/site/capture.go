@@ -16,6 +16,8 @@ type audit struct {
 	Library, Table             string
 	ChangeLibrary, ChangeTable string
 	Timestamp, EntryType       string
+	// RecordNumber and Member are the columns for &CNTRRN and &MEMBER, which a change table may lack.
+	RecordNumber, Member string `json:",omitempty"`
 	// Codes gives the site's own code for each of IBM's that it translates.
 	Codes map[string]string `json:",omitempty"`
 	// SQLRep is set where SQL Replication's Capture writes instead.
@@ -56,6 +58,7 @@ func (s *Site) writers(t *machine.Table) (writers []auditWriter, err error) {
 		if w.timestamp, w.entryType = w.to.Ordinal(a.Timestamp), w.to.Ordinal(a.EntryType); a.SQLRep == nil && (w.timestamp < 0 || w.entryType < 0) {
 			return nil, fmt.Errorf("%s cannot be captured: %s needs the columns %s and %s", t, w.to, a.Timestamp, a.EntryType)
 		}
+		w.recordNumber, w.member = w.auditColumn(a.RecordNumber), w.auditColumn(a.Member)
 		w.sources = make([]int, len(w.to.Columns))
 		for i, c := range w.to.Columns {
 			if w.sources[i] = i; i >= len(t.Columns) || t.Columns[i].Name != c.Name {
@@ -73,11 +76,20 @@ type auditWriter struct {
 	m                    *machine.Machine
 	from, to             *machine.Table
 	timestamp, entryType int
+	recordNumber, member int   // -1 where there is none
 	sources              []int // for each column of the change table, the application's or -1
 }
 
-// write adds one change row. A control row has no image, and takes the defaults.
-func (w auditWriter) write(code, at string, image []machine.Value) (err error) {
+// auditColumn finds an optional column of the change table. One that the application's table has too holds its data.
+func (w auditWriter) auditColumn(name string) int {
+	if name == "" || w.from.Ordinal(name) >= 0 {
+		return -1
+	}
+	return w.to.Ordinal(name)
+}
+
+// write adds one change row. A control row has no image and the number 0, and takes the defaults.
+func (w auditWriter) write(code, at string, rrn int64, image []machine.Value) (err error) {
 	row := machine.NewRow(w.to)
 	for i, j := range w.sources {
 		switch c := &w.to.Columns[i]; {
@@ -85,6 +97,10 @@ func (w auditWriter) write(code, at string, image []machine.Value) (err error) {
 			row[i], err = machine.Assign(c, at, machine.Type{Name: "TIMESTAMP", Scale: 6})
 		case i == w.entryType:
 			row[i], err = machine.Stored(c, cmp.Or(w.Codes[code], code))
+		case i == w.recordNumber:
+			row[i], err = machine.Stored(c, rrn)
+		case i == w.member:
+			row[i], err = machine.Stored(c, w.from.Member())
 		case image == nil || j < 0:
 		default:
 			row[i], err = captured(c, image[j], w.from.Columns[j].Type)
@@ -108,7 +124,12 @@ func captured(c *machine.Column, v machine.Value, from machine.Type) (machine.Va
 
 // capture writes a statement's changes, all under its one timestamp.
 func (s *Site) capture(out machine.Outcome) error {
-	if len(out.Changes) == 0 && !out.Cleared {
+	for _, part := range out.Parts {
+		if err := s.capture(part); err != nil {
+			return err
+		}
+	}
+	if len(out.Changes) == 0 && out.Event == "" {
 		return nil
 	}
 	writers, err := s.writers(out.Table)
@@ -116,18 +137,18 @@ func (s *Site) capture(out machine.Outcome) error {
 		return s.replicate(writers, out)
 	}
 	for _, w := range writers {
-		if out.Cleared && err == nil {
-			err = w.write("CR", out.At, nil)
+		if out.Event != "" && err == nil {
+			err = w.write(out.Event, out.At, 0, nil)
 		}
 		for i := 0; i < len(out.Changes) && err == nil; i++ {
 			switch c := out.Changes[i]; {
 			case c.Before == nil:
-				err = w.write("PT", out.At, c.After)
+				err = w.write("PT", out.At, c.RRN, c.After)
 			case c.After == nil:
-				err = w.write("DL", out.At, c.Before)
+				err = w.write("DL", out.At, c.RRN, c.Before)
 			default:
-				if err = w.write("UB", out.At, c.Before); err == nil {
-					err = w.write("UP", out.At, c.After)
+				if err = w.write("UB", out.At, c.RRN, c.Before); err == nil {
+					err = w.write("UP", out.At, c.RRN, c.After)
 				}
 			}
 		}
@@ -135,27 +156,36 @@ func (s *Site) capture(out machine.Outcome) error {
 	return err
 }
 
-// Refresh writes what a CDC refresh of an application table does: RS, then an RR for each row.
+// Refresh writes what a CDC refresh of an application table does: for each member RS, then an RR for each row.
 func (s *Site) Refresh(ctx context.Context, table string) error {
 	return s.onTable(ctx, table, func(t *machine.Table) error {
-		writers, err := s.writers(t)
-		if err != nil || len(writers) == 0 || writers[0].SQLRep != nil {
-			return cmp.Or(err, fmt.Errorf("%s has no LiveAudit change table", t))
-		}
-		for _, w := range writers {
-			if err := w.write("RS", s.m.Now(), nil); err != nil {
-				return err
-			}
-			err := s.m.Scan(t, func(_ []int64, rows [][]machine.Value) (err error) {
-				for i := 0; i < len(rows) && err == nil; i++ {
-					err = w.write("RR", s.m.Now(), rows[i])
-				}
-				return err
-			})
-			if err != nil {
+		for _, member := range t.Each() {
+			if err := s.refresh(member); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
+}
+
+func (s *Site) refresh(t *machine.Table) error {
+	writers, err := s.writers(t)
+	if err != nil || len(writers) == 0 || writers[0].SQLRep != nil {
+		return cmp.Or(err, fmt.Errorf("%s has no LiveAudit change table", t))
+	}
+	for _, w := range writers {
+		if err := w.write("RS", s.m.Now(), 0, nil); err != nil {
+			return err
+		}
+		err := s.m.Scan(t, func(rrns []int64, rows [][]machine.Value) (err error) {
+			for i := 0; i < len(rows) && err == nil; i++ {
+				err = w.write("RR", s.m.Now(), rrns[i], rows[i])
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

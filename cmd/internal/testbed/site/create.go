@@ -57,22 +57,31 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 	source := catalog.Source{Tables: slices.Clone(tables)}
 	var list []audit
 	journals := map[string]string{} // by LIBRARY.TABLE
+	members := map[string][]machine.Member{}
+	derived, scanned := map[string]bool{}, map[string]bool{}
 	for _, t := range g.Tables {
 		app, c := source.Table(cmp.Or(t.Library, g.Library), t.Name), t.Capture
 		if app == nil {
 			return nil, fmt.Errorf("table %s is not in the snapshot of group %s; run ccdgen introspect", t.Name, g.Name)
 		}
+		key := app.Library + "." + app.Name
+		members[key] = withListed(members[key], t.Members)
+		scanned[key] = c.Kind == "scan"
 		if c.Kind == "journal" {
 			t.Library = app.Library
 			library, name := t.JournalFor(app.Journal.Library, app.Journal.Name)
-			journals[app.Library+"."+app.Name] = library + "/" + name
+			journals[key] = library + "/" + name
 		}
 		listed := slices.ContainsFunc(list, func(o audit) bool { return o.ChangeLibrary == c.Library && o.ChangeTable == c.Table })
 		if c.Kind == "sqlrep" && !listed {
-			list = append(list, audit{Library: app.Library, Table: app.Name, ChangeLibrary: c.Library, ChangeTable: c.Table, SQLRep: &c.SQLRep})
-			for _, derived := range replicationTables(*app, c) {
-				if source.Table(derived.Library, derived.Name) == nil {
-					source.Tables = append(source.Tables, derived)
+			a := audit{Library: app.Library, Table: app.Name, ChangeLibrary: c.Library, ChangeTable: c.Table, SQLRep: &c.SQLRep}
+			if t.RecordNumber != "" {
+				a.RecordNumber = rrnColumn
+			}
+			list = append(list, a)
+			for _, own := range replicationTables(*app, t) {
+				if source.Table(own.Library, own.Name) == nil {
+					source.Tables = append(source.Tables, own)
 				}
 			}
 		}
@@ -80,7 +89,7 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 			continue
 		}
 		a := audit{Library: app.Library, Table: app.Name, ChangeLibrary: c.Library, ChangeTable: c.Table,
-			Timestamp: c.Timestamp, EntryType: c.EntryType, Codes: map[string]string{}}
+			Timestamp: c.Timestamp, EntryType: c.EntryType, RecordNumber: c.RecordNumber, Member: c.Member, Codes: map[string]string{}}
 		for _, own := range slices.Sorted(maps.Keys(c.EntryTypes)) {
 			a.Codes[c.EntryTypes[own]] = own
 		}
@@ -88,16 +97,22 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 			list = append(list, a)
 		}
 		if source.Table(c.Library, c.Table) == nil {
-			source.Tables = append(source.Tables, changeTable(*app, c))
+			source.Tables = append(source.Tables, changeTable(*app, t))
+			derived[c.Library+"."+c.Table] = true
 		}
 	}
 	all := definitions(source.Tables)
 	for _, t := range all {
 		// A journal that the group reads also records the tables beside it that nobody replicates.
-		if own := t.Library + "/QSQJRN"; slices.Contains(slices.Collect(maps.Values(journals)), own) {
+		if own := t.Library + "/QSQJRN"; slices.Contains(slices.Collect(maps.Values(journals)), own) && !scanned[t.String()] {
 			t.Journal = own
 		}
 		t.Journal = cmp.Or(journals[t.String()], t.Journal)
+		t.MemberList = members[t.String()]
+		if derived[t.String()] {
+			// Then not even the change table of a DDS file is in the order of arrival.
+			t.ReuseDeleted = "*YES"
+		}
 		prepareReplication(t, list)
 	}
 	audits, err := json.Marshal(list)
@@ -136,7 +151,8 @@ func create(path string, fill func() error) (*Site, error) {
 }
 
 // changeTable derives a LiveAudit table. Its data columns are nullable, since control rows have no image.
-func changeTable(app catalog.Table, c config.Capture) catalog.Table {
+func changeTable(app catalog.Table, table config.Table) catalog.Table {
+	c := table.Capture
 	t := catalog.Table{Library: c.Library, Name: c.Table, DDS: app.DDS}
 	for _, column := range app.Columns {
 		column.Nullable, column.Identity, column.Hidden = true, false, false
@@ -149,10 +165,31 @@ func changeTable(app catalog.Table, c config.Capture) catalog.Table {
 	t.Columns = append(t.Columns,
 		catalog.Column{Name: c.Timestamp, Type: catalog.Timestamp, Scale: 6},
 		catalog.Column{Name: c.EntryType, Type: catalog.Char, Length: width, CCSID: 37})
+	if table.RecordNumber != "" {
+		t.Columns = append(t.Columns, recordNumberColumn(c.RecordNumber))
+	}
+	if len(table.Members) > 0 && !slices.Equal(table.Members, []string{"FIRST"}) {
+		t.Columns = append(t.Columns, catalog.Column{Name: c.Member, Type: catalog.Char, Length: 10, CCSID: 37})
+	}
 	if c.Sequence != "" {
 		t.Columns = append(t.Columns, catalog.Column{Name: c.Sequence, Type: catalog.BigInt, Identity: true})
 	}
 	return t
+}
+
+func recordNumberColumn(name string) catalog.Column {
+	return catalog.Column{Name: name, Type: catalog.Decimal, Length: 15}
+}
+
+// withListed adds the members that a config names in full.
+func withListed(members []machine.Member, listed []string) []machine.Member {
+	for _, name := range listed {
+		member := machine.Member{Name: name}
+		if name != "ALL" && name != "FIRST" && !strings.HasSuffix(name, "*") && !slices.Contains(members, member) {
+			members = append(members, member)
+		}
+	}
+	return members
 }
 
 func definitions(tables []catalog.Table) (all []*machine.Table) {
@@ -166,6 +203,9 @@ func definitions(tables []catalog.Table) (all []*machine.Table) {
 		}
 		for _, k := range t.Keys {
 			d.Keys = append(d.Keys, machine.Key{Kind: machine.KeyKind(k.Kind), Columns: k.Columns})
+		}
+		if len(t.Keyed) > 0 {
+			d.Keys = append(d.Keys, machine.Key{Kind: machine.Keyed, Columns: t.Keyed})
 		}
 		all = append(all, d)
 	}

@@ -27,7 +27,10 @@ func (s *Site) ScriptUncaptured(ctx context.Context, script string, out io.Write
 	return s.script(ctx, script, out, true)
 }
 
-func (s *Site) script(ctx context.Context, script string, out io.Writer, noCapture bool) error {
+func (s *Site) script(ctx context.Context, script string, out io.Writer, noCapture bool) (err error) {
+	if s.job == "" {
+		defer func() { err = errors.Join(err, s.emptyTemp()) }()
+	}
 	if out == nil {
 		out = io.Discard
 	}
@@ -45,6 +48,13 @@ func (s *Site) script(ctx context.Context, script string, out io.Writer, noCaptu
 		pieces = pieces[n:]
 	}
 	return nil
+}
+
+// emptyTemp ends the QTEMP of a script that names no job.
+func (s *Site) emptyTemp() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.m.EmptyTemp()
 }
 
 var errLeftOpen = errors.New("the script ends in an open transaction, which was rolled back: add COMMIT, or name a job to keep it open")

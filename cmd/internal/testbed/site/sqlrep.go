@@ -20,11 +20,13 @@ const (
 	operation = "IBMSNAP_OPERATION"
 	logMarker = "IBMSNAP_LOGMARKER"
 	authID    = "IBMSNAP_AUTHID"
+	rrnColumn = "IBMQSQ_RRN"
 	uowTable  = "IBMSNAP_UOW"
 )
 
 // replicationTables derives a table's CCD table, or its CD table and the UOW table.
-func replicationTables(app catalog.Table, c config.Capture) []catalog.Table {
+func replicationTables(app catalog.Table, table config.Table) []catalog.Table {
+	c := table.Capture
 	sequence := func(name string) catalog.Column {
 		return catalog.Column{Name: name, Type: catalog.Char, Length: 10, CCSID: catalog.BitData}
 	}
@@ -43,6 +45,9 @@ func replicationTables(app catalog.Table, c config.Capture) []catalog.Table {
 			t.Columns = append(t.Columns, column)
 		}
 	}
+	if table.RecordNumber != "" {
+		t.Columns = append(t.Columns, recordNumberColumn(rrnColumn))
+	}
 	if c.SQLRep.Type == "ccd" {
 		return []catalog.Table{t}
 	}
@@ -50,9 +55,12 @@ func replicationTables(app catalog.Table, c config.Capture) []catalog.Table {
 		sequence(uowID), sequence(commitSeq), marker, {Name: authID, Type: catalog.VarChar, Length: 30, CCSID: 37}}}}
 }
 
-// prepareReplication gives t the indexes that Capture's tables have, and makes a captured table's clear a delete of each row.
+// prepareReplication gives t the indexes that Capture's tables have, and makes a captured table's clear
+// a delete of each row, unless it is captured by record number.
 func prepareReplication(t *machine.Table, list []audit) {
-	t.SlowClear = slices.ContainsFunc(list, func(a audit) bool { return a.SQLRep != nil && a.Library == t.Library && a.Table == t.Name })
+	t.SlowClear = slices.ContainsFunc(list, func(a audit) bool {
+		return a.SQLRep != nil && a.RecordNumber == "" && a.Library == t.Library && a.Table == t.Name
+	})
 	for _, first := range []string{uowID, commitSeq} {
 		if t.Ordinal(first) < 0 || slices.ContainsFunc(t.Keys, func(k machine.Key) bool { return k.Columns[0] == first }) {
 			continue
@@ -71,10 +79,11 @@ func position(n int64) []byte { return binary.BigEndian.AppendUint64(make([]byte
 // mark is what Capture says of a change or a transaction. All its numbers come from the site's one counter.
 type mark struct {
 	unit, intent, commit int64
+	rrn                  int64
 	operation, at        string
 }
 
-// row gives a row of t with those of the IBMSNAP_ columns filled that t has.
+// row gives a row of t with those of the columns of Capture filled that t has.
 func (k mark) row(t *machine.Table) (row []machine.Value, err error) {
 	row = machine.NewRow(t)
 	for i := 0; i < len(row) && err == nil; i++ {
@@ -89,6 +98,8 @@ func (k mark) row(t *machine.Table) (row []machine.Value, err error) {
 			row[i], err = machine.Stored(c, k.operation)
 		case logMarker:
 			row[i], err = machine.Stored(c, k.at)
+		case rrnColumn:
+			row[i], err = machine.Stored(c, k.rrn)
 		case authID:
 			row[i], err = machine.Stored(c, machine.User)
 		}
@@ -97,7 +108,11 @@ func (k mark) row(t *machine.Table) (row []machine.Value, err error) {
 }
 
 // replicate writes a statement's changes. Outside a transaction it is one by itself.
+// An event of a whole member leaves no row: Capture asks for a full refresh instead.
 func (s *Site) replicate(writers []auditWriter, out machine.Outcome) error {
+	if len(out.Changes) == 0 {
+		return nil
+	}
 	room := 2*len(out.Changes) + 2
 	first, err := s.m.Count(room)
 	k, open := mark{unit: first, commit: first + int64(room) - 1, at: out.At}, s.m.Undoable()
@@ -116,6 +131,7 @@ func (s *Site) replicate(writers []auditWriter, out machine.Outcome) error {
 			}
 		}
 		for _, c := range out.Changes {
+			k.rrn = c.RRN
 			switch {
 			case c.Before == nil:
 				write("I", c.After, nil)

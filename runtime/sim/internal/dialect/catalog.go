@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -14,18 +15,27 @@ type Catalog struct {
 	Tables  []*Table
 	// Schemas are those that CREATE SCHEMA made. Any other library exists while a table names it.
 	Schemas []string `json:",omitempty"`
+	Aliases []Alias  `json:",omitempty"`
+	// Level tells a site that keeps each member's records from one that an earlier ccdsim made.
+	Level int `json:",omitempty"`
 }
 
 // Table is a Db2 table. In SQLite it is t<ID>, its columns are c<ordinal> and
-// its RRN is the rowid, so no Db2 name ever reaches SQLite.
+// its RRN is the rowid, so no Db2 name ever reaches SQLite. A file has the ID of
+// its first member, and In gives it under that of another.
 type Table struct {
 	ID                        int
 	Library, Name, SystemName string
 	Label                     string
 	DDS                       bool
-	Members                   int
-	Columns                   []Column
-	Keys                      []Key
+	// Members is how many a new file gets at least; those that MemberList lacks are named for it.
+	Members int `json:",omitempty"`
+	// MemberList is empty for a file without members, and nil for a view.
+	MemberList []Member
+	// ReuseDeleted is REUSEDLT, *YES or *NO, where that is not what the kind of file starts with.
+	ReuseDeleted string `json:",omitempty"`
+	Columns      []Column
+	Keys         []Key
 	// Unjournaled refuses a client's changes unless they are made WITH NC.
 	Unjournaled bool
 	// Denied refuses a client all access.
@@ -78,7 +88,7 @@ type Column struct {
 // TypeDefault is the Default of a column that defaults by its type.
 const TypeDefault = "DEFAULT"
 
-// Key is an index, which is unique unless its Kind is Duplicates.
+// Key is an index, which is unique if its Kind is.
 type Key struct {
 	Name    string
 	Kind    KeyKind
@@ -95,7 +105,11 @@ const (
 	Physical   KeyKind = "physical"
 	Index      KeyKind = "index"
 	Duplicates KeyKind = "duplicates"
+	Keyed      KeyKind = "keyed" // a physical file's own key, without UNIQUE
 )
+
+// IsUnique reports whether keys of the kind refuse duplicates.
+func (k KeyKind) IsUnique() bool { return k != Duplicates && k != Keyed }
 
 // Storage is the table's name in SQLite.
 func (t *Table) Storage() string { return "t" + strconv.Itoa(t.ID) }
@@ -118,6 +132,7 @@ func (t *Table) Ordinal(name string) int {
 func (t *Table) Clone() *Table {
 	c := *t
 	c.Columns, c.Keys, c.Triggers = slices.Clone(t.Columns), slices.Clone(t.Keys), slices.Clone(t.Triggers)
+	c.MemberList = slices.Clone(t.MemberList)
 	return &c
 }
 
@@ -140,18 +155,19 @@ func (c *Catalog) Libraries() []string {
 	for _, t := range c.Tables {
 		names = append(names, t.Library)
 	}
+	names = slices.DeleteFunc(names, IsPrivate)
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// search finds an unqualified name in the default library or else, as a library
-// list does, in the first library that has it.
-func (c *Catalog) search(name string) *Table {
-	if t := c.Find(c.Library, name); t != nil {
+// Search finds an unqualified name in the default library or else, as a library
+// list does, in the job's QTEMP and then in the first library that has it.
+func (c *Catalog) Search(name, temp string) *Table {
+	if t := cmp.Or(c.Find(c.Library, name), c.Find(temp, name)); t != nil {
 		return t
 	}
 	for _, t := range c.Tables {
-		if !t.System && (t.Name == name || t.SystemName == name) {
+		if !t.System && !IsPrivate(t.Library) && (t.Name == name || t.SystemName == name) {
 			return t
 		}
 	}

@@ -51,14 +51,17 @@ func (p *parser) definition() *Statement {
 	case p.accept("DROP"):
 		p.drop(d)
 	case p.accept("ALTER TABLE"):
-		d.Old = p.target()
+		d.Old = p.targetFile()
 		d.New = d.Old.Clone()
 		for p.alteration(d); p.peek().kind != end; p.alteration(d) {
 			p.accept(",")
 		}
 	default:
 		p.next()
-		p.unexpected("SCHEMA, TABLE, INDEX, VIEW or TRIGGER")
+		p.unexpected("SCHEMA, TABLE, INDEX, VIEW, ALIAS or TRIGGER")
+	}
+	if t := d.New; t != nil && p.findAlias(t.Library, t.Name) != nil {
+		fail(-601, "42710", "%s type *FILE already exists", t)
 	}
 	return s
 }
@@ -71,6 +74,7 @@ func (p *parser) createTable(d *Definition, replace bool) {
 	}
 	if d.Old != nil {
 		t.Triggers, t.Journal, t.AfterOnly, t.SlowClear = d.Old.Triggers, d.Old.Journal, d.Old.AfterOnly, d.Old.SlowClear
+		t.MemberList, t.ReuseDeleted = d.Old.MemberList, d.Old.ReuseDeleted
 	}
 	if p.accept("FOR SYSTEM NAME") {
 		t.SystemName = p.name()
@@ -100,7 +104,7 @@ func (p *parser) createIndex(d *Definition, kind KeyKind) {
 		p.name()
 	}
 	p.expect("ON")
-	d.Old = p.target()
+	d.Old = p.targetFile()
 	d.New = d.Old.Clone()
 	if slices.ContainsFunc(d.Old.Keys, func(k Key) bool { return k.Name == name }) {
 		fail(-601, "42710", "index %s already exists", name)

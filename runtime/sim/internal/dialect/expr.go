@@ -73,7 +73,7 @@ func (p *parser) predicate() expr {
 		low := p.sum()
 		p.expect("AND")
 		e := []expr{left, low, p.sum()}
-		p.unify(e)
+		p.comparable(e)
 		return truth(e[0].collated() + " " + op + " " + e[1].sql + " AND " + e[2].sql)
 	case "IN":
 		return p.membership(left, op)
@@ -106,7 +106,7 @@ func (p *parser) compare(left expr, op string, right expr) expr {
 	sameWidth(len(l), len(r))
 	for i := range l {
 		pair := []expr{l[i], r[i]}
-		p.unify(pair)
+		p.comparable(pair)
 		l[i], r[i] = pair[0], pair[1]
 	}
 	return truth("(" + join(l, expr.collated) + ") " + op + " (" + join(r, bare) + ")")
@@ -115,14 +115,14 @@ func (p *parser) compare(left expr, op string, right expr) expr {
 func (p *parser) membership(left expr, op string) expr {
 	if !p.atSubquery() {
 		e := append([]expr{left}, enclosed(p, p.sum)...)
-		p.unify(e)
+		p.comparable(e)
 		return truth(e[0].collated() + " " + op + " (" + join(e[1:], bare) + ")")
 	}
 	l, inner := members(left), p.nest(p.subquery())
 	sameWidth(len(l), len(inner.items))
 	for i := range l {
 		pair := []expr{l[i], inner.items[i].expr}
-		p.unify(pair)
+		p.comparable(pair)
 		l[i], inner.items[i].expr = pair[0], pair[1]
 	}
 	return truth("(" + join(l, expr.collated) + ") " + op + " (" + inner.sql() + ")")

@@ -60,19 +60,6 @@ func arity(name string, args []expr, least, most int) {
 	}
 }
 
-func (p *parser) rrn() expr {
-	library, name := p.qualifiedName()
-	p.expect(")")
-	for s := p.scope; s != nil; s = s.outer {
-		for _, r := range s.relations {
-			if r.named(library, name) && r.table != nil && r.table.View == nil && r.table.Source == "" {
-				return expr{sql: r.alias + ".rowid", typ: bigint, notNull: !r.outerJoined}
-			}
-		}
-	}
-	panic(data.Errorf(-5001, "42703", "%s does not designate a table", name))
-}
-
 // castFunction is a function that is named after its result's type: DATE(x), DECIMAL(x, 7, 2).
 func (p *parser) castFunction(name string, args []expr) expr {
 	arity(name, args, 1, 3)

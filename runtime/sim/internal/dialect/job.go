@@ -43,11 +43,16 @@ func (p *parser) transaction() *Statement {
 
 // command parses what follows CALL. The only procedure is the one that runs a CL command.
 func (p *parser) command() *Statement {
-	if library, name := p.qualifiedName(); name != "QCMDEXC" || library != "QSYS2" && library != "" {
+	if library, name := p.qualifiedName(); name != "QCMDEXC" || library != "QSYS2" && library != "QSYS" && library != "" {
 		fail(-204, "42704", "procedure %s not found", name)
 	}
 	p.expect("(")
 	text := p.convert(p.expr(), varchar, data.Cast)
+	if p.accept(",") {
+		// Before IBM i 7.1 the procedure took the command's length too.
+		length := p.convert(p.expr(), bigint, data.Cast)
+		text.sql = "substr(" + text.sql + ",1," + length.sql + ")"
+	}
 	p.expect(")")
 	return &Statement{Kind: Command, Query: finish("SELECT "+text.sql, nil)}
 }

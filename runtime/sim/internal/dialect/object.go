@@ -47,7 +47,11 @@ func (p *parser) createView(d *Definition, replace bool) {
 	}
 	p.expect("AS")
 	start := p.peek().offset
-	v.Columns = p.derived(p.query(nil).items, names).columns
+	items := p.query(nil).items
+	v.Columns = p.derived(items, names).columns
+	for i, it := range items {
+		v.Columns[i].Nullable = !it.notNull
+	}
 	v.View = &Text{p.src[start:p.peek().offset], p.catalog.Library, p.used}
 	if p.accept("RCDFMT") {
 		p.name()
@@ -158,7 +162,7 @@ func (p *parser) describe(comment bool) *Statement {
 	var field *string
 	switch {
 	case p.accept("TABLE", "VIEW"):
-		t := s.Definition.edit(p.userObject())
+		t := s.Definition.edit(p.wholeFile())
 		if field = &t.Label; comment {
 			field = &t.Comment
 		}

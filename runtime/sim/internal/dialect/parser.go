@@ -25,6 +25,10 @@ type Options struct {
 	Pending string
 	// Firing translates a CREATE TRIGGER for its Action alone.
 	Firing bool
+	// TempLibrary is the catalog's name for the job's QTEMP, once that holds a file.
+	TempLibrary string
+	// TempAliases are the aliases in QTEMP that only the session knows, as JSON.
+	TempAliases string
 }
 
 // Kind is what a statement does.
@@ -46,6 +50,8 @@ const (
 	Rollback
 	Savepoint
 	Release
+	CreateAlias
+	DropAlias
 )
 
 // Statement is a translated statement. It is shared and never changed.
@@ -61,6 +67,7 @@ type Statement struct {
 	Rows              [][]Cell // of an INSERT ... VALUES
 	NoCommit          bool     // WITH NC
 	Definition        Definition
+	Alias             Alias
 	Name              string // the library of SetLibrary; the savepoint of Savepoint, Release or Rollback
 	IgnoreTriggers    bool   // of a Truncate
 	Action            Action // of a trigger that is translated for firing
@@ -153,7 +160,7 @@ func Translate(c *Catalog, text string, o Options) (s *Statement, err error) {
 		}
 	}()
 	p := &parser{Options: o, src: text, tokens: tokens, params: make([]param, markers)}
-	p.catalog = &Catalog{Library: cmp.Or(o.Library, c.Library), Tables: c.Tables, Schemas: c.Schemas}
+	p.catalog = &Catalog{Library: o.Own(cmp.Or(o.Library, c.Library)), Tables: c.Tables, Schemas: c.Schemas, Aliases: o.allAliases(c)}
 	if p.readsUncommitted() {
 		p.Pending = ""
 	}
@@ -280,29 +287,16 @@ func (p *parser) qualifiedName() (library, name string) {
 		fail(-5016, "42833", "qualified name %s/ is not valid under SQL naming", name)
 	}
 	if p.accept(".", "/") {
-		return name, p.name()
+		return p.Own(name), p.name()
 	}
 	return "", name
 }
 
 func (p *parser) find(library, name string) *Table {
 	if library == "" && p.Operator {
-		return p.catalog.search(name)
+		return p.catalog.Search(name, p.Own(Temp))
 	}
 	return p.catalog.Find(library, name)
-}
-
-func (p *parser) table() *Table {
-	library, name := p.qualifiedName()
-	t := p.find(library, name)
-	if t == nil || t.Parameters != nil {
-		fail(-204, "42704", "%s in %s type *FILE not found", name, cmp.Or(library, "the default library"))
-	}
-	if t.Denied && !p.Operator {
-		fail(-551, "42501", "not authorized to object %s in %s type *FILE", t.Name, t.Library)
-	}
-	p.used = append(p.used, t.String())
-	return t
 }
 
 // slot stands for a bound value until finish, since clauses are not written in

@@ -245,6 +245,9 @@ func (p *parser) sortKey(s subselect) string {
 			p.pos++
 		}
 	}
+	if i >= 0 && s.scope != nil && s.items[i].rowid != "" {
+		return s.items[i].rowid + p.direction(s.items[i].expr)
+	}
 	if i >= 0 {
 		return strconv.Itoa(i+1) + p.direction(s.items[i].expr)
 	}
@@ -252,7 +255,7 @@ func (p *parser) sortKey(s subselect) string {
 		fail(-208, "42707", "ORDER BY names no column of the result")
 	}
 	p.scope = s.scope
-	e := p.expr()
+	e := p.expr().asRowid()
 	return e.collated() + p.direction(e)
 }
 

@@ -83,6 +83,10 @@ func (p *parser) correlation() string {
 // enter adds a real table, whose name has just been read, to the scope.
 func (p *parser) enter(t *Table) *relation {
 	r := &relation{library: t.Library, name: p.tokens[p.pos-1].text, alias: p.newAlias(), table: t, columns: t.Columns}
+	if p.tokens[p.pos-2].is(".") || p.tokens[p.pos-2].is("/") {
+		// An alias may be in another library than its file.
+		r.library = p.Own(p.tokens[p.pos-3].text)
+	}
 	if name := p.correlation(); name != "" {
 		r.library, r.name = "", name
 	}
@@ -167,7 +171,7 @@ func (p *parser) column() expr {
 	}
 	library, table, name := "", "", p.name()
 	for library == "" && p.accept(".") {
-		library, table, name = table, name, p.name()
+		library, table, name = p.Own(table), name, p.name()
 	}
 	found := p.lookup(library, table, name)
 	switch {

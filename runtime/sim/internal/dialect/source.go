@@ -51,7 +51,7 @@ func (p *parser) expand(v *Table) string {
 	tokens, _, err := lex(v.View.SQL)
 	must(nil, err)
 	inner := &parser{Options: p.Options, src: v.View.SQL, tokens: tokens, params: p.params, aliases: p.aliases, depth: p.depth, calls: p.calls,
-		catalog: &Catalog{Library: v.View.Library, Tables: p.catalog.Tables}}
+		catalog: &Catalog{Library: v.View.Library, Tables: p.catalog.Tables, Aliases: p.catalog.Aliases}}
 	inner.Operator = true
 	q := inner.query(nil)
 	p.aliases, p.calls = inner.aliases, inner.calls

@@ -40,6 +40,12 @@ func (p *parser) statement() *Statement {
 			return &Statement{Kind: SetLibrary, Name: p.next().text}
 		}
 		return &Statement{Kind: SetLibrary, Name: p.name()}
+	case p.accept("CREATE ALIAS"):
+		return p.createAlias(false)
+	case p.accept("CREATE OR REPLACE ALIAS"):
+		return p.createAlias(true)
+	case p.accept("DROP ALIAS"):
+		return p.dropAlias()
 	case p.at("CREATE"), p.at("ALTER"), p.at("DROP"):
 		return p.definition()
 	case p.at("SELECT"), p.at("WITH"), p.at("VALUES"), p.at("("):
@@ -64,9 +70,13 @@ func (p *parser) closingClauses(s *Statement) {
 	p.accept("WAIT FOR OUTCOME", "USE CURRENTLY COMMITTED", "SKIP LOCKED DATA")
 }
 
-// target parses the name of the table that a statement changes.
-func (p *parser) target() *Table {
-	t := p.userObject()
+// target parses the name of the table whose rows a statement changes.
+func (p *parser) target() *Table { return p.changed(notSystem(p.table())) }
+
+// targetFile parses the name of the table whose definition a statement changes.
+func (p *parser) targetFile() *Table { return p.changed(p.wholeFile()) }
+
+func (p *parser) changed(t *Table) *Table {
 	if t.View != nil {
 		fail(-150, "42807", "view %s is read-only", t)
 	}
@@ -74,9 +84,7 @@ func (p *parser) target() *Table {
 	return t
 }
 
-// userObject parses the name of a table or a view that is not the system's.
-func (p *parser) userObject() *Table {
-	t := p.table()
+func notSystem(t *Table) *Table {
 	if t.System {
 		fail(-607, "42832", "operation not allowed on system table %s", t)
 	}

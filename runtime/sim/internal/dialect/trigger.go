@@ -36,7 +36,7 @@ func (p *parser) createTrigger(d *Definition, replace bool) (a Action) {
 		}
 	}
 	p.expect("ON")
-	t := p.target()
+	t := p.targetFile()
 	g.Library = cmp.Or(library, t.Library)
 	for _, column := range g.Columns {
 		if t.Ordinal(column) < 0 {

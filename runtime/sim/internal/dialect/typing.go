@@ -22,6 +22,7 @@ type expr struct {
 	value    data.Value // of a constant
 	bound    int        // a marker's place among the bound values
 	row      []expr     // of a row value: (a, b)
+	rowid    string     // of a record number, also when it is cast to a type that holds any
 }
 
 var (
@@ -135,9 +136,13 @@ func (p *parser) convert(e expr, to data.Type, mode data.Mode) expr {
 	if mode == data.Cast && p.Comma {
 		mode = data.CastComma
 	}
-	return call(fmt.Sprintf("convert %#v %#v %d", from, to, mode), to, func(a []data.Value) (data.Value, error) {
+	converted := call(fmt.Sprintf("convert %#v %#v %d", from, to, mode), to, func(a []data.Value) (data.Value, error) {
 		return data.Convert(a[0], from, to, mode)
 	}, e)
+	if e.rowid != "" && (to == bigint || wholeDecimal(to) && to.Length >= rrnDigits) {
+		converted.rowid, converted.notNull = e.rowid, e.notNull
+	}
+	return converted
 }
 
 // keepsValue reports whether a conversion changes no value, and so needs no callback.

@@ -3,90 +3,115 @@ package machine
 import (
 	"cmp"
 	"context"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
-// parameters are a CL command's, by keyword, in upper case.
-type parameters map[string]string
-
-// A command's keywords have either a list of values, or none for any. The first is required.
+// A command has the keywords that it is simulated with, each with its values, or with none for any.
+// The first is required, and the first few can be given by position.
 type command struct {
-	keywords []string
+	keywords   []string
+	positional int
+	// harmless are keywords that change nothing here.
+	harmless string
 	run      func(m *Machine, p parameters, now string) (Outcome, error)
 }
 
-var commands = map[string]command{
-	"CHGJRN":    {[]string{"JRN", "JRNRCV", "SEQOPT *RESET *CONT", "MINENTDTA *NONE *FILE *FLDBDY", "JRNSTATE *ACTIVE *STANDBY", "DLTRCV *YES *NO"}, changeJournal},
-	"CHGJRNOBJ": {[]string{"OBJ", "ATR *IMAGES", "IMAGES *AFTER *BOTH"}, onFile("OBJ", changeImages)},
-	"CLRPFM":    {[]string{"FILE"}, clearMember},
-	"CRTJRN": {[]string{"JRN"}, func(m *Machine, p parameters, _ string) (Outcome, error) {
-		return Outcome{}, m.createJournal(m.qualify(p["JRN"]))
-	}},
-	"DLTJRNRCV": {[]string{"JRNRCV", "DLTOPT"}, func(m *Machine, p parameters, _ string) (Outcome, error) {
-		return Outcome{}, m.deleteReceiver(m.qualify(p["JRNRCV"]))
-	}},
-	"ENDJRNPF": {[]string{"FILE", "JRN"}, onFile("FILE", func(m *Machine, t *Table, _ parameters) error { return m.Mark(t, true, t.Denied) })},
-	"RGZPFM":   {[]string{"FILE"}, onFile("FILE", func(m *Machine, t *Table, _ parameters) error { return m.Reorganize(t) })},
-	"SNDJRNE": {[]string{"JRN"}, func(m *Machine, p parameters, now string) (Outcome, error) {
-		return Outcome{}, m.log(m.qualify(p["JRN"]), entry{code: "U", kind: "00", at: now})
-	}},
-	"STRJRNPF": {[]string{"FILE", "JRN", "IMAGES *AFTER *BOTH", "OMTJRNE"}, onFile("FILE", startJournaling)},
+var commands map[string]command
+
+// A command can fire a trigger, which Go takes for a cycle unless the map is filled here.
+func init() {
+	commands = map[string]command{
+		"ADDPFM":    {[]string{"FILE", "MBR"}, 2, "TEXT EXPDATE SHARE SRCTYPE", onFile("FILE", addMemberCommand)},
+		"CHGJRN":    {[]string{"JRN", "JRNRCV", "SEQOPT *RESET *CONT", "MINENTDTA *NONE *FILE *FLDBDY", "JRNSTATE *ACTIVE *STANDBY", "DLTRCV *YES *NO"}, 2, "TEXT", changeJournal},
+		"CHGJRNOBJ": {[]string{"OBJ", "ATR *IMAGES", "IMAGES *AFTER *BOTH"}, 1, "", onFile("OBJ", changeImages)},
+		"CHGPF": {[]string{"FILE", "REUSEDLT *YES *NO *SAME"}, 1,
+			"MAXMBRS SYSTEM EXPDATE ACCPTHSIZ MAINT RECOVER FRCACCPTH SIZE ALLOCATE UNIT FRCRATIO WAITFILE WAITRCD SHARE DLTPCT LVLCHK KEEPINMEM TEXT", onFile("FILE", changeFile)},
+		"CLRPFM":  {[]string{"FILE", "MBR"}, 2, "", clearMembers},
+		"CLRSAVF": {[]string{"FILE"}, 1, "", clearSaveFile},
+		"CPYF": {[]string{"FROMFILE", "TOFILE", "FROMMBR", "TOMBR", "MBROPT *NONE *ADD *REPLACE", "CRTFILE *YES *NO",
+			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
+		"CRTJRN": {[]string{"JRN"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {
+			return Outcome{}, m.createJournal(m.qualify(p["JRN"]))
+		}},
+		"CRTSAVF": {[]string{"FILE"}, 1, "TEXT MAXRCDS ASP WAITFILE SHARE AUT", createSaveFile},
+		"DLTF":    {[]string{"FILE"}, 1, "SYSTEM RMVCST", deleteFile},
+		"DLTJRNRCV": {[]string{"JRNRCV"}, 1, "DLTOPT", func(m *Machine, p parameters, _ string) (Outcome, error) {
+			return Outcome{}, m.deleteReceiver(m.qualify(p["JRNRCV"]))
+		}},
+		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onFile("FILE", func(m *Machine, t *Table, _ parameters) error { return m.Mark(t, true, t.Denied) })},
+		"PWRDWNSYS": {[]string{"RESTART *YES"}, 0, "OPTION DELAY IPLSRC ENDSBSOPT TIMOUTOPT CONFIRM INZSYS", restart},
+		"RGZPFM":    {[]string{"FILE", "MBR", "KEYFILE", "ALWCANCEL *YES *NO"}, 2, "RBDACCPTH LOCK FROMRCD SRCOPT SRCSEQ RCDFMT", reorganizeMember},
+		"RMVM":      {[]string{"FILE", "MBR"}, 2, "", removeMembers},
+		"RNMM":      {[]string{"FILE", "MBR", "NEWMBR"}, 3, "", onFile("FILE", renameMember)},
+		"RSTOBJ": {[]string{"OBJ", "SAVLIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "RSTLIB", "MBROPT *MATCH *ALL *NEW *OLD", "OPTION *ALL *NEW *OLD", "FILEMBR"}, 4,
+			"ALWOBJDIF FRCOBJCVN OUTPUT ENDOPT VOL SEQNBR LABEL PVTAUT STRJRN SPLFDTA RSTASP RSTASPDEV", restoreObjects},
+		"SAVOBJ": {[]string{"OBJ", "LIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "FILEMBR"}, 4,
+			"CLEAR UPDHST TGTRLS PRECHK SAVACT SAVACTWAIT SAVACTMSGQ ACCPTH SAVFDTA DTACPR COMPACT OUTPUT ENDOPT VOL SEQNBR LABEL EXPDATE PVTAUT SPLFDTA QDTA", saveObjects},
+		"SNDJRNE": {[]string{"JRN"}, 1, "", func(m *Machine, p parameters, now string) (Outcome, error) {
+			return Outcome{}, m.log(m.qualify(p["JRN"]), entry{code: "U", kind: "00", at: now})
+		}},
+		"STRJRNPF": {[]string{"FILE", "JRN", "IMAGES *AFTER *BOTH"}, 2, "OMTJRNE LOGLVL", onFile("FILE", startJournaling)},
+	}
 }
 
-// A parameter's value is its first word, so OBJ((L/F *FILE)) gives L/F.
-var parameter = regexp.MustCompile(`^\s*(\w+)\([\s(]*([^\s()]+)[^()]*\)[\s)]*`)
-
-// command runs a CL command, whose parameters all have keywords.
+// command runs a CL command, outside any transaction.
 func (m *Machine) command(text, now string) (Outcome, error) {
-	name, rest, _ := strings.Cut(strings.ToUpper(strings.Join(strings.Fields(text), " ")), " ")
-	c, ok := commands[strings.TrimPrefix(name, "QSYS/")]
-	if !ok {
-		return Outcome{}, failed("CPD0030", "command %s is not simulated", name)
-	}
-	p := parameters{}
-	for rest != "" {
-		match := parameter.FindStringSubmatch(rest)
-		if match == nil {
-			return Outcome{}, failed("CPF0006", "write each parameter of %s as KEYWORD(value)", name)
-		}
-		if !slices.ContainsFunc(c.keywords, func(keyword string) bool {
-			words := strings.Fields(keyword)
-			return words[0] == match[1] && (len(words) == 1 || slices.Contains(words[1:], match[2]))
-		}) {
-			return Outcome{}, failed("CPF0006", "%s(%s) is not simulated for %s", match[1], match[2], name)
-		}
-		p[match[1]], rest = match[2], rest[len(match[0]):]
-	}
-	if p[c.keywords[0]] == "" {
-		return Outcome{}, failed("CPF0006", "%s needs the parameter %s", name, c.keywords[0])
+	c, p, err := parseCommand(text)
+	if err != nil {
+		return Outcome{}, err
 	}
 	m.unit = nil
 	return c.run(m, p, now)
 }
 
-// qualify puts a name without a library in the default one.
-func (m *Machine) qualify(name string) string {
-	if strings.Contains(name, "/") {
-		return name
+// splitName parts LIBRARY/NAME. The library is empty where the library list is meant.
+func (m *Machine) splitName(qualified string) (library, name string) {
+	library, name, found := strings.Cut(qualified, "/")
+	switch {
+	case !found:
+		return "", qualified
+	case library == "*LIBL", library == "*CURLIB":
+		return "", name
 	}
-	return cmp.Or(m.options.Library, m.schema.catalog.Library) + "/" + name
+	return m.jobOptions().Own(library), name
 }
 
-func (m *Machine) file(name string) (*Table, error) {
-	name = m.qualify(name)
-	for _, t := range withoutViews(m.tables()) {
-		if systemLibrary(t)+"/"+t.SystemName == name || t.Library+"/"+t.Name == name {
+func (m *Machine) defaultLibrary() string {
+	return m.jobOptions().Own(cmp.Or(m.options.Library, m.schema.catalog.Library))
+}
+
+// qualify puts a name without a library in the default one.
+func (m *Machine) qualify(qualified string) string {
+	library, name := m.splitName(qualified)
+	return cmp.Or(library, m.defaultLibrary()) + "/" + name
+}
+
+// file finds a physical file by its system name or its SQL name.
+func (m *Machine) file(qualified string) (*Table, error) {
+	library, name := m.splitName(qualified)
+	files := dialect.Catalog{Library: m.defaultLibrary(), Tables: withoutViews(m.tables())}
+	if t := files.Search(name, m.jobOptions().Own(dialect.Temp)); t != nil && library == "" {
+		return t, nil
+	}
+	for _, t := range files.Tables {
+		if inLibrary(t, library) && (t.SystemName == name || t.Name == name) {
 			return t, nil
 		}
 	}
-	return nil, failed("CPF9812", "file %s not found", name)
+	return nil, failed("CPF9812", "file %s not found", m.qualify(qualified))
+}
+
+func inLibrary(t *Table, library string) bool {
+	return t.Library == library || !dialect.IsPrivate(t.Library) && systemLibrary(t) == library
 }
 
 func onFile(keyword string, run func(*Machine, *Table, parameters) error) func(*Machine, parameters, string) (Outcome, error) {
 	return func(m *Machine, p parameters, _ string) (Outcome, error) {
-		t, err := m.file(p[keyword])
+		t, err := m.file(p.first(keyword))
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -94,12 +119,39 @@ func onFile(keyword string, run func(*Machine, *Table, parameters) error) func(*
 	}
 }
 
-func clearMember(m *Machine, p parameters, now string) (Outcome, error) {
+// deleteFile is DLTF, of a physical file or a save file.
+func deleteFile(m *Machine, p parameters, now string) (Outcome, error) {
 	t, err := m.file(p["FILE"])
 	if err != nil {
+		return Outcome{}, m.deleteSaveFile(p["FILE"], err)
+	}
+	for _, o := range m.tables() {
+		if o.View != nil && slices.Contains(o.View.Uses, t.String()) {
+			return Outcome{}, failed("CPF3219", "file %s cannot be deleted: view %s depends on it", t, o)
+		}
+	}
+	return Outcome{}, m.define(dialect.Definition{Dropped: []*Table{t}}, now)
+}
+
+// restart is an IPL: every job ends, and what was counted since the last one starts from zero.
+func restart(m *Machine, _ parameters, now string) (Outcome, error) {
+	defer func(o Options) { m.options = o }(m.options)
+	m.options.Operator = true
+	for _, job := range slices.Sorted(maps.Keys(m.Settings.Units)) {
+		m.SetJob(job)
+		m.unit = m.Unit()
+		if err := m.control(&Statement{Kind: dialect.Rollback}, &Outcome{At: now}); err != nil {
+			return Outcome{}, err
+		}
+	}
+	m.temp = temp{}
+	if err := m.dropLibraries(dialect.IsPrivate); err != nil {
 		return Outcome{}, err
 	}
-	return m.truncate(t, false, now)
+	if _, err := m.exec("UPDATE sim_member SET clears = 0, copies = 0, reorganizes = 0"); err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.IPLs++ })
 }
 
 func changeJournal(m *Machine, p parameters, _ string) (Outcome, error) {

@@ -28,7 +28,7 @@ func (m *Machine) CreateTables(tables ...*Table) error {
 				return err
 			}
 		}
-		if err := m.note(t, "F", "JM"); err != nil {
+		if err := m.noteMembers(t, "JM"); err != nil {
 			return err
 		}
 		all = append(all, t)
@@ -42,12 +42,14 @@ func (m *Machine) Mark(t *Table, unjournaled, denied bool) error {
 }
 
 // edit changes a table's attributes, and journals the start or the end of its journaling.
-func (m *Machine) edit(old *Table, change func(*Table)) error {
-	tables, t := m.tables(), old.Clone()
+func (m *Machine) edit(member *Table, change func(*Table)) error {
+	tables := m.tables()
+	i := slices.IndexFunc(tables, func(t *Table) bool { return t.ID == member.FileID() })
+	old, t := tables[i], tables[i].Clone()
 	change(t)
-	tables[slices.Index(tables, old)] = t
+	tables[i] = t
 	if m.journalOf(old) != m.journalOf(t) {
-		if err := cmp.Or(m.exclusive(old), m.note(old, "F", "EJ"), m.note(t, "F", "JM")); err != nil {
+		if err := cmp.Or(m.exclusiveFile(old), m.noteMembers(old, "EJ"), m.noteMembers(t, "JM")); err != nil {
 			return err
 		}
 	}
@@ -58,27 +60,6 @@ func (m *Machine) edit(old *Table, change func(*Table)) error {
 func (m *Machine) SetRelease(version, release int) error {
 	_, err := m.exec("UPDATE "+m.Find("SYSIBMADM", "ENV_SYS_INFO").Storage()+" SET c1 = ?, c2 = ?", strconv.Itoa(version), strconv.Itoa(release))
 	return err
-}
-
-// Reorganize renumbers a table's RRNs from 1, in their order, in the open transaction.
-func (m *Machine) Reorganize(t *Table) error {
-	if err := cmp.Or(m.exclusive(t), m.note(t, "F", "RG")); err != nil {
-		return err
-	}
-	next := int64(0)
-	err := m.Scan(t, func(rrns []int64, _ [][]Value) error {
-		for _, rrn := range rrns {
-			next++
-			if _, err := m.exec("UPDATE "+t.Storage()+" SET rowid = ? WHERE rowid = ?", next, rrn); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	return m.forgetFreeRRNs(t)
 }
 
 // define carries out DDL. An altered table is built anew, with its rows at their old RRNs.
@@ -98,7 +79,7 @@ func (m *Machine) define(d dialect.Definition, now string) error {
 		at, gone = place(d.Old), []*Table{d.Old}
 	}
 	for _, t := range gone {
-		if err := m.exclusive(t); err != nil {
+		if err := m.exclusiveFile(t); err != nil {
 			return err
 		}
 		c.Tables = slices.Delete(c.Tables, place(t), place(t)+1)
@@ -119,14 +100,17 @@ func (m *Machine) define(d dialect.Definition, now string) error {
 				return err
 			}
 		}
-		if err := m.forgetFreeRRNs(t); err != nil {
-			return err
+		for _, member := range t.Each() {
+			if err := m.dropStorage(member); err != nil {
+				return err
+			}
 		}
-		if _, err := m.exec(fmt.Sprintf("DROP TABLE %s; DROP TABLE IF EXISTS %s; DELETE FROM sim_identity WHERE tab = %d", t.Storage(), t.Undo(), t.ID)); err != nil {
+		if _, err := m.exec("DELETE FROM sim_identity WHERE tab = ?", int64(t.ID)); err != nil {
 			return err
 		}
 	}
 	c.Schemas = slices.DeleteFunc(slices.Clone(c.Schemas), func(name string) bool { return name == d.OldSchema })
+	c.Aliases = slices.DeleteFunc(slices.Clone(c.Aliases), func(a dialect.Alias) bool { return a.Library == d.OldSchema })
 	if d.NewSchema != "" {
 		c.Schemas = append(c.Schemas, d.NewSchema)
 	}
@@ -141,9 +125,9 @@ func (m *Machine) noteDefinition(d dialect.Definition, t *Table) error {
 			return err
 		}
 		t.Journal = defaultJournal(t)
-		return cmp.Or(m.note(t, "D", "CT"), m.note(t, "F", "JM"))
+		return cmp.Or(m.note(t, "D", "CT"), m.noteMembers(t, "JM"))
 	case d.Replace:
-		return cmp.Or(m.note(t, "F", "CR"), m.note(t, "D", "CG"))
+		return cmp.Or(m.noteMembers(t, "CR"), m.note(t, "D", "CG"))
 	case !slices.Equal(d.Old.Columns, t.Columns):
 		return m.note(t, "D", "CG")
 	}
@@ -152,7 +136,7 @@ func (m *Machine) noteDefinition(d dialect.Definition, t *Table) error {
 
 // carryOver gives t the rows and the identity counter of the table that it replaces.
 func (m *Machine) carryOver(d dialect.Definition, t *Table) (err error) {
-	m.countersOf(t).identity = d.Start
+	m.countersOf(t.ID).identity = d.Start
 	old := d.Old
 	if old == nil || d.Replace {
 		return nil
@@ -161,27 +145,32 @@ func (m *Machine) carryOver(d dialect.Definition, t *Table) (err error) {
 		return err
 	}
 	if d.Start == 0 && slices.ContainsFunc(old.Columns, func(c Column) bool { return c.Identity }) {
-		if m.countersOf(t).identity, err = m.number("SELECT next FROM sim_identity WHERE tab = ?", int64(old.ID)); err != nil {
+		if m.countersOf(t.ID).identity, err = m.number("SELECT next FROM sim_identity WHERE tab = ?", int64(old.ID)); err != nil {
 			return err
 		}
 	}
-	sources, now, restart := make([]int, len(t.Columns)), m.Now(), false
-	for i, c := range t.Columns {
-		sources[i] = old.Ordinal(c.Name)
-		restart = restart || c.Identity && sources[i] >= 0 && d.Start > 0
+	for i, member := range t.Each() {
+		if err := m.carryRows(old.In(old.MemberList[i]), member); err != nil {
+			return err
+		}
 	}
-	err = m.Scan(old, func(rrns []int64, rows [][]Value) (err error) {
+	if d.Start > 0 && slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Identity && old.Ordinal(c.Name) >= 0 }) {
+		m.countersOf(t.ID).identity = d.Start
+	}
+	return nil
+}
+
+// carryRows gives a member the rows and the history of the one that it replaces.
+func (m *Machine) carryRows(old, t *Table) error {
+	if err := m.inheritHistory(old, t); err != nil {
+		return err
+	}
+	mapping, now := mapColumns(old, t), m.Now()
+	err := m.Scan(old, func(rrns []int64, rows [][]Value) error {
 		for r, from := range rows {
-			row := NewRow(t)
-			for i, j := range sources {
-				if j < 0 {
-					continue
-				}
-				if row[i] = from[j]; t.Columns[i].Type != old.Columns[j].Type {
-					if row[i], err = Assign(&t.Columns[i], from[j], old.Columns[j].Type); err != nil {
-						return err
-					}
-				}
+			row, err := mapping.apply(from)
+			if err != nil {
+				return err
 			}
 			if err := m.store(t, row, rrns[r], now); err != nil {
 				return err
@@ -189,25 +178,19 @@ func (m *Machine) carryOver(d dialect.Definition, t *Table) (err error) {
 		}
 		return nil
 	})
-	if restart {
-		m.countersOf(t).identity = d.Start
-	}
-	if err == nil {
-		err = m.CheckKeys(t)
-	}
 	if err != nil {
 		return err
 	}
-	return m.findFreeRRNs(t)
+	return cmp.Or(m.CheckKeys(t), m.findFreeRRNs(t))
 }
 
 // createTable completes a copy of t, which will stand beside others, and makes
-// its storage under an ID that none of existing has.
+// its members' storage under IDs that none of existing has.
 func (m *Machine) createTable(t *Table, others, existing []*Table) (*Table, error) {
 	t = t.Clone()
-	t.ID = firstUserID
-	for _, o := range existing {
-		t.ID = max(t.ID, o.ID+1)
+	t.ID = unusedID(existing)
+	if t.Library == dialect.Temp {
+		t.Library = m.claimTemp()
 	}
 	taken := func(name string) bool {
 		return slices.ContainsFunc(others, func(o *Table) bool { return o.Library == t.Library && (o.Name == name || o.SystemName == name) })
@@ -235,7 +218,19 @@ func (m *Machine) createTable(t *Table, others, existing []*Table) (*Table, erro
 	if err := completeKeys(t); err != nil || t.View != nil {
 		return t, err
 	}
-	return t, m.createStorage(t)
+	if t.MemberList == nil {
+		t.Members = max(t.Members, 1)
+	}
+	nameMembers(t)
+	for i := range t.MemberList {
+		t.MemberList[i].ID = t.ID + i
+	}
+	for _, member := range t.Each() {
+		if err := m.createMemberStorage(member); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
 }
 
 func completeKeys(t *Table) error {

@@ -15,7 +15,8 @@ func displayJournal() *Table {
 		WHERE e.place BETWEEN @0@ AND @1@ AND e.sequence BETWEEN @2@ AND @3@
 		AND (@5@ IS NULL OR instr(@5@, ' ' || code || ' ')) AND (@6@ IS NULL OR instr(@6@, ' ' || type || ' '))
 		AND (@7@ IS NULL OR rtrim(substr(object, 11, 10)) = @7@) AND (@8@ IS NULL OR instr(@8@, ' ' || rtrim(substr(object, 1, 10)) || ' '))
-		AND (@9@ IS NULL OR rtrim(substr(object, 21)) = @9@) AND (@10@ IS NULL OR cycle = @10@)
+		AND (@9@ IS NULL OR code = 'D' OR rtrim(substr(object, 21)) = @9@ OR instr(@9@, object))
+		AND (@10@ IS NULL OR cycle = @10@)
 		AND (@11@ IS NULL OR at >= @11@) AND (@12@ IS NULL OR at <= @12@)
 		AND (@13@ IS NULL OR @13@ IN (job, number || '/CCDSIM/' || job)) AND coalesce(@14@, 'CCDSIM') = 'CCDSIM'
 		ORDER BY e.place`,
@@ -54,7 +55,7 @@ func (a arguments) text(name string) string {
 
 // filter gives a name to select by, or NULL for all.
 func (a arguments) filter(name string) Value {
-	if s := a.text(name); s != "" && s != "*ALL" && s != "*FIRST" {
+	if s := a.text(name); s != "" && s != "*ALL" {
 		return s
 	}
 	return nil
@@ -68,6 +69,18 @@ func (a arguments) list(name string) Value {
 		return " " + listSpelling.Replace(s) + " "
 	}
 	return nil
+}
+
+// memberFilter gives the member to select by. For *FIRST it lists the OBJECT of each file's first member.
+func (m *Machine) memberFilter(a arguments) Value {
+	if a.text("OBJECT_MEMBER") != "*FIRST" {
+		return a.filter("OBJECT_MEMBER")
+	}
+	var objects []string
+	for _, t := range withoutViews(m.tables()) {
+		objects = append(objects, objectName(t, t.Member()))
+	}
+	return strings.Join(objects, ",")
 }
 
 // receiver is a receiver and its first and last sequence numbers. None is empty.
@@ -163,6 +176,6 @@ func (m *Machine) selectEntries(a arguments) ([]Value, error) {
 		lowest, highest = min(lowest, r.first), max(highest, r.last)
 	}
 	return []Value{first.id<<sequenceBits | first.first, last.id<<sequenceBits | last.last, lowest, highest, j.library,
-		a.list("JOURNAL_CODES"), a.list("JOURNAL_ENTRY_TYPES"), a.filter("OBJECT_LIBRARY"), a.list("OBJECT_NAME"), a.filter("OBJECT_MEMBER"),
+		a.list("JOURNAL_CODES"), a.list("JOURNAL_ENTRY_TYPES"), a.filter("OBJECT_LIBRARY"), a.list("OBJECT_NAME"), m.memberFilter(a),
 		a.value("COMMIT_CYCLE"), a.value("STARTING_TIMESTAMP"), a.value("ENDING_TIMESTAMP"), a.filter("JOB"), a.filter("USER")}, nil
 }

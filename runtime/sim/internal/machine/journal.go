@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
@@ -37,7 +38,9 @@ type entry struct {
 	rrn            int64
 	row            []Value
 	// other is an update's other image, whose equal fields a minimized entry leaves out.
-	other  []Value
+	other []Value
+	// text is the data of an entry that has no row.
+	text   string
 	inUnit bool
 }
 
@@ -165,7 +168,22 @@ func (m *Machine) dropReceiver(id int64) error {
 	return err
 }
 
-// note journals an event of a whole table.
+// noteMembers journals an event that each member of a file has an entry for.
+func (m *Machine) noteMembers(file *Table, kind string) error {
+	for _, t := range file.Each() {
+		if err := m.note(t, "F", kind); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// objectName gives a file, its library and a member as a journal entry names them.
+func objectName(t *Table, member string) string {
+	return fmt.Sprintf("%-10s%-10s%-10s", t.SystemName, systemLibrary(t), member)
+}
+
+// note journals an event of a member (code F) or of a whole file (code D).
 func (m *Machine) note(t *Table, code, kind string) error {
 	if journal := m.journalOf(t); journal != "" {
 		return m.log(journal, entry{code: code, kind: kind, at: m.Now(), table: t})
@@ -179,7 +197,7 @@ func (m *Machine) record(out Outcome) (err error) {
 	for i := 0; journal != "" && i < len(out.Changes) && err == nil; i++ {
 		c := out.Changes[i]
 		tell := func(kind string, row, other []Value) error {
-			return m.logRow(journal, entry{kind: kind, at: out.At, table: out.Table, rrn: c.rrn, row: row, other: other})
+			return m.logRow(journal, entry{kind: kind, at: out.At, table: out.Table, rrn: c.RRN, row: row, other: other})
 		}
 		switch {
 		case c.reused:
@@ -249,8 +267,13 @@ func (m *Machine) log(qualified string, e entry) error {
 	if e.inUnit {
 		cycle, level = m.unit.Cycles[qualified], int64(len(m.unit.Savepoints))
 	}
-	if t := e.table; t != nil {
-		object = fmt.Sprintf("%-10s%-10s%-10[1]s", t.SystemName, systemLibrary(t))
+	if t := e.table; e.code == "D" {
+		object = objectName(t, "")
+	} else if t != nil {
+		object = objectName(t, t.Member())
+	}
+	if e.text != "" {
+		image = string(data.AppendField(nil, e.text, Type{Name: "CHAR", Length: utf8.RuneCountInString(e.text), CCSID: 37}, ""))
 	}
 	minimized := j.minimized
 	if e.other == nil || minimized == "*NONE" {

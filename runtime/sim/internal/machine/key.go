@@ -24,7 +24,7 @@ func inPrimaryKey(t *Table, ordinal int) bool {
 // constraint lets NULLs repeat, and an index does not.
 func (m *Machine) checkKeys(t *Table, changes []Change) error {
 	for _, k := range t.Keys {
-		if k.Kind == dialect.Duplicates {
+		if !k.Kind.IsUnique() {
 			continue
 		}
 		sql := ""
@@ -58,7 +58,7 @@ func (m *Machine) checkKeys(t *Table, changes []Change) error {
 // CheckKeys checks all of a table's rows against its unique keys.
 func (m *Machine) CheckKeys(t *Table) error {
 	for _, k := range t.Keys {
-		if k.Kind == dialect.Duplicates {
+		if !k.Kind.IsUnique() {
 			continue
 		}
 		where := ""

@@ -48,7 +48,7 @@ CREATE TABLE sim_journal (id INTEGER PRIMARY KEY, library TEXT, name TEXT, recei
 CREATE TABLE sim_receiver (id INTEGER PRIMARY KEY, name TEXT, previous TEXT, next TEXT, attached TEXT, detached TEXT);
 CREATE TABLE sim_entry (place INTEGER PRIMARY KEY, sequence INTEGER, at TEXT, code TEXT, type TEXT, object TEXT, rrn INTEGER,
 	job TEXT, number TEXT, cycle INTEGER, level INTEGER, triggered INTEGER, minimized TEXT, nulls TEXT, image TEXT);
-CREATE INDEX sim_entry_sequence ON sim_entry (sequence);
+CREATE INDEX sim_entry_sequence ON sim_entry (sequence);` + memberLayout + `
 INSERT INTO sim_catalog VALUES ('{}');
 INSERT INTO sim_state VALUES (%d, '%s', '', '{}', 0);`
 
@@ -65,6 +65,8 @@ type Settings struct {
 	Units map[string]*Unit `json:",omitempty"`
 	// Standby names the journals with JRNSTATE(*STANDBY), and DeleteReceivers those with DLTRCV(*YES).
 	Standby, DeleteReceivers []string `json:",omitempty"`
+	// IPLs counts the site's restarts. A connection does not outlast one.
+	IPLs int `json:",omitzero"`
 }
 
 // Faults are what a site does to its clients. They never touch the operator.
@@ -99,6 +101,8 @@ type Machine struct {
 	schema       *schema
 	writing      bool
 	counters     map[int]*counters
+	sizes        map[int]*size // of the members that the transaction has changed
+	temp         temp
 	lastTime     time.Time
 	turnstile    turnstile
 	unit         *Unit               // the one that the last statement's changes belong to, if any
@@ -129,7 +133,10 @@ func Open(path string, o Options) (*Machine, error) {
 	}
 	m, err := connect(path, o)
 	if err == nil {
-		if err = m.Sync(); err != nil {
+		if err = m.Sync(); err == nil {
+			err = m.upgrade()
+		}
+		if err != nil {
 			err = errors.Join(err, m.Close())
 		}
 	}
@@ -179,7 +186,7 @@ func (m *Machine) CopyTo(path string) error {
 
 // Close ends the session. An open transaction is rolled back.
 func (m *Machine) Close() error {
-	return errors.Join(m.closePrepared(), m.conn.Close(), m.turnstile.close())
+	return errors.Join(m.EmptyTemp(), m.closePrepared(), m.conn.Close(), m.turnstile.close())
 }
 
 // Sync reads what other sessions may have changed: the settings and the catalog.

@@ -54,8 +54,9 @@ var views = []view{
 		}, dialect.Index, dialect.Duplicates)},
 	{"QSYS2.SYSPARTITIONINDEXES", owner + "TABLE_PARTITION INDEX_SCHEMA INDEX_NAME INDEX_TYPE SYSTEM_INDEX_SCHEMA:10 SYSTEM_INDEX_NAME:10 UNIQUE COLUMN_NAMES NUMBER_KEY_COLUMNS:# SPARSE DERIVED_KEY SORT_SEQUENCE SEARCH_CONDITION", partitionIndexRows},
 	{"QSYS2.SYSPARTITIONSTAT", owner + "TABLE_PARTITION PARTITION_NUMBER:# NUMBER_ROWS:# NUMBER_DELETED_ROWS:#", func(t *Table) (rows [][]any) {
-		for i, member := range members(t) {
-			rows = append(rows, []any{member, i + 1, pick(i == 0, t.ID, 0), pick(i == 0, t.ID, 0)})
+		// See withStatistics for the two IDs.
+		for i, member := range t.MemberList {
+			rows = append(rows, []any{member.Name, i + 1, member.ID, t.ID})
 		}
 		return rows
 	}},
@@ -67,15 +68,16 @@ var views = []view{
 		return [][]any{{library, name, "*FILE", systemLibrary(t), t.SystemName, "PHYSICAL", pick(t.AfterOnly, "*AFTER", "*BOTH"), "*OPNCLO"}}
 	}},
 	{"QSYS.QADBKATR", "DBKLIB:10 DBKFIL:10 DBKFLD:10 DBKPOS:# DBKORD:1", perKeyColumn(func(t *Table, k Key, c Column, position int) []any {
-		if k.Kind == dialect.Physical && slices.ContainsFunc(t.Keys, func(k Key) bool { return k.Kind == dialect.Primary }) {
+		if indexTypes[k.Kind] == "PHYSICAL" && slices.ContainsFunc(t.Keys, func(k Key) bool { return k.Kind == dialect.Primary }) {
 			return nil
 		}
 		return []any{systemLibrary(t), cmp.Or(indexFile(t, k), any(t.SystemName)), c.SystemName, position, "A"}
-	}, dialect.Primary, dialect.Physical, dialect.Index, dialect.Duplicates)},
+	}, dialect.Primary, dialect.Physical, dialect.Keyed, dialect.Index, dialect.Duplicates)},
 }
 
 var indexTypes = map[KeyKind]string{
-	dialect.Primary: "PRIMARY KEY", dialect.Unique: "UNIQUE", dialect.Physical: "PHYSICAL", dialect.Index: "INDEX", dialect.Duplicates: "INDEX",
+	dialect.Primary: "PRIMARY KEY", dialect.Unique: "UNIQUE", dialect.Physical: "PHYSICAL", dialect.Keyed: "PHYSICAL",
+	dialect.Index: "INDEX", dialect.Duplicates: "INDEX",
 }
 
 func pick(first bool, a, b any) any {
@@ -85,9 +87,9 @@ func pick(first bool, a, b any) any {
 	return b
 }
 
-func systemLibrary(t *Table) string {
-	return systemName(t.Library, func(string) bool { return false })
-}
+func systemLibrary(t *Table) string { return shortName(t.Library) }
+
+func shortName(name string) string { return systemName(name, func(string) bool { return false }) }
 
 // indexFile gives an index's system name. Other keys are no files and have none.
 func indexFile(t *Table, k Key) any {
@@ -98,14 +100,6 @@ func indexFile(t *Table, k Key) any {
 		return k.Name
 	}
 	return fmt.Sprintf("QX%05d%03d", t.ID, slices.IndexFunc(t.Keys, func(o Key) bool { return o.Name == k.Name }))
-}
-
-func members(t *Table) []string {
-	names := []string{t.SystemName}
-	for n := 2; n <= t.Members; n++ {
-		names = append(names, "M"+strconv.Itoa(n))
-	}
-	return names
 }
 
 func perKey(row func(*Table, Key) []any, kinds ...KeyKind) func(*Table) [][]any {
@@ -140,9 +134,21 @@ func tableRows(t *Table) [][]any {
 
 var catalogSpellings = map[string]string{"VARGRAPHIC": "VARG", "VARBINARY": "VARBIN", "TIMESTAMP": "TIMESTMP", "REAL": "FLOAT", "DOUBLE": "FLOAT"}
 
+// described completes the type of a view's column, where an expression leaves it open.
+func described(t Type) Type {
+	if t.Class() == data.Text && t.CCSID == 0 {
+		t.CCSID = 37
+	}
+	if t.Class().Stringy() && t.Length == 0 {
+		t.Length = 2000
+	}
+	return t
+}
+
 func columnRows(t *Table) (rows [][]any) {
 	for i, c := range t.Columns {
-		typ, length := c.Type, c.Type.Size()
+		typ := described(c.Type)
+		length := typ.Size()
 		var scale, precision, datetimePrecision, characters, octets, ccsid any
 		switch class := typ.Class(); {
 		case typ.Name == "BOOLEAN":
@@ -170,11 +176,11 @@ func columnRows(t *Table) (rows [][]any) {
 }
 
 func partitionIndexRows(t *Table) (rows [][]any) {
-	for _, member := range members(t) {
+	for _, member := range t.MemberList {
 		for _, k := range t.Keys {
 			file := indexFile(t, k)
-			rows = append(rows, []any{member, t.Library, pick(k.Kind == dialect.Physical, t.Name, k.Name), indexTypes[k.Kind],
-				pick(file == nil, nil, systemLibrary(t)), file, pick(k.Kind == dialect.Duplicates, "FIFO", "UNIQUE"),
+			rows = append(rows, []any{member.Name, t.Library, pick(indexTypes[k.Kind] == "PHYSICAL", t.Name, k.Name), indexTypes[k.Kind],
+				pick(file == nil, nil, systemLibrary(t)), file, pick(k.Kind.IsUnique(), "UNIQUE", "FIFO"),
 				strings.Join(k.Columns, ", "), len(k.Columns), "NO", "NO", "NO"})
 		}
 	}
@@ -204,46 +210,20 @@ func (v view) table(index int) *Table {
 
 // systemTables describes the system tables of a site that has the given tables.
 func systemTables(user []*Table) (tables []*Table) {
-	// The live columns of SYSPARTITIONSTAT store the ID of the table to count.
-	perTable := func(ordinal int, query string) string {
-		sql := fmt.Sprintf("(CASE @.c%d WHEN 0 THEN 0", ordinal)
-		for _, t := range user {
-			sql += fmt.Sprintf(" WHEN %d THEN (SELECT %s FROM %s)", t.ID, query, t.Storage())
-		}
-		return sql + " END)"
-	}
 	for i, v := range views {
 		for _, name := range strings.Fields(v.names) {
 			t := v.table(i)
 			t.Library, t.Name, _ = strings.Cut(name, ".")
-			for j := range t.Columns {
-				switch c := &t.Columns[j]; c.Name {
-				case "HOST_NAME":
-					c.Computed = dialect.ServerName
-				case "NUMBER_ROWS":
-					c.Computed = perTable(j, "count(*)")
-				case "NUMBER_DELETED_ROWS":
-					c.Computed = perTable(j, "coalesce(max(rowid), 0) - count(*)")
-				}
-			}
-			if t.Name == "SYSPARTITIONSTAT" {
-				t.Columns = append(t.Columns, nextIdentityColumn(user, t.Ordinal("NUMBER_ROWS")))
+			switch t.Name {
+			case "ENV_SYS_INFO":
+				t.Columns[t.Ordinal("HOST_NAME")].Computed = dialect.ServerName
+			case "SYSPARTITIONSTAT":
+				withStatistics(t, user)
 			}
 			tables = append(tables, t)
 		}
 	}
 	return tables
-}
-
-// nextIdentityColumn has no storage of its own. It goes by the table's ID in another column.
-func nextIdentityColumn(user []*Table, ordinal int) Column {
-	sql := fmt.Sprintf("(CASE @.c%d WHEN 0 THEN NULL", ordinal)
-	for _, t := range user {
-		if slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Identity }) {
-			sql += fmt.Sprintf(" WHEN %d THEN coalesce((SELECT next FROM sim_identity WHERE tab = %[1]d), 1)", t.ID)
-		}
-	}
-	return Column{Name: "NEXT_IDENTITY_VALUE", Type: Type{Name: "BIGINT"}, Nullable: true, Computed: sql + " END)"}
 }
 
 func (m *Machine) createCatalog(library string) error {
@@ -255,43 +235,63 @@ func (m *Machine) createCatalog(library string) error {
 	if _, err := m.exec("INSERT INTO t1 VALUES ('Y'); INSERT INTO t2 VALUES ('IBM i', '7', '5', NULL)"); err != nil {
 		return err
 	}
-	return m.saveCatalog(dialect.Catalog{Library: library})
+	return m.saveCatalog(dialect.Catalog{Library: library, Level: level})
 }
 
 // fillSystemTables writes the catalog's rows anew. They are stored, not computed,
 // so that opening a site and reading its catalog stay cheap.
-func (m *Machine) fillSystemTables(tables []*Table) error {
+func (m *Machine) fillSystemTables(c dialect.Catalog) error {
 	for i, v := range views {
 		if v.rows == nil {
 			continue
 		}
-		system := v.table(i)
-		insert := insertInto(system)
-		if _, err := m.exec("DELETE FROM " + system.Storage()); err != nil {
+		if err := m.fillSystemTable(v.table(i), v.rowsOf(c)); err != nil {
 			return err
 		}
-		for _, t := range tables {
-			if t.View != nil && !strings.HasPrefix(v.names, "QSYS2.SYSTABLES") && v.columns != columnsView {
-				continue
+	}
+	return nil
+}
+
+// rowsOf gives all of a view's rows. What is in a QTEMP has none.
+func (v view) rowsOf(c dialect.Catalog) (rows [][]any) {
+	listsFiles := v.names == "QSYS2.SYSTABLES"
+	for _, t := range c.Tables {
+		if dialect.IsPrivate(t.Library) || t.View != nil && !listsFiles && v.columns != columnsView {
+			continue
+		}
+		for _, values := range v.rows(t) {
+			if strings.HasPrefix(v.columns, owner) {
+				values = append([]any{t.Library, t.Name, systemLibrary(t), t.SystemName}, values...)
 			}
-			for _, values := range v.rows(t) {
-				if strings.HasPrefix(v.columns, owner) {
-					values = append([]any{t.Library, t.Name, systemLibrary(t), t.SystemName}, values...)
-				}
-				row := make([]Value, len(system.Columns)+1)
-				for j, value := range values {
-					stored, from, err := data.FromGo(value)
-					if err == nil {
-						row[j], err = data.Convert(stored, from, system.Columns[j].Type, data.Cast)
-					}
-					if err != nil {
-						return err
-					}
-				}
-				if _, err := m.exec(insert, row...); err != nil {
-					return err
-				}
+			rows = append(rows, values)
+		}
+	}
+	for _, a := range c.Aliases {
+		if listsFiles && !dialect.IsPrivate(a.Library) {
+			rows = append(rows, []any{a.Library, a.Name, shortName(a.Library), shortName(a.Name), "A", "D", "", 0, 0, dialect.User, nil, nil, a.FileLibrary, a.File})
+		}
+	}
+	return rows
+}
+
+func (m *Machine) fillSystemTable(system *Table, rows [][]any) error {
+	if _, err := m.exec("DELETE FROM " + system.Storage()); err != nil {
+		return err
+	}
+	insert := insertInto(system)
+	for _, values := range rows {
+		row := make([]Value, len(system.Columns)+1)
+		for j, value := range values {
+			stored, from, err := data.FromGo(value)
+			if err == nil {
+				row[j], err = data.Convert(stored, from, system.Columns[j].Type, data.Cast)
 			}
+			if err != nil {
+				return err
+			}
+		}
+		if _, err := m.exec(insert, row...); err != nil {
+			return err
 		}
 	}
 	return nil

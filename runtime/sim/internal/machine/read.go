@@ -68,6 +68,9 @@ func (m *Machine) query(ctx context.Context, s *Statement, args []any) (*Rows, e
 	if s.Kind != dialect.Select {
 		return nil, errors.New("the statement is not a query")
 	}
+	if err := m.saveSizes(); err != nil {
+		return nil, err
+	}
 	bound, err := m.bind(ctx, s, m.Now(), args)
 	if err != nil {
 		return nil, err

@@ -59,10 +59,17 @@ func (m *Machine) loadSchema(hash string) error {
 	if err := json.Unmarshal([]byte(definition), s.catalog); err != nil {
 		return err
 	}
-	s.catalog.Tables = append(s.catalog.Tables, systemTables(withoutViews(s.catalog.Tables))...)
-	for _, t := range s.catalog.Tables {
-		s.inserts[t.ID] = insertInto(t)
+	files := withoutViews(s.catalog.Tables)
+	for _, file := range files {
+		if file.MemberList == nil {
+			// An earlier ccdsim wrote it; see upgrade.
+			file.MemberList = []dialect.Member{{ID: file.ID, Name: file.SystemName}}
+		}
+		for _, t := range file.Each() {
+			s.inserts[t.ID] = insertInto(t)
+		}
 	}
+	s.catalog.Tables = append(s.catalog.Tables, systemTables(files)...)
 	s.catalog.Tables = append(s.catalog.Tables, computedViews(s.catalog)...)
 	schemas.Lock()
 	defer schemas.Unlock()
@@ -100,7 +107,7 @@ func (m *Machine) saveCatalog(c dialect.Catalog) error {
 	if err := m.loadSchema(hash); err != nil {
 		return err
 	}
-	return m.fillSystemTables(c.Tables)
+	return m.fillSystemTables(c)
 }
 
 // tables gives the user's tables and views. They are shared: change only a Clone.
@@ -112,7 +119,7 @@ func (m *Machine) tables() []*Table {
 func (m *Machine) Find(library, name string) *Table { return m.schema.catalog.Find(library, name) }
 
 // Prepare translates a statement for the catalog as of the last Sync or Begin.
-func (m *Machine) Prepare(text string) (*Statement, error) { return m.translate(text, m.options) }
+func (m *Machine) Prepare(text string) (*Statement, error) { return m.translate(text, m.jobOptions()) }
 
 func (m *Machine) translate(text string, o Options) (*Statement, error) {
 	s, key := m.schema, translation{text, o}

@@ -89,6 +89,14 @@ func (m *Machine) exclusive(t *Table) error {
 	return nil
 }
 
+// exclusiveFile fails unless all members of the file are free of locks.
+func (m *Machine) exclusiveFile(file *Table) error {
+	if slices.ContainsFunc(file.Each(), m.inUse) {
+		return locked(file)
+	}
+	return nil
+}
+
 // unlocked fails if another unit holds a row whose undo step meets the condition.
 func (m *Machine) unlocked(t *Table, condition string, args ...Value) error {
 	own := ""
@@ -207,9 +215,16 @@ func (m *Machine) noteUnit(kind, now string) error {
 	return nil
 }
 
+// tableOf gives the member of that ID, which must exist.
 func (m *Machine) tableOf(id int) *Table {
-	tables := m.schema.catalog.Tables
-	return tables[slices.IndexFunc(tables, func(t *Table) bool { return t.ID == id })]
+	for _, t := range m.schema.catalog.Tables {
+		for _, member := range t.MemberList {
+			if member.ID == id {
+				return t.In(member)
+			}
+		}
+	}
+	return nil
 }
 
 // unlock forgets the unit's undo steps, and frees the RRNs of the rows that it has deleted.
@@ -269,7 +284,7 @@ func (m *Machine) undoStep(step int64, t *Table, journal, now string) error {
 	do("DELETE FROM "+t.Undo()+" WHERE step = ?", step)
 	do("DELETE FROM "+t.Storage()+" WHERE rowid = ?", rrn)
 	if kept[1] == int64(0) {
-		err = cmp.Or(err, m.saveCounters(t.ID))
+		err = cmp.Or(err, m.saveCounters(t.ID), m.resize(t, -1, 0))
 		do("INSERT INTO sim_free VALUES (?, ?, ?)", int64(t.ID), rrn, rrn)
 		tell("DR", current)
 		return err
@@ -277,6 +292,8 @@ func (m *Machine) undoStep(step int64, t *Table, journal, now string) error {
 	do(m.schema.inserts[t.ID], append(slices.Clip(earlier), rrn)...)
 	if current != nil {
 		tell("BR", current)
+	} else {
+		err = cmp.Or(err, m.resize(t, 1, rrn))
 	}
 	tell("UR", earlier)
 	return err

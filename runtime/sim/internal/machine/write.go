@@ -21,7 +21,7 @@ var useDefault Value = defaultValue{}
 // Change is one row's images, in stored form. An insert has no Before, and a delete no After.
 type Change struct {
 	Before, After []Value
-	rrn           int64
+	RRN           int64
 	reused        bool // an insert took the place of a deleted row
 }
 
@@ -32,8 +32,11 @@ type Outcome struct {
 	// changing. A client's session may not be told what it deleted.
 	Table   *Table
 	Changes []Change
-	Cleared bool   // by TRUNCATE, which gives no Changes
-	At      string // the statement's CURRENT TIMESTAMP, in stored form
+	// Event is what befell the whole member before any Changes, as its journal entry type: CR, RG or MD.
+	Event string
+	// Parts are the outcomes of a command that has several, in order.
+	Parts []Outcome
+	At    string // the statement's CURRENT TIMESTAMP, in stored form
 	// Committed is the unit that a COMMIT has ended.
 	Committed *Unit
 	// Undone, after a ROLLBACK TO SAVEPOINT, is a number that Count gave at the savepoint.
@@ -102,6 +105,8 @@ func (m *Machine) run(ctx context.Context, s *Statement, bound []Value, half boo
 		return m.command(text, out.At)
 	case dialect.Define:
 		err = m.define(s.Definition, out.At)
+	case dialect.CreateAlias, dialect.DropAlias:
+		err = m.defineAlias(s)
 	case dialect.SetLibrary:
 		m.options.Library = s.Name
 	case dialect.Begin, dialect.Commit, dialect.Rollback, dialect.Savepoint, dialect.Release:
@@ -124,8 +129,8 @@ func (m *Machine) publish(ctx context.Context, s *Statement, out Outcome) error 
 func (m *Machine) delete(t *Table, found [][]Value) ([]Change, error) {
 	changes := make([]Change, len(found))
 	for i, row := range found {
-		changes[i] = Change{Before: row[1:], rrn: row[0].(int64)}
-		if err := m.hold(t, changes[i].rrn, changes[i].Before); err != nil {
+		changes[i] = Change{Before: row[1:], RRN: row[0].(int64)}
+		if err := m.hold(t, changes[i].RRN, changes[i].Before); err != nil {
 			return nil, err
 		}
 	}
@@ -143,19 +148,20 @@ func (m *Machine) truncate(t *Table, ignoreTriggers bool, now string) (out Outco
 		if err == nil {
 			out.Changes, err = m.delete(t, found)
 		}
-		if err != nil {
+		if err == nil {
+			err = m.record(out)
+		}
+		if err != nil || m.unit != nil {
 			return out, err
 		}
-		return out, m.record(out)
 	}
-	if err := m.exclusive(t); err != nil {
+	if err := m.empty(t); err != nil {
 		return out, err
 	}
-	if _, err = m.exec("DELETE FROM " + t.Storage()); err != nil {
-		return out, err
+	if !t.SlowClear {
+		out.Event = "CR"
 	}
-	out.Cleared = true
-	return out, cmp.Or(m.forgetFreeRRNs(t), m.note(t, "F", "CR"))
+	return out, cmp.Or(m.countOperation(t, "clears"), m.note(t, "F", "CR"))
 }
 
 // NewRow gives a row of defaults.
@@ -199,7 +205,7 @@ func (m *Machine) insert(ctx context.Context, s *Statement, selected [][]Value, 
 	return changes, m.checkKeys(t, changes)
 }
 
-// Append stores a row at the lowest free RRN, filling in its defaults as of now.
+// Append stores a row at the next RRN, filling in its defaults as of now.
 // It checks no key, and reaches no trigger or journal. The row belongs to the
 // same unit as the statement before.
 func (m *Machine) Append(t *Table, row []Value, now string) error {
@@ -222,7 +228,7 @@ func (m *Machine) add(t *Table, row []Value, now string) (Change, error) {
 	if err == nil {
 		err = m.store(t, row, rrn, now)
 	}
-	return Change{After: row, rrn: rrn, reused: m.countersOf(t).high != math.MaxInt64}, err
+	return Change{After: row, RRN: rrn, reused: m.countersOf(t.ID).high != math.MaxInt64}, err
 }
 
 func (m *Machine) store(t *Table, row []Value, rrn int64, now string) error {
@@ -233,8 +239,10 @@ func (m *Machine) store(t *Table, row []Value, rrn int64, now string) error {
 	if !ok {
 		sql = insertInto(t)
 	}
-	_, err := m.exec(sql, append(slices.Clip(row), rrn)...)
-	return err
+	if _, err := m.exec(sql, append(slices.Clip(row), rrn)...); err != nil {
+		return err
+	}
+	return m.resize(t, 1, rrn)
 }
 
 // complete fills in a row's defaults and checks its NULLs.
@@ -309,7 +317,7 @@ func (m *Machine) update(s *Statement, found [][]Value, now string) (changes []C
 		if _, err := m.exec(sql, append(args, row[0])...); err != nil {
 			return nil, err
 		}
-		changes = append(changes, Change{Before: before, After: after, rrn: row[0].(int64)})
+		changes = append(changes, Change{Before: before, After: after, RRN: row[0].(int64)})
 	}
 	return changes, m.checkKeys(t, changes)
 }
@@ -329,7 +337,7 @@ func (m *Machine) InsertAt(ctx context.Context, s *Statement, args []any, rrns [
 		if n, err := m.number("SELECT count(*) FROM "+t.Storage()+" WHERE rowid = ?", rrn); err != nil || n > 0 || rrn < 1 {
 			return total, cmp.Or(err, fmt.Errorf("RRN %d of %s is not free", rrn, t))
 		}
-		one, c := *s, m.countersOf(t)
+		one, c := *s, m.countersOf(t.ID)
 		one.Rows, c.low, c.high = s.Rows[i:i+1], rrn, rrn
 		changes, err := m.insert(ctx, &one, nil, bound)
 		if err != nil {
