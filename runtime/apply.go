@@ -21,7 +21,7 @@ func (t *turn) applyBatch(ctx context.Context, tx Tx, b *Batch) (err error) {
 		if t.open.changes == 0 && len(entries) > 0 && b.Order == Logged {
 			t.open.head = entries[0].transaction()
 		}
-		if err := t.apply(ctx, tx, b.Order, entries); err != nil {
+		if err := t.apply(ctx, tx, b.Order, t.running(entries)); err != nil {
 			return err
 		}
 		t.open.changes += len(entries)

@@ -64,12 +64,16 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 			if _, err := t.inspect(ctx, t.src); err != nil {
 				return err
 			}
-			if len(t.lacks) != lacked {
+			if len(t.lacks) != lacked || t.stopsDiffer() {
 				continue
 			}
 		}
 
 		switch {
+		case t.canStopAlone(p):
+			if err := t.stopAfter(ctx, p); err != nil {
+				return err
+			}
 		case p.Class == Data && t.Policy.RejectBadRows && !t.rejecting:
 			t.rejecting = true
 		case p.Class == Data && !t.rejecting && !t.askingAgain && !t.Policy.ReturnBadRows:

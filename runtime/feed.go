@@ -86,6 +86,8 @@ type Batch struct {
 	Note string
 	// Warning is for the operator.
 	Warning *Problem
+	// Stopped holds the fault of each table that has stopped alone, whose changes the batch may have passed over.
+	Stopped []*Problem
 
 	// Numbers is zero unless the queue numbers its rows one by one.
 	Numbers Numbers
@@ -132,6 +134,8 @@ type Entry struct {
 	RolledBack bool
 	// Doubt asks for the entry's keys to be re-read from the application table.
 	Doubt bool
+	// KeyOnly is true if After holds only the key, and the rest has to be re-read. A history cannot take that.
+	KeyOnly bool
 	// Code is the source's entry type. An Unknown entry always has it.
 	Code string
 	// Why, if not nil, says why an Unknown entry cannot be applied.

@@ -42,6 +42,9 @@ type Job struct {
 	waiting  waitingState
 	watch    numberingWatch
 	scan     scanState
+	// stops is as last inspected or committed. While there are any, the next inspection is at lookAgain.
+	stops     Stops
+	lookAgain time.Time
 }
 
 // Policy is how a deployment runs its jobs.
@@ -90,6 +93,8 @@ type Result struct {
 	// NeedsRepair is as in TableProgress.
 	NeedsRepair bool
 	Warning     *Problem
+	// Stopped is as Stops.Problem.
+	Stopped *Problem
 }
 
 // pairPoll is how often a queue is read while an image waits for its partner.
@@ -232,13 +237,14 @@ func (j *Job) Retry(ctx context.Context, src Source, reject int64, entries []Ent
 func (j *Job) inspect(ctx context.Context, src Source) (warning *Problem, err error) {
 	// Until it passes, every turn starts here again.
 	j.inspected = time.Time{}
-	lacks, warning, err := j.Inspect(ctx, src, j.Spec)
+	started, stops := time.Now(), Stops{}
+	lacks, warning, err := j.inspectSource(ctx, src, stops)
 	if err != nil {
 		return nil, err
 	}
 	for _, t := range j.Spec.Outputs() {
 		added, err := j.Store.Drift(ctx, t)
-		if err != nil {
+		if err := stops.take(j.Spec, t.Name, err); err != nil {
 			return nil, err
 		}
 		if warning == nil {
@@ -254,6 +260,9 @@ func (j *Job) inspect(ctx context.Context, src Source) (warning *Problem, err er
 	if j.feed == nil || !slices.Equal(lacks, j.lacks) {
 		j.feed = j.Spec.Capture.Open(j.Spec.Tables, lacks)
 		j.lacks = lacks
+	}
+	if err := j.finishStops(ctx, src, stops, started); err != nil {
+		return nil, err
 	}
 	j.inspected = time.Now()
 	return warning, nil

@@ -57,6 +57,10 @@ type TableProgress struct {
 	Narrowed bool `json:"narrowed,omitempty"`
 	// Numbering is the one that the rows are written under.
 	Numbering Numbering `json:"numbering,omitzero"`
+	// Again is true if another reconcile is to follow the one under way.
+	Again bool `json:"again,omitempty"`
+	// Stopped is set while the table has stopped alone. Its reconcile waits meanwhile.
+	Stopped *Stop `json:"stopped,omitempty"`
 }
 
 // Walk is the state of a reconcile: first the source's rows are written, and
@@ -131,6 +135,7 @@ func (t *TableProgress) Reconcile(why Reason) {
 	t.Walk = restarted
 	t.Wary = true
 	t.Doubt.Owed = false
+	t.Again = false
 }
 
 // Reconciling reports whether a reconcile is under way or owed.

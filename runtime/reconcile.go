@@ -10,19 +10,9 @@ import (
 func (t *turn) startReconcile(why Reason, only ...int) {
 	for i, table := range t.Spec.Tables {
 		if len(only) == 0 || slices.Contains(only, i) {
-			t.progress.Table(table.Name).Reconcile(why)
+			t.progress.Table(table.Name).reconcileFor(why)
 		}
 	}
-}
-
-// reconciling gives a table that is being reconciled, or nil.
-func (t *turn) reconciling() *Table {
-	for _, table := range t.Spec.Tables {
-		if t.progress.Table(table.Name).Walk != nil {
-			return table
-		}
-	}
-	return nil
 }
 
 // reconcileChunk writes one chunk of a reconcile. A chunk is a writer like any
@@ -56,7 +46,7 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 	}
 	order, entries, err := t.NextChunk(ctx, w, rows)
 	if err != nil {
-		return rows, err
+		return rows, t.blame(table, err)
 	}
 	position := slices.Index(t.Spec.Tables, table)
 	for i := range entries {
@@ -91,6 +81,10 @@ func (t *turn) finishReconcile(ctx context.Context, p *TableProgress) {
 	p.Loaded = true
 	p.NeedsRepair = false
 	p.rest(time.Now())
+	if p.Again {
+		p.Reconcile(Unnamed)
+		return
+	}
 	head, err := t.feed.Extract(ctx, t.src, t.progress.Receipt, Limit{Rows: 1, PairWait: time.Hour})
 	p.Wary = err != nil || len(head.Entries) > 0 || head.Next != nil || head.Backlog > 0
 }

@@ -49,7 +49,7 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 	t.progress = p
 	// If another process has found other columns, its look may be the later one.
 	differs := p.Version > 0 && !slices.Equal(p.Lacks, t.lacks)
-	if differs || t.driftCheckDue() || slices.ContainsFunc(t.Spec.Tables, t.hasOtherRoom) {
+	if differs || t.driftCheckDue() || t.stopsNeedLook() || slices.ContainsFunc(t.Spec.Tables, t.hasOtherRoom) {
 		t.Warning, err = t.inspect(ctx, t.src)
 		if err != nil {
 			return err
@@ -66,6 +66,9 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 		return err
 	}
 	t.takeRooms()
+	if err := t.saveStops(ctx); err != nil {
+		return err
+	}
 	return t.takeNumberings(ctx)
 }
 
@@ -117,6 +120,7 @@ func (t *turn) result(err error) (Result, error) {
 		t.again(pairPoll)
 		err = nil
 	case err == nil:
+		t.Stopped = AsProblem(t.place(t.progress.Stops(t.Spec).asError()))
 		for _, table := range t.Spec.Tables {
 			p := t.progress.Table(table.Name)
 			t.Waiting += p.Waiting

@@ -29,7 +29,7 @@ type joiner interface {
 
 func (t *turn) waitingTables() (tables []*waitingTable) {
 	for _, table := range t.Spec.Tables {
-		if _, waits := table.Shape.(waiter); waits && t.progress.Table(table.Name).Waiting > 0 {
+		if _, waits := table.Shape.(waiter); waits && t.progress.Table(table.Name).Waiting > 0 && t.progress.Table(table.Name).Stopped == nil {
 			tables = append(tables, &waitingTable{turn: t, table: table})
 		}
 	}

@@ -11,6 +11,9 @@ import (
 
 // decodeAll leaves out the entries that were rejected or that the filter makes idle.
 func (r *run[K, R]) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entry) ([]ccd.Change[K, R], error) {
+	if err := r.readKeyOnly(ctx, entries); err != nil {
+		return nil, err
+	}
 	changes := make([]ccd.Change[K, R], 0, len(entries))
 	rows := make([]R, len(entries))
 	for i := range entries {
@@ -91,6 +94,9 @@ func (r *run[K, R]) filters(image value.Image) bool {
 // decode makes a change that enters the filter into an insert, and one that leaves
 // it into a delete. The key of a row outside means nothing, since one inside may have it too.
 func (r *run[K, R]) decode(e *ccd.Entry, row *R) (c ccd.Change[K, R], bad *ccd.Problem) {
+	if e.KeyOnly {
+		return r.decodeGone(e)
+	}
 	c = ccd.Change[K, R]{Op: e.Op, Doubt: e.Doubt, Entry: e}
 	outside := r.wasFiltered(e) || r.hadInvalidKey(e)
 	if e.Before != nil && !outside {

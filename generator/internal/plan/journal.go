@@ -15,6 +15,9 @@ type Journal struct {
 	Library, Name  string
 	ExcludeJobs    []string
 	KeepRolledBack bool
+	StopAlone      bool
+	// Unread names the columns that are read from the table, since no record image gives them.
+	Unread []string
 	// First is true for the table whose package holds the journal's SQL.
 	First bool
 	// Fields are all of the record's, replicated or not.
@@ -49,6 +52,8 @@ var (
 func (t *Table) planJournal() {
 	settings := t.config.Capture.Journal
 	j := &Journal{ExcludeJobs: settings.ExcludeJobs, KeepRolledBack: settings.KeepRolledBack}
+	// No reconcile could give a history the changes that the job has passed over.
+	j.StopAlone = settings.StopAlone && t.config.History.Target == ""
 	j.Library, j.Name = t.config.JournalFor(t.Source.Journal.Library, t.Source.Journal.Name)
 	// No package has a full stop in its name, so no other job can have this one.
 	t.Journal, t.Set = j, t.Group.Name+"."+strings.ToLower(j.Library+"."+j.Name)
@@ -61,6 +66,9 @@ func (t *Table) planJournal() {
 		if !objectName.MatchString(strings.TrimSuffix(job, "*")) {
 			t.refuse("", "%q in exclude_jobs is no job name; give the name alone, without number and user, or its start and *", job)
 		}
+	}
+	if t.Source.View {
+		t.refuse("", "is a view or a logical file, which has no journal entries of its own; name the table that holds the data, or use capture kind scan")
 	}
 	if t.Source.Members > 1 {
 		t.refuse("", "has %d members, whose rows the journal would mix, while SQL reads only the first; use another capture kind", t.Source.Members)
@@ -79,22 +87,25 @@ func (t *Table) planRecord() {
 		f := RecordField{Column: c.Column}
 		size, call, problem := c.inRecord()
 		read := c.kind != noKind
+		if unsized != nil {
+			size = 0
+			problem = fmt.Sprintf("follows %s %s, whose size in a journal entry is not documented, so it cannot be found there", unsized.Type, unsized.Name)
+		}
 		switch {
 		case c.kind == refusedKind:
 		case read && problem != "":
-			t.refuse(c.Name, "%s; exclude the column, or use another capture kind", problem)
-		case read && unsized != nil && unsized.kind == noKind:
-			t.refuse(c.Name, "follows %s %s, whose size in a journal entry is not documented, so it cannot be found there; exclude the column, or use another capture kind",
-				unsized.Type, unsized.Name)
+			f.Call = fmt.Sprintf("Unread(%d)", size)
+			t.readFromTable(c, problem)
 		case read:
-			if f.Call = call; c.Optional() {
-				f.Optional = c.Field
-			}
-		case unsized != nil:
+			f.Call = call
+		case unsized != nil && !unsized.Optional():
 		case size == 0:
 			f.Call = "SkipRest()"
 		default:
 			f.Call = fmt.Sprintf("Skip(%d)", size)
+		}
+		if read && c.Optional() {
+			f.Optional = c.Field
 		}
 		if size == 0 && unsized == nil {
 			unsized = c
@@ -102,13 +113,24 @@ func (t *Table) planRecord() {
 		if !read {
 			f.CCSID = 0
 		}
-		if size == 0 || integerBits[c.Type] > 0 || c.is(catalog.DecFloat) {
+		if own, _, _ := c.inRecord(); own == 0 || integerBits[c.Type] > 0 || c.is(catalog.DecFloat) {
 			f.Length = 0
 		}
 		j.Fields, j.Length = append(j.Fields, f), j.Length+size
 	}
 	if unsized != nil {
 		j.Length = 0
+	}
+}
+
+// readFromTable is for a column whose value no record image gives, for the reason why.
+func (t *Table) readFromTable(c *Column, why string) {
+	t.Journal.Unread = append(t.Journal.Unread, c.Name)
+	switch {
+	case t.config.History.Target != "":
+		t.refuse(c.Name, "%s, and a history cannot take the table's later value for it; exclude the column, or use another capture kind", why)
+	case c.Key > 0:
+		t.warn(c.Name, "%s; it is in the key, so every change reconciles the whole table; to spare that, give the table record_number", why)
 	}
 }
 

@@ -5,7 +5,7 @@ groups:
     ddl: [source.sql, CLOCK.pf]
     capture: {kind: journal}
     tables:
-      - {name: TYPES}
-      - {name: BEHIND, exclude: [SCAN]}
+      - {name: TYPES, shape: history}
+      - {name: BEHIND, exclude: [SCAN], shape: history}
       - {name: NAMES, capture: {journal: {name: APPLIB/QSQJRN, exclude_jobs: [123456/QUSER/PURGE]}}}
-      - {name: CLOCK}
+      - {name: CLOCK, shape: history}

@@ -23,6 +23,10 @@ type Capture struct {
 	ExcludeJobs []string
 	// KeepRolledBack gives the changes that were rolled back too, marked as such.
 	KeepRolledBack bool
+	// StopAlone lets the journal's other tables go on while this one has a fault.
+	StopAlone bool
+	// Unread names the columns whose values no record image gives. If there are any, a changed row is read from the table.
+	Unread []string
 	// Format is every field of the record, and Read its decoder.
 	Format []Field
 	Read   func(*Record)
@@ -31,6 +35,8 @@ type Capture struct {
 
 	// members holds the capture of each table, once they are joined.
 	members []*Capture
+	// alone holds the names of those that have StopAlone.
+	alone map[string]bool
 }
 
 // Field is a field of a record, in the snapshot's terms.
@@ -52,7 +58,9 @@ type Statements struct {
 func Join(name string, members ...*ccd.Spec) *ccd.Spec {
 	joined := *members[0].Capture.(*Capture)
 	spec := &ccd.Spec{Name: name, Capture: &joined, Files: members[0].Files, Members: members}
+	joined.alone = map[string]bool{}
 	for _, m := range members {
+		joined.alone[m.Tables[0].Name] = m.Capture.(*Capture).StopAlone
 		joined.members = append(joined.members, m.Capture.(*Capture))
 		spec.Tables = append(spec.Tables, m.Tables...)
 	}
@@ -61,6 +69,9 @@ func Join(name string, members ...*ccd.Spec) *ccd.Spec {
 
 // ChangeTables implements ccd.Capture. A journal has none.
 func (c *Capture) ChangeTables([]*ccd.Table) []ccd.SourceTable { return nil }
+
+// StopsAlone reports whether the job goes on while the named table has a fault.
+func (c *Capture) StopsAlone(table string) bool { return c.alone[table] }
 
 // Statements implements ccd.Capture.
 func (c *Capture) Statements([]string) []*ccd.Statement {

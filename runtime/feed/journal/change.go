@@ -37,6 +37,10 @@ func (s *scan) appendChange(changes []ccd.Entry, before, e *entry, commit int64,
 		s.reconcile(ccd.Gap, e.table)
 		return changes
 	}
+	if s.hidesKey(e.table) && !rolledBack {
+		s.reconcile(ccd.Unnamed, e.table)
+		return changes
+	}
 	c := ccd.Entry{
 		Table: e.table, Code: e.kind, RolledBack: rolledBack, At: e.at, Sequence: e.place,
 		Origin: &ccd.Origin{User: e.user, Commit: placeBytes(commit), Intent: placeBytes(e.place)},
@@ -63,6 +67,9 @@ func (s *scan) appendChange(changes []ccd.Entry, before, e *entry, commit int64,
 	default:
 		c.Op, c.WholeBefore = ccd.Delete, true
 		c.Before = s.imageOf(e, &c)
+	}
+	if c.Why == nil && !rolledBack && len(s.members[e.table].Unread) > 0 {
+		keepKeys(&s.tables[e.table].Source, &c)
 	}
 	if c.Why != nil && !rolledBack {
 		// An unknown entry stops the job, so this is committed only if an operator

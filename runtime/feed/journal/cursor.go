@@ -65,9 +65,9 @@ func (c *cursor) read(ctx context.Context, most int) (entries []entry, err error
 	args := named("library", c.site.library, "journal", c.Name, "receiverLibrary", r.Library, "receiver", r.Name,
 		"first", strconv.FormatInt(first, 10), "last", strconv.FormatInt(last, 10), "cycle", strconv.FormatInt(c.cycle, 10))
 	others := args.Value
-	args.Items, args.Value = len(c.site.files), func(marker string, item int) driver.Value {
+	args.Items, args.Value = len(c.site.objects), func(marker string, item int) driver.Value {
 		if marker == "object" {
-			return c.site.files[item].object()
+			return c.site.objects[item]
 		}
 		return others(marker, item)
 	}

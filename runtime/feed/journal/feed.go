@@ -20,6 +20,8 @@ type feed struct {
 	lacks  []string
 	record Record
 	site   *site
+	// located is true once the receipt's position has been looked for at the site.
+	located bool
 
 	// stored is the last receipt seen, which was committed at about storedAt.
 	// ahead is a later one with nothing to apply between the two.
@@ -50,8 +52,8 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	if err != nil {
 		return nil, err
 	}
-	first := f.site == nil
-	if first {
+	first := f.site == nil || !f.located
+	if f.site == nil {
 		if err := f.survey(ctx, src); err != nil {
 			return nil, err
 		}
@@ -64,6 +66,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	if err != nil {
 		return nil, err
 	}
+	f.located = true
 	s.chain.resume(&r, in)
 	s.place = r.place()
 	switch {
@@ -129,7 +132,8 @@ func (s *scan) restart(ctx context.Context, lost string) error {
 	return nil
 }
 
-// takeFormats follows a program that was generated anew, or a site that has gained an optional column or widened one.
+// takeFormats follows a program that was generated anew, a site that has gained an optional
+// column or widened one, or a table that has stopped alone or been mended.
 func (s *scan) takeFormats(ctx context.Context) error {
 	if err := s.survey(ctx, s.src); err != nil {
 		return err

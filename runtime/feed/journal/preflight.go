@@ -16,6 +16,10 @@ func (c *Capture) Needs(tables []*ccd.Table, lacks []string) ibmi.Needs {
 }
 
 func (f *feed) examine(ctx context.Context, src ccd.Source) (findings []*ccd.Problem) {
+	survey := func(ctx context.Context, src ccd.Source) (err error) {
+		findings, err = f.Survey(ctx, src)
+		return err
+	}
 	settings := func(ctx context.Context, src ccd.Source) error {
 		return src.Query(ctx, f.SQL.Settings, named("library", f.site.library, "journal", f.Name), func(row value.Image) error {
 			findings = append(findings, f.judgeSettings(row)...)
@@ -23,7 +27,7 @@ func (f *feed) examine(ctx context.Context, src ccd.Source) (findings []*ccd.Pro
 		})
 	}
 	// Each step needs those before it.
-	for _, step := range []func(context.Context, ccd.Source) error{f.examineRelease, f.survey, settings, f.tryReading} {
+	for _, step := range []func(context.Context, ccd.Source) error{f.examineRelease, survey, settings, f.tryReading} {
 		if err := step(ctx, src); err != nil {
 			return append(findings, ccd.AsProblem(err))
 		}

@@ -61,6 +61,7 @@ type slot struct {
 type fileState struct {
 	Table string `json:"table"`
 	// Format is a checksum of the site's record format and the file's system name.
+	// It is 0 while the table has stopped alone, and its entries are not read.
 	Format uint32 `json:"format"`
 	// Until is the last place at which the format may have been another. The
 	// entries up to it are passed over, and a reconcile stands in for them.

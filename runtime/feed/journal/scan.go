@@ -205,6 +205,9 @@ func (s *scan) takeEvent(ctx context.Context, e *entry, what event) error {
 		// The format is right now, but may have been another in between.
 		file.Until = s.chain.end()
 		s.reconcile(ccd.Gap, e.table)
+		if s.site.files[e.table].fault != nil {
+			return nil
+		}
 		s.warn(&ccd.Problem{
 			Class: ccd.Notice, Table: file.Table,
 			What: "the file or its journaling was changed (entry " + e.code + " " + e.kind + "), so the table is reconciled",
@@ -215,7 +218,7 @@ func (s *scan) takeEvent(ctx context.Context, e *entry, what event) error {
 
 func (s *scan) reconcile(why ccd.Reason, tables ...int) {
 	b := s.batch
-	if b.Reconcile == "" || why == ccd.Gap {
+	if b.Reconcile == "" || b.Reconcile == ccd.Unnamed || why == ccd.Gap {
 		b.Reconcile = why
 	}
 	for _, table := range tables {
@@ -264,6 +267,7 @@ func (s *scan) finish() *ccd.Batch {
 	r.Needed = s.chain.holding(oldest).String()
 
 	b.Receipt, b.Note = r.encode(), "oldest receiver still needed: "+r.Needed
+	b.Stopped = s.site.faults()
 	if b.Backlog = s.chain.end() - s.place; b.Backlog == 0 && len(r.Halves) > 0 {
 		b.Backlog, b.Pairing = 1, true
 	}

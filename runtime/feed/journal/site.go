@@ -19,7 +19,8 @@ type site struct {
 	// library is the journal's.
 	library string
 	files   []file
-	// byObject gives the position of each table in files.
+	// objects names the files whose entries are read, and byObject gives the position of each in files.
+	objects  []string
 	byObject map[string]int
 }
 
@@ -28,6 +29,8 @@ type file struct {
 	format        uint32
 	// resized is as in Record.
 	resized []*Field
+	// fault is nil unless the table has stopped alone.
+	fault *ccd.Problem
 }
 
 // object is the file as an entry names it, less the member.
@@ -52,25 +55,43 @@ func named(pairs ...string) ccd.Args {
 	}}
 }
 
+// Survey looks at every table afresh, and gives the faults of those that stop alone.
+func (f *feed) Survey(ctx context.Context, src ccd.Source) ([]*ccd.Problem, error) {
+	if err := f.survey(ctx, src); err != nil {
+		return nil, err
+	}
+	return f.site.faults(), nil
+}
+
+func (s *site) faults() (faults []*ccd.Problem) {
+	for _, found := range s.files {
+		if found.fault != nil {
+			faults = append(faults, found.fault)
+		}
+	}
+	return faults
+}
+
 // survey reads the site's names. It fails unless each table has a format that
-// its decoder can read, and is in the journal.
+// its decoder can read and is in the journal, or else stops alone.
 func (f *feed) survey(ctx context.Context, src ccd.Source) error {
 	f.site = nil
 	s := &site{library: src.Library(f.Library), byObject: map[string]int{}}
 	for i, t := range f.tables {
 		found, err := f.surveyFile(ctx, src, i)
-		if err != nil {
+		if err := f.stopAlone(&found, err); err != nil {
 			return err
 		}
-		if t.Source.Library == f.Library {
+		if t.Source.Library == f.Library && found.library != "" {
 			s.library = found.library
 		}
-		s.files, s.byObject[found.object()] = append(s.files, found), i
+		s.files = append(s.files, found)
 	}
 
 	journals, asked := map[string]string{}, map[string]bool{}
-	for i, found := range s.files {
-		if !asked[found.library] {
+	for i := range s.files {
+		found := &s.files[i]
+		if found.fault == nil && !asked[found.library] {
 			asked[found.library] = true
 			err := src.Query(ctx, f.SQL.Journaled, named("library", found.library), func(row value.Image) error {
 				journals[found.library+"/"+trimmed(row[0])] = trimmed(row[1]) + "/" + trimmed(row[2])
@@ -80,21 +101,51 @@ func (f *feed) survey(ctx context.Context, src ccd.Source) error {
 				return err
 			}
 		}
-		p := &ccd.Problem{Class: ccd.Schema, Table: f.tables[i].Name}
-		switch have, want := journals[found.String()], s.library+"/"+f.Name; have {
-		case want:
-			continue
-		case "":
-			p.What = fmt.Sprintf("%s is not journaled, or the profile may not see its journal", found)
-			p.Remedy = fmt.Sprintf("Run STRJRNPF FILE(%s) JRN(%s) IMAGES(*BOTH), or give the profile *USE to the journal", found, want)
-		default:
-			p.What = fmt.Sprintf("%s is journaled to %s, not %s", found, have, want)
-			p.Remedy = "Name that journal under capture in ccdgen.yaml, or see the site's libraries in deploy.yaml"
+		if found.fault == nil {
+			misplaced := requireJournal(f.tables[i].Name, *found, journals[found.String()], s.library+"/"+f.Name)
+			if err := f.stopAlone(found, misplaced); err != nil {
+				return err
+			}
 		}
-		return p
+		if found.fault == nil {
+			s.objects = append(s.objects, found.object())
+			s.byObject[found.object()] = i
+		}
+	}
+	if len(s.objects) == 0 {
+		s.objects = []string{noObject}
 	}
 	f.site = s
 	return nil
+}
+
+// noObject is no file's name. A list in SQL cannot be empty.
+const noObject = "*NONE"
+
+// stopAlone gives a file the fault that stops its table alone, and gives any other back.
+func (f *feed) stopAlone(found *file, err error) error {
+	p := ccd.AsProblem(err)
+	if p == nil || !f.StopsAlone(p.Table) {
+		return err
+	}
+	found.fault = p
+	found.format = 0
+	return nil
+}
+
+func requireJournal(table string, found file, have, want string) error {
+	p := &ccd.Problem{Class: ccd.Schema, Table: table}
+	switch have {
+	case want:
+		return nil
+	case "":
+		p.What = fmt.Sprintf("%s is not journaled, or the profile may not see its journal", found)
+		p.Remedy = fmt.Sprintf("Run STRJRNPF FILE(%s) JRN(%s) IMAGES(*BOTH), or give the profile *USE to the journal", found, want)
+	default:
+		p.What = fmt.Sprintf("%s is journaled to %s, not %s", found, have, want)
+		p.Remedy = "Name that journal under capture in ccdgen.yaml, or see the site's libraries in deploy.yaml"
+	}
+	return p
 }
 
 const regenerate = "Run ccdgen introspect and go generate, and deploy. The new program reconciles the table and goes on"

@@ -146,7 +146,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		job.Stalled = poll.Started
 	}
 	switch {
-	case t.NeedsRepair || t.Waiting > 0 || t.Problem != nil:
+	case t.NeedsRepair || t.Waiting > 0 || t.Problem != nil || t.Stopped != nil:
 	case drained:
 		job.Fresh = cmp.Or(t.AsOf, poll.Started)
 	case t.Lag > 0 && t.Changes > 0 && t.Walked == 0:
@@ -171,6 +171,8 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	switch {
 	case t.Problem != nil:
 		r.trouble(who, t.Problem)
+	case t.Stopped != nil:
+		r.trouble(who, t.Stopped)
 	case t.NeedsRepair:
 		r.trouble(who, needsRepair)
 	case t.Waiting > 0:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"text/tabwriter"
 	"time"
@@ -40,7 +41,9 @@ type Status struct {
 	Table string `json:"table"`
 	// Tables names the job's tables, unless it has one and bears its name.
 	Tables []string `json:"tables,omitempty"`
-	State  State    `json:"state"`
+	// StoppedTables names those of them that have stopped alone.
+	StoppedTables []string `json:"stopped_tables,omitempty"`
+	State         State    `json:"state"`
 	// LagSeconds is how far MySQL may be behind the site. It is nil if that has never been known.
 	LagSeconds  *float64  `json:"lag_seconds"`
 	Backlog     int64     `json:"backlog"`
@@ -102,6 +105,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		reconciling = reconciling || p.Reconciling()
 		all.NeedsRepair, all.Waiting, all.Walk = all.NeedsRepair || p.NeedsRepair, all.Waiting+p.Waiting, cmp.Or(all.Walk, p.Walk)
 	}
+	stops := progress.Stops(spec)
+	s.StoppedTables = slices.Sorted(maps.Keys(stops))
 	// A walk may have been started, and have stopped, since the job was idle.
 	if check.Clear && all.Walk == nil {
 		job.Fault, job.Backlog, job.Stalled = outcome.Fault{}, 0, time.Time{}
@@ -135,6 +140,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case limits.late(check, s.LastSuccess):
 		s.unpolled = true
 		return is(NotPolled, "no process has polled the site when it was due", "Start run or its missing shard, or see why it hangs")
+	case len(stops) > 0:
+		return is(Stopped, stops.Problem().Fault(), stops.Problem().Remedy)
 	case limits.Stall > 0 && !job.Stalled.IsZero() && time.Since(later(job.Stalled, job.Succeeded)) > limits.Stall:
 		return is(Stalled, "the job has work and takes its turns, but makes no progress", "Run it with --debug-job, and look at the head of its change table")
 	case warned && job.Warning.Class == ccd.Alert.String():

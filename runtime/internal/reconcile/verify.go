@@ -45,8 +45,9 @@ const (
 // Verify fills in the checks, which must be Comparable. Suspects of all tables
 // share their waits, so a site costs one Settle and not one a table.
 func (v *Verifier) Verify(ctx context.Context, checks []*Check) {
+	looks := map[*ccd.Job]ccd.Findings{}
 	for _, c := range checks {
-		err := v.begin(ctx, c)
+		err := v.begin(ctx, c, looks)
 		for _, order := range []ccd.Order{ccd.Current, ccd.Sweep} {
 			if err == nil {
 				err = v.scan(ctx, checks, c, order)
@@ -60,12 +61,24 @@ func (v *Verifier) Verify(ctx context.Context, checks []*Check) {
 }
 
 // begin finds out which form of its statements the site takes, and where its queue stands.
-func (v *Verifier) begin(ctx context.Context, c *Check) error {
+// A table that has stopped alone is not compared, since its changes are not on their way.
+func (v *Verifier) begin(ctx context.Context, c *Check, looks map[*ccd.Job]ccd.Findings) error {
 	return v.read(ctx, func(src ccd.Source) (err error) {
-		if c.lacks, c.Warning, err = c.Job.Inspect(ctx, src, c.Job.Spec); err != nil {
-			return err
+		seen, known := looks[c.Job]
+		if !known {
+			if seen, err = c.Job.Examine(ctx, src); err != nil {
+				return err
+			}
+			looks[c.Job] = seen
 		}
-		_, err = v.progress(ctx, c)
+		c.lacks, c.Warning = seen.Lacks, seen.Warning
+		if stopped := seen.Stops.Of(c.Table.Name); stopped != nil {
+			return stopped
+		}
+		p, err := v.progress(ctx, c)
+		if err == nil && p.Table(c.Table.Name).Stopped != nil {
+			_, err = c.Job.Store.Drift(ctx, c.Table)
+		}
 		return err
 	})
 }

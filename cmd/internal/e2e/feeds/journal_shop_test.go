@@ -2,6 +2,8 @@ package feeds
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -25,8 +27,15 @@ func journalProject() rig.Project {
 }
 
 func newJournalShop(t *testing.T) *journalShop {
+	return newShopOf(t, journalProject())
+}
+
+func newShopOf(t *testing.T, project rig.Project) *journalShop {
 	t.Parallel()
-	s := &journalShop{rig.New(t, journalProject(), rig.MySQL(t)), new(atomic.Int64)}
+	s := &journalShop{rig.New(t, project, rig.MySQL(t)), new(atomic.Int64)}
+	if _, err := os.Stat(filepath.Join(project.Dir, "schemas", "web.sql")); err == nil {
+		s.Must(s.DB.CreateOwnTables(t.Context(), project.Dir))
+	}
 	s.AddSite("1", "store")
 	sim.SetHook(s.Site.Path, func(_ context.Context, statement string, done bool) error {
 		if done && strings.Contains(statement, "walk_first.sql") {
@@ -41,7 +50,10 @@ func newJournalShop(t *testing.T) *journalShop {
 
 // contacted has made first contact.
 func contacted(t *testing.T) *journalShop {
-	s := newJournalShop(t)
+	return newJournalShop(t).contact()
+}
+
+func (s *journalShop) contact() *journalShop {
 	s.sync()
 	s.reconciles.Store(0)
 	return s

@@ -94,11 +94,11 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 	if err != nil {
 		return err
 	}
-	lacks, _, err := j.Inspect(ctx, src, j.Spec)
+	seen, err := j.Examine(ctx, src)
 	if err != nil {
 		return err
 	}
-	batch, err := nextBatch(ctx, link, j, lacks, stored.Receipt)
+	batch, err := nextBatch(ctx, link, j, seen.Lacks, stored.Receipt)
 	if err != nil {
 		return err
 	}
@@ -109,13 +109,16 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 	}
 
 	for _, t := range site.Mirrors(j) {
+		if seen.Stops.Of(t.Name) != nil {
+			continue
+		}
 		check := newCheck(ctx, target.Store, j, t)
 		if check.Absent {
 			p.note("setup would create " + t.Target.Name)
 		} else if _, err := target.Store.Drift(ctx, t); err != nil {
 			return err
 		}
-		differences, err := check.Preview(ctx, link.Tables(), lacks, batch)
+		differences, err := check.Preview(ctx, link.Tables(), seen.Lacks, batch)
 		if err != nil {
 			return err
 		}
@@ -123,6 +126,9 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 			p.counts[found.Kind]++
 			lines.print(j.Site.ID, t, actions[found.Kind], found)
 		}
+	}
+	if stopped := seen.Stops.Problem(); stopped != nil {
+		return stopped
 	}
 	return p.judgeBadRows(batch)
 }

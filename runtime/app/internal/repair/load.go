@@ -201,6 +201,15 @@ func (l *loader) runTask(ctx context.Context, task *loadTask) error {
 	if err := l.set.Target.RefuseRetired(ctx, j.Site.ID); err != nil {
 		return err
 	}
+	p, err := j.Progress(ctx)
+	if err != nil {
+		return err
+	}
+	if stopped := p.Stops(j.Spec).Problem(); stopped != nil {
+		stopped.Site = j.Site.ID
+		stopped.What += ", so only the other tables of " + j.Spec.Name + " were loaded"
+		return stopped
+	}
 	// Other processes may have written any of the chunks, so it is the source that counts the rows.
 	var rows int64
 	for _, t := range site.Mirrors(j) {
@@ -230,9 +239,9 @@ func (l *loader) prepare(ctx context.Context, link *site.Link, task *loadTask) *
 	if task.begun {
 		return nil
 	}
-	lacks, _, err := j.Inspect(ctx, src, j.Spec)
+	found, err := j.Examine(ctx, src)
 	if err == nil {
-		err = l.begin(ctx, task, lacks)
+		err = l.begin(ctx, task, found.Lacks)
 	}
 	p := ccd.AsProblem(err)
 	if p != nil {

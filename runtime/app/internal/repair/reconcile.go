@@ -24,7 +24,7 @@ const notMirrored = "it is no mirror of a source that can be read"
 // unfinished gives the job's unfinished reconcile and its table, or nil.
 func unfinished(j *ccd.Job, p *ccd.Progress) (*ccd.Walk, *ccd.Table) {
 	for _, t := range j.Spec.Tables {
-		if state := p.Table(t.Name).Walk; state != nil {
+		if state := p.Table(t.Name).Walk; state != nil && p.Table(t.Name).Stopped == nil {
 			return state, t
 		}
 	}

@@ -65,6 +65,9 @@ func drainJob(ctx context.Context, link *Link, j *ccd.Job, until time.Time, log 
 		if !backlog.drainedBy(r, elapsed) {
 			return false, nil
 		}
+		if r.Stopped != nil {
+			return false, r.Stopped
+		}
 		return pauseUnlessOwing(ctx, j, until)
 	})
 }

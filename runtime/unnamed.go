@@ -1,0 +1,29 @@
+package ccd
+
+// Unnamed is the reason for the reconcile that stands for a change whose key the feed cannot read.
+const Unnamed Reason = "change with no key"
+
+// reconcileFor is Reconcile, except that a table which is reconciled at every change gets to
+// the end of each pass. Another then follows, for the rows that had been passed.
+func (t *TableProgress) reconcileFor(why Reason) {
+	switch {
+	case why != Unnamed || t.Walk == nil:
+		t.Reconcile(why)
+	case t.Walk.Started:
+		t.Again = true
+	}
+}
+
+// reconciling gives a table that is being reconciled, or nil. Those that may never be done come last.
+func (t *turn) reconciling() (last *Table) {
+	for _, table := range t.Spec.Tables {
+		switch part := t.progress.Table(table.Name); {
+		case part.Walk == nil || part.Stopped != nil:
+		case part.Walk.Reason != Unnamed && (part.Walk.Reason != LoneImage || !t.Spec.stopsAlone(table.Name)):
+			return table
+		case last == nil || part.Walk.Started && !t.progress.Table(last.Name).Walk.Started:
+			last = table
+		}
+	}
+	return last
+}
