@@ -114,8 +114,13 @@ func (v *verification) verifySite(ctx context.Context, s *site.Site) (verdicts [
 		}
 	}
 	v.compare(ctx, link, checks, v.found)
+	warned := map[string]bool{}
 	for _, c := range checks {
 		verdicts = append(verdicts, verdictOf(c))
+		if p := c.Warning; p != nil && !warned[p.Fault()] {
+			warned[p.Fault()] = true
+			v.board.Above(func() { v.log.Warn(p.Fault(), "site", s.ID, "remedy", p.Remedy) })
+		}
 	}
 	if v.repair {
 		v.repairSite(ctx, link, checks, verdicts)

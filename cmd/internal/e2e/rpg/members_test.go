@@ -1,0 +1,83 @@
+package rpg
+
+import "testing"
+
+const allSales = "SELECT member_name, rrn, item FROM sales ORDER BY 1, 2"
+
+// addMember adds a member, with an alias of its own name and the file's first letter.
+func (s *shop) addMember(file, member string) {
+	s.T.Helper()
+	s.cl("CHGPF FILE(APPLIB/"+file+") MAXMBRS(*NOMAX)", "ADDPFM FILE(APPLIB/"+file+") MBR("+member+")")
+	s.SQL("CREATE OR REPLACE ALIAS APPLIB." + file[:1] + member + " FOR APPLIB." + file + " (" + member + ")")
+}
+
+func TestEveryMemberIsFollowed(t *testing.T) {
+	eachFeed(t, memberFeeds, func(s *shop) {
+		s.Settings += "batch_rows: 2\n"
+		s.addMember("SALES", "Y2025")
+		s.addMember("SALES", "EMPTY")
+		s.addMember("SALES", "A#$@")
+		s.SQL("INSERT INTO SALES VALUES ('F', 1); INSERT INTO SY2025 VALUES ('A', 1), ('B', 1), ('C', 1); INSERT INTO SA#$@ VALUES ('S', 1)")
+		s.sync()
+		s.Want(allSales, "A#$@ 1 S, SALES 1 F, Y2025 1 A, Y2025 2 B, Y2025 3 C")
+		s.App(0, "check")
+		s.App(0, "load --table sales", "loaded, 5 rows")
+
+		s.SQL("DELETE FROM SY2025 WHERE ITEM = 'A'; UPDATE SALES SET ITEM = 'G'")
+		s.cl("RGZPFM FILE(APPLIB/SALES) MBR(Y2025)", "RMVM FILE(APPLIB/SALES) MBR(A#$@)")
+		s.sync()
+		s.Want(allSales, "SALES 1 G, Y2025 1 B, Y2025 2 C")
+
+		s.SQL("INSERT INTO SY2025 VALUES ('D', 1), ('E', 1), ('F', 1); DELETE FROM SY2025 WHERE ITEM > 'D'")
+		s.cl("RNMM FILE(APPLIB/SALES) MBR(Y2025) NEWMBR(OLD)", "CLRPFM FILE(APPLIB/SALES) MBR(SALES)")
+		s.sync()
+		s.Want(allSales, "OLD 1 B, OLD 2 C, OLD 3 D")
+
+		s.addMember("SALES", "COPIED")
+		s.quiet("INSERT INTO SCOPIED VALUES ('Q', 1)")
+		s.cl("RMVM FILE(APPLIB/SALES) MBR(SALES)")
+		s.sync()
+		s.Want(allSales, "COPIED 1 Q, OLD 1 B, OLD 2 C, OLD 3 D")
+	})
+}
+
+func TestOnlyTheListedMembersArrive(t *testing.T) {
+	eachFeed(t, memberFeeds, func(s *shop) {
+		const prices = "SELECT price_list, item, amt FROM prices ORDER BY 1, 2"
+		s.addMember("PRICES", "Y2026")
+		s.addMember("PRICES", "DRAFT")
+		s.sync()
+		s.SQL("INSERT INTO PRICES VALUES ('A', 1); INSERT INTO PY2026 VALUES ('A', 2), ('B', 3); INSERT INTO PDRAFT VALUES ('A', 4), ('Z', 5)")
+		s.sync()
+		s.SQL("DELETE FROM PDRAFT WHERE ITEM = 'A'; UPDATE PY2026 SET ITEM = 'C' WHERE ITEM = 'B'")
+		s.sync()
+		s.Want(prices, "PRICES A 1.00, Y2026 A 2.00, Y2026 C 3.00")
+
+		s.DB.Script(s.T, `INSERT INTO prices VALUES (1, 'DRAFT', 'Z', 5), (1, 'Y20"); x', 'A', 1), (1, 'Y2030', 'A', 1)`)
+		s.App(1, "verify", `extra.*\*MEMBER=DRAFT`)
+		s.App(0, "verify --repair")
+		s.Want(prices, "PRICES A 1.00, Y2026 A 2.00, Y2026 C 3.00")
+	})
+}
+
+func TestAFileThatIsGoneIsNoEmptyOne(t *testing.T) {
+	eachFeed(t, memberFeeds, func(s *shop) {
+		s.SQL("INSERT INTO SALES VALUES ('F', 1)")
+		s.sync()
+		s.quiet("DROP TABLE SALES")
+		s.App(1, "run --once", "APPLIB.SALES is not at the site")
+		s.Want(allSales, "SALES 1 F")
+	})
+}
+
+func TestNobodyGetsTheFirstMemberUntold(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.addMember("ITEMS", "OTHER")
+		const told = "APPLIB.ITEMS has 2 members, and only the first is replicated"
+		for _, command := range []string{"check", "load", "verify", "run --once", "status"} {
+			s.App(0, command, told, "members: all")
+		}
+		s.addMember("MOVES", "OTHER")
+		s.App(1, "run --once", "APPLIB.MOVES has 2 members, each with its own record numbers")
+	})
+}

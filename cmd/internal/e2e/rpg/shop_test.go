@@ -1,0 +1,115 @@
+package rpg
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
+	identity "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/identity"
+	scan "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/scan"
+	sqlrep "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/sqlrep"
+	timestamp "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/timestamp"
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
+	"github.com/ccdgen/ccdgen/generator/catalog"
+	"github.com/ccdgen/ccdgen/generator/config"
+	ccd "github.com/ccdgen/ccdgen/runtime"
+)
+
+// feed names a config of the fixture.
+type feed string
+
+const (
+	byIdentity  feed = "identity"
+	byTimestamp feed = "timestamp"
+	bySQLRep    feed = "sqlrep"
+	byScan      feed = "scan"
+)
+
+var (
+	numberFeeds = []feed{byIdentity, byTimestamp, bySQLRep, byScan}
+	memberFeeds = []feed{byIdentity, byTimestamp, byScan}
+
+	projects = map[feed]*ccd.Project{
+		byIdentity: identity.Project(identity.Hooks{}), byTimestamp: timestamp.Project(timestamp.Hooks{}),
+		bySQLRep: sqlrep.Project(sqlrep.Hooks{}), byScan: scan.Project(scan.Hooks{}),
+	}
+)
+
+// shop is a deployment of the one site 1, which has been set up and loaded.
+type shop struct {
+	*rig.Rig
+	feed feed
+	link *proxy.Proxy
+}
+
+// eachFeed runs a test with MySQL for each feed, and with MariaDB for the first.
+func eachFeed(t *testing.T, feeds []feed, test func(*shop)) {
+	t.Parallel()
+	run := func(f feed, flavor server.Flavor) {
+		t.Run(fmt.Sprint(f, ",", flavor), func(t *testing.T) {
+			t.Parallel()
+			test(newShop(t, f, rig.Shared(t, flavor)))
+		})
+	}
+	for _, f := range feeds {
+		run(f, server.MySQL)
+	}
+	run(feeds[0], server.MariaDB)
+}
+
+func newShop(t *testing.T, f feed, db *rig.Database) *shop {
+	project := fixtures.Project("rpg", projects[f])
+	path := filepath.Join(project.Dir, "schemas", string(f)+".yaml")
+	project.Oracle = func(string) (*oracle.Oracle, error) { return oracle.Load(path) }
+	s := &shop{Rig: rig.New(t, project, db), feed: f}
+	s.link, s.Target = db.Proxy(t)
+	s.Settings = "verify_settle: 1ms\n"
+
+	cfg, err := config.Load(path)
+	s.Must(err)
+	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
+	s.Must(err)
+	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
+	s.Must(err)
+	s.Adopt("1", "store", machine)
+	s.App(0, "setup")
+	s.App(0, "load")
+	return s
+}
+
+// cl runs commands at the site, a line each.
+func (s *shop) cl(commands ...string) {
+	s.T.Helper()
+	for _, command := range commands {
+		s.SQL("CALL QSYS2.QCMDEXC('" + command + "')")
+	}
+}
+
+// quiet changes the source without capture.
+func (s *shop) quiet(script string) {
+	s.T.Helper()
+	s.Must(s.Site.ScriptUncaptured(s.T.Context(), script, nil))
+}
+
+// sync runs once, after which MySQL must equal the site, and say so.
+func (s *shop) sync() {
+	s.T.Helper()
+	s.App(0, "run --once")
+	s.Equal()
+	s.App(0, "verify")
+}
+
+// moves gives an INSERT of the records 1 to n, whose QTY is their number and whose ITEM runs the other way.
+func moves(n int) string {
+	list := make([]string, n)
+	for i := range list {
+		list[i] = fmt.Sprintf("('I%05d', %d, 0)", n-i, i+1)
+	}
+	return "INSERT INTO MOVES VALUES " + strings.Join(list, ", ") + ";"
+}
