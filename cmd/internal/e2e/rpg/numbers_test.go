@@ -156,7 +156,7 @@ func TestABadRecordIsRejectedAndRetriedByItsNumber(t *testing.T) {
 		s.App(-1, "run --once")
 		s.Want(allMoves, "2 B 2")
 		s.quiet("UPDATE MOVES SET MOVED = 0 WHERE QTY = 1")
-		s.App(0, "rejects retry --all")
+		s.App(0, "rejects retry")
 		s.sync()
 	})
 }
