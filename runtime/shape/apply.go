@@ -8,8 +8,9 @@ import (
 )
 
 // run is one use of a Mirror on one site's table.
-type run[K, R comparable] struct {
-	*Mirror[K, R]
+type run struct {
+	*settings
+	codec rowCodec
 	w     *ccd.Work
 	order ccd.Order
 	// keyAt and mappedAt are the positions in an image of the key's and the mapped columns.
@@ -21,24 +22,24 @@ type run[K, R comparable] struct {
 	sql            []byte
 
 	// atSource holds what has been re-read.
-	atSource map[K]sourceRow[R]
+	atSource map[keyID]sourceRow
 	// causes is nil unless the table is a staging table.
-	causes map[K]cause[R]
+	causes map[keyID]cause
 	// survives holds the Unsourced entries whose old key another row has taken, which stays.
 	survives map[*ccd.Entry]bool
 	// unsure holds the keys that a change of a row outside the filter may have vacated.
-	unsure []K
+	unsure []keyID
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
-	movesOn map[*ccd.Entry]K
+	movesOn map[*ccd.Entry]keyID
 	// rejected holds the changes that could not be read.
 	rejected []*ccd.Entry
 	// knot is nil unless waiting keys are being written.
-	knot *pending[K, R]
-	writer[K, R]
+	knot *pending
+	writer
 }
 
-func (m *Mirror[K, R]) start(w *ccd.Work) *run[K, R] {
-	r := &run[K, R]{Mirror: m, w: w, keyAt: w.Table.Source.KeyColumns(), atSource: map[K]sourceRow[R]{}, movesOn: map[*ccd.Entry]K{}}
+func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
+	r := &run{settings: of, codec: codec, w: w, keyAt: w.Table.Source.KeyColumns(), atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{}}
 	for i, c := range w.Table.Source.Columns {
 		if c.Target != "" {
 			r.mappedAt = append(r.mappedAt, i)
@@ -47,12 +48,7 @@ func (m *Mirror[K, R]) start(w *ccd.Work) *run[K, R] {
 	return r
 }
 
-// Apply implements ccd.Shape.
-func (m *Mirror[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) error {
-	return m.start(w).apply(ctx, order, entries)
-}
-
-func (r *run[K, R]) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) error {
+func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) error {
 	r.order = order
 	changes, err := r.decodeAll(ctx, order, entries)
 	if err != nil {
@@ -104,8 +100,8 @@ func (r *run[K, R]) apply(ctx context.Context, order ccd.Order, entries []ccd.En
 }
 
 // keysOf gives the keys that changes name, some more than once. It is lazy, since few batches need them.
-func keysOf[K, R comparable](changes []ccd.Change[K, R]) func() []K {
-	return func() (keys []K) {
+func keysOf(changes []change) func() []keyID {
+	return func() (keys []keyID) {
 		for i := range changes {
 			if vacates(&changes[i]) {
 				keys = append(keys, changes[i].Old)
@@ -126,7 +122,7 @@ type plan struct {
 
 // writeAll writes in bulk. A stretch that MySQL refuses is undone and halved,
 // until the fault lands on the row that has it, and each that passes doubles the next.
-func (r *run[K, R]) writeAll(ctx context.Context, p plan) error {
+func (r *run) writeAll(ctx context.Context, p plan) error {
 	size := p.count
 	for done := 0; done < p.count; {
 		size = min(size, p.count-done)
@@ -151,7 +147,7 @@ func (r *run[K, R]) writeAll(ctx context.Context, p plan) error {
 	return nil
 }
 
-func (r *run[K, R]) writeStretch(ctx context.Context, p plan, first, end int) error {
+func (r *run) writeStretch(ctx context.Context, p plan, first, end int) error {
 	r.undo = r.undo[:0]
 	// Net effects on a plain table can simply be written twice.
 	if r.held != nil && !r.singly {
@@ -167,7 +163,7 @@ func (r *run[K, R]) writeStretch(ctx context.Context, p plan, first, end int) er
 	return r.flush(ctx)
 }
 
-func (r *run[K, R]) undoStretch(ctx context.Context) error {
+func (r *run) undoStretch(ctx context.Context) error {
 	r.undo.run()
 	r.queued = nil
 	for v := range r.queues {

@@ -3,7 +3,6 @@ package shape
 import (
 	"bytes"
 	"context"
-	"hash/maphash"
 	"slices"
 	"strconv"
 
@@ -11,21 +10,18 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// Rows implements ccd.Copy.
-func (m *Mirror[K, R]) Rows(ctx context.Context, w *ccd.Work) (n int64, err error) {
-	err = m.start(w).query(ctx, m.Count, make([]step[K, R], 1), 0, func(cells value.Image) (err error) {
+func (r *run) countRows(ctx context.Context) (n int64, err error) {
+	err = r.query(ctx, r.Count, make([]step, 1), 0, func(cells value.Image) (err error) {
 		n, err = strconv.ParseInt(cells[0].Text, 10, 64)
 		return err
 	})
 	return n, err
 }
 
-// Keys implements ccd.Copy.
-func (m *Mirror[K, R]) Keys(ctx context.Context, w *ccd.Work, cursor value.Image, limit int) (keys []value.Image, err error) {
-	r := m.start(w)
-	statement, after := m.KeysFirst, make([]step[K, R], 1)
+func (r *run) keysAfter(ctx context.Context, cursor value.Image, limit int) (keys []value.Image, err error) {
+	statement, after := r.KeysFirst, make([]step, 1)
 	if cursor != nil {
-		statement = m.KeysNext
+		statement = r.KeysNext
 		if after[0].old, err = r.scanKey(cursor); err != nil {
 			return nil, err
 		}
@@ -37,11 +33,11 @@ func (m *Mirror[K, R]) Keys(ctx context.Context, w *ccd.Work, cursor value.Image
 	return keys, err
 }
 
-// Compare implements ccd.Copy.
-func (m *Mirror[K, R]) Compare(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) ([]ccd.Difference, error) {
+func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry) ([]ccd.Difference, error) {
 	var differences []ccd.Difference
+	w := r.w
 	reading := *w
-	r := m.start(&reading)
+	r.w = &reading
 	r.order = order
 	reading.Reject = func(_ context.Context, e *ccd.Entry, why *ccd.Problem) error {
 		image := e.After
@@ -66,7 +62,7 @@ func (m *Mirror[K, R]) Compare(ctx context.Context, w *ccd.Work, order ccd.Order
 	if err := r.settle(ctx, order, outcomes); err != nil {
 		return nil, err
 	}
-	keys := make([]K, 0, len(outcomes))
+	keys := make([]keyID, 0, len(outcomes))
 	wanted := outcomes[:0]
 	for _, o := range outcomes {
 		switch found := r.atSource[o.key]; {
@@ -83,7 +79,7 @@ func (m *Mirror[K, R]) Compare(ctx context.Context, w *ccd.Work, order ccd.Order
 	}
 	for _, o := range wanted {
 		if d, differs := r.difference(o.row, current[o.key]); differs {
-			d.Key, d.Again = m.Codec.SourceKey(o.key), *o.entry
+			d.Key, d.Again = r.codec.sourceKey(o.key), *o.entry
 			if d.Again.Doubt = true; order != ccd.Sweep {
 				d.Again = ccd.DoubtKey(w.Table, d.Key)
 			}
@@ -93,9 +89,7 @@ func (m *Mirror[K, R]) Compare(ctx context.Context, w *ccd.Work, order ccd.Order
 	return differences, nil
 }
 
-// ChangedKeys gives every key that the entries name, spelled as in a Difference.
-func (m *Mirror[K, R]) ChangedKeys(w *ccd.Work, entries []ccd.Entry) (keys []value.Image) {
-	r := m.start(w)
+func (r *run) changedKeys(entries []ccd.Entry) (keys []value.Image) {
 	for i := range entries {
 		for _, image := range []value.Image{entries[i].Before, entries[i].After} {
 			if image != nil {
@@ -108,29 +102,27 @@ func (m *Mirror[K, R]) ChangedKeys(w *ccd.Work, entries []ccd.Entry) (keys []val
 
 // spelledKey gives the key of an image in the one spelling that equal keys
 // share or, if it cannot be read, as the source sent it.
-func (r *run[K, R]) spelledKey(image value.Image) value.Image {
+func (r *run) spelledKey(image value.Image) value.Image {
 	if key, bad := r.decodeKey(image); bad == nil {
-		return r.Codec.SourceKey(key)
+		return r.codec.sourceKey(key)
 	}
 	return ccd.Pick(nil, image, r.keyAt)
 }
 
-var stateSeed = maphash.MakeSeed()
-
-func (r *run[K, R]) difference(want *R, have *targetRow[R]) (d ccd.Difference, differs bool) {
+func (r *run) difference(want tableRow, have *targetRow) (d ccd.Difference, differs bool) {
 	switch {
-	case want == nil && have == nil, want != nil && have != nil && have.intact && have.row == *want:
+	case want == nil && have == nil, want != nil && have != nil && have.intact && r.codec.equal(have.row, want):
 		return d, false
 	case have == nil:
-		return ccd.Difference{Kind: ccd.Missing, State: maphash.Comparable(stateSeed, *want)}, true
+		return ccd.Difference{Kind: ccd.Missing, State: r.codec.hash(want)}, true
 	case want == nil:
-		return ccd.Difference{Kind: ccd.Extra, State: maphash.Comparable(stateSeed, have.row)}, true
+		return ccd.Difference{Kind: ccd.Extra, State: r.codec.hash(have.row)}, true
 	}
-	d = ccd.Difference{Kind: ccd.Different, State: maphash.Comparable(stateSeed, [2]R{*want, have.row})}
+	d = ccd.Difference{Kind: ccd.Different, State: r.codec.hash(want) - r.codec.hash(have.row)}
 	r.rowText.Reset()
 	r.keyed.Reset()
-	r.Codec.Encode(&r.rowText, want)
-	r.Codec.Encode(&r.keyed, &have.row)
+	r.codec.encode(&r.rowText, want)
+	r.codec.encode(&r.keyed, have.row)
 	for i, at := range r.mappedAt {
 		if !bytes.Equal(r.rowText.Literal(i), r.keyed.Literal(i)) {
 			d.Columns = append(d.Columns, r.w.Table.Source.Columns[at].Target)
@@ -143,7 +135,7 @@ func (r *run[K, R]) difference(want *R, have *targetRow[R]) (d ccd.Difference, d
 }
 
 // constants names the columns that are written but come from no source column.
-func (r *run[K, R]) constants() (names []string) {
+func (r *run) constants() (names []string) {
 	t := r.w.Table
 	for _, c := range t.Target.Columns {
 		mapped := slices.ContainsFunc(t.Source.Columns, func(from ccd.Column) bool { return from.Target == c.Name })

@@ -13,11 +13,11 @@ import (
 //
 // The row's present values take the place of the bad ones. If the row has gone
 // from its key, the later change that took it away does the rest.
-func (r *run[K, R]) corrected(ctx context.Context, e *ccd.Entry, later []ccd.Entry, fault *ccd.Problem) (c ccd.Change[K, R], bad *ccd.Problem, err error) {
+func (r *run) corrected(ctx context.Context, e *ccd.Entry, later []ccd.Entry, fault *ccd.Problem) (c change, bad *ccd.Problem, err error) {
 	if !r.mayBeCorrected() {
 		return c, fault, nil
 	}
-	c = ccd.Change[K, R]{Op: idle, Doubt: e.Doubt, Entry: e}
+	c = change{Op: idle, Doubt: e.Doubt, Entry: e}
 	// MySQL has never held a key that cannot be read. In a file, though, it may be a slip of the hand.
 	hadRow := false
 	if e.Before != nil && !r.wasFiltered(e) {
@@ -27,7 +27,7 @@ func (r *run[K, R]) corrected(ctx context.Context, e *ccd.Entry, later []ccd.Ent
 		}
 		hadRow = bad == nil
 	}
-	var now sourceRow[R]
+	var now sourceRow
 	stays := false
 	if e.Op != ccd.Delete {
 		c.Key, bad = r.decodeKey(e.After)
@@ -55,7 +55,7 @@ func (r *run[K, R]) corrected(ctx context.Context, e *ccd.Entry, later []ccd.Ent
 }
 
 // noteNextKey puts a key change into r.movesOn, with its new key or, if that is mistyped, the one to which later changes correct it.
-func (r *run[K, R]) noteNextKey(e *ccd.Entry, later []ccd.Entry) {
+func (r *run) noteNextKey(e *ccd.Entry, later []ccd.Entry) {
 	key, bad := r.decodeKey(e.After)
 	mistyped := ccd.Pick(nil, e.After, r.keyAt)
 	for i := 0; bad != nil && i < len(later); i++ {
@@ -75,19 +75,19 @@ func (r *run[K, R]) noteNextKey(e *ccd.Entry, later []ccd.Entry) {
 }
 
 // mayBeCorrected is true of changes, which may be older than the source's rows.
-func (r *run[K, R]) mayBeCorrected() bool {
+func (r *run) mayBeCorrected() bool {
 	return r.w.AskAgain && r.knot == nil && r.order <= ccd.Unordered && r.w.Table.Reread != nil && r.canAsk()
 }
 
 // rowNow re-reads the key of an image, even one that cannot be read.
-func (r *run[K, R]) rowNow(ctx context.Context, image value.Image) (now sourceRow[R], err error) {
+func (r *run) rowNow(ctx context.Context, image value.Image) (now sourceRow, err error) {
 	key, bad := r.decodeKey(image)
 	if bad == nil {
 		now, _, err = r.ask(ctx, key)
 		return now, err
 	}
 	if r.order == ccd.Unsourced {
-		return sourceRow[R]{bad: bad}, nil
+		return sourceRow{bad: bad}, nil
 	}
 	if r.w.Table.Source.HasInvalidKey(image) {
 		// The source cannot be asked for such a key. A reconcile stops at the row for as long as it is there.

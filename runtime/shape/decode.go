@@ -9,13 +9,22 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
+// change is a decoded entry. Its fields are as in ccd.Change.
+type change struct {
+	Op       ccd.Op
+	Old, Key keyID
+	Row      tableRow
+	Doubt    bool
+	Entry    *ccd.Entry
+}
+
 // decodeAll leaves out the entries that were rejected or that the filter makes idle.
-func (r *run[K, R]) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entry) ([]ccd.Change[K, R], error) {
+func (r *run) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entry) ([]change, error) {
 	if err := r.readKeyOnly(ctx, entries); err != nil {
 		return nil, err
 	}
-	changes := make([]ccd.Change[K, R], 0, len(entries))
-	rows := make([]R, len(entries))
+	changes := make([]change, 0, len(entries))
+	rows := r.codec.newRows(len(entries))
 	for i := range entries {
 		e := &entries[i]
 		if order == ccd.Sweep {
@@ -23,10 +32,10 @@ func (r *run[K, R]) decodeAll(ctx context.Context, order ccd.Order, entries []cc
 			if err != nil {
 				return nil, err
 			}
-			changes = append(changes, ccd.Change[K, R]{Op: ccd.Delete, Old: key, Entry: e})
+			changes = append(changes, change{Op: ccd.Delete, Old: key, Entry: e})
 			continue
 		}
-		c, bad := r.decode(e, &rows[i])
+		c, bad := r.decode(e, rows[i])
 		if bad != nil && r.w.AskAgain {
 			var err error
 			if c, bad, err = r.corrected(ctx, e, entries[i+1:], bad); err != nil {
@@ -52,7 +61,7 @@ func (r *run[K, R]) decodeAll(ctx context.Context, order ccd.Order, entries []cc
 const idle ccd.Op = ""
 
 // countFiltered tells a reconcile's guard of a source row that MySQL is not meant to hold.
-func (r *run[K, R]) countFiltered() {
+func (r *run) countFiltered() {
 	if walk := r.w.Progress.Walk; walk != nil && r.w.Table.Name == r.w.Progress.Name {
 		walk.Filtered++
 	}
@@ -60,9 +69,9 @@ func (r *run[K, R]) countFiltered() {
 
 // wasFiltered reports whether the filter surely kept an entry's row out until now.
 // A row that was read from the application table has no past: the sweep finds what has left the filter.
-func (r *run[K, R]) wasFiltered(e *ccd.Entry) bool {
+func (r *run) wasFiltered(e *ccd.Entry) bool {
 	switch {
-	case r.Codec.Keep == nil || e.Doubt:
+	case !r.codec.hasFilter() || e.Doubt:
 		return false
 	case r.order == ccd.Current:
 		return true
@@ -76,28 +85,28 @@ func (r *run[K, R]) wasFiltered(e *ccd.Entry) bool {
 
 // hadInvalidKey reports whether a change corrects or deletes a row whose key held
 // invalid decimal data, and so was never in MySQL.
-func (r *run[K, R]) hadInvalidKey(e *ccd.Entry) bool {
+func (r *run) hadInvalidKey(e *ccd.Entry) bool {
 	return isChange(e) && r.order != ccd.Unsourced && e.Before != nil && r.w.Table.Source.HasInvalidKey(e.Before)
 }
 
 // filters reports whether the filter can read an image, and keeps it out.
-func (r *run[K, R]) filters(image value.Image) bool {
-	if r.Codec.Keep == nil {
+func (r *run) filters(image value.Image) bool {
+	if !r.codec.hasFilter() {
 		return false
 	}
 	r.decoder.Reset(image)
-	kept := r.Codec.Keep(&r.decoder)
+	kept := r.codec.keep(&r.decoder)
 	_, err := r.decoder.Err()
 	return !kept && err == nil
 }
 
 // decode makes a change that enters the filter into an insert, and one that leaves
 // it into a delete. The key of a row outside means nothing, since one inside may have it too.
-func (r *run[K, R]) decode(e *ccd.Entry, row *R) (c ccd.Change[K, R], bad *ccd.Problem) {
+func (r *run) decode(e *ccd.Entry, row tableRow) (c change, bad *ccd.Problem) {
 	if e.KeyOnly {
 		return r.decodeGone(e)
 	}
-	c = ccd.Change[K, R]{Op: e.Op, Doubt: e.Doubt, Entry: e}
+	c = change{Op: e.Op, Doubt: e.Doubt, Entry: e}
 	outside := r.wasFiltered(e) || r.hadInvalidKey(e)
 	if e.Before != nil && !outside {
 		if c.Old, bad = r.decodeKey(e.Before); bad != nil {
@@ -111,7 +120,7 @@ func (r *run[K, R]) decode(e *ccd.Entry, row *R) (c ccd.Change[K, R], bad *ccd.P
 	switch {
 	case bad != nil:
 	case kept:
-		c.Key, c.Row = r.Codec.KeyOf(row), row
+		c.Key, c.Row = r.codec.keyOf(row), row
 		if outside && e.Before != nil {
 			c.Op = ccd.Insert
 		}
@@ -130,7 +139,7 @@ func (r *run[K, R]) decode(e *ccd.Entry, row *R) (c ccd.Change[K, R], bad *ccd.P
 }
 
 // unlessFiltered is decode for a change whose old key cannot be read. That is no fault in a row outside the filter.
-func (r *run[K, R]) unlessFiltered(c ccd.Change[K, R], row *R, bad *ccd.Problem) (ccd.Change[K, R], *ccd.Problem) {
+func (r *run) unlessFiltered(c change, row tableRow, bad *ccd.Problem) (change, *ccd.Problem) {
 	if _, kept := r.decodeBefore(c.Entry); kept {
 		return c, bad
 	}
@@ -140,15 +149,15 @@ func (r *run[K, R]) unlessFiltered(c ccd.Change[K, R], row *R, bad *ccd.Problem)
 	}
 	kept, bad := r.decodeRow(c.Entry.After, row)
 	if kept {
-		c.Op, c.Key, c.Row = ccd.Insert, r.Codec.KeyOf(row), row
+		c.Op, c.Key, c.Row = ccd.Insert, r.codec.keyOf(row), row
 	}
 	return c, bad
 }
 
-func (r *run[K, R]) decodeKey(image value.Image) (K, *ccd.Problem) {
+func (r *run) decodeKey(image value.Image) (keyID, *ccd.Problem) {
 	r.cells = ccd.Pick(r.cells[:0], image, r.keyAt)
 	r.decoder.Reset(r.cells)
-	key := r.Codec.DecodeKey(&r.decoder)
+	key := r.codec.decodeKey(&r.decoder)
 	if i, err := r.decoder.Err(); err != nil {
 		return key, r.badValue(r.keyAt[i], err)
 	}
@@ -156,10 +165,10 @@ func (r *run[K, R]) decodeKey(image value.Image) (K, *ccd.Problem) {
 }
 
 // decodeRow is the whole Transform stage: filter, conversions, hook.
-func (r *run[K, R]) decodeRow(image value.Image, row *R) (kept bool, bad *ccd.Problem) {
-	if r.Codec.Keep != nil {
+func (r *run) decodeRow(image value.Image, row tableRow) (kept bool, bad *ccd.Problem) {
+	if r.codec.hasFilter() {
 		r.decoder.Reset(image)
-		kept := r.Codec.Keep(&r.decoder)
+		kept := r.codec.keep(&r.decoder)
 		if i, err := r.decoder.Err(); err != nil {
 			return false, r.badValue(i, err)
 		}
@@ -168,17 +177,17 @@ func (r *run[K, R]) decodeRow(image value.Image, row *R) (kept bool, bad *ccd.Pr
 		}
 	}
 	r.decoder.Reset(image)
-	r.Codec.Decode(&r.decoder, row)
+	r.codec.decode(&r.decoder, row)
 	if i, err := r.decoder.Err(); err != nil {
 		return false, r.badValue(i, err)
 	}
-	if r.Hook != nil {
+	if r.codec.hasHook() {
 		bad = r.hook(row)
 	}
 	return bad == nil, bad
 }
 
-func (r *run[K, R]) hook(row *R) (bad *ccd.Problem) {
+func (r *run) hook(row tableRow) (bad *ccd.Problem) {
 	fault := func(what string, err error) *ccd.Problem {
 		return &ccd.Problem{Class: ccd.Data, What: what, Err: err, Remedy: "Correct the row at the source, or the hook"}
 	}
@@ -188,15 +197,15 @@ func (r *run[K, R]) hook(row *R) (bad *ccd.Problem) {
 			bad = fault(fmt.Sprintf("the hook panicked with a %T", p), nil)
 		}
 	}()
-	key := r.Codec.KeyOf(row)
-	if err := r.Hook(row); err != nil {
+	key := r.codec.keyOf(row)
+	if err := r.codec.hook(row); err != nil {
 		return fault("the hook refused a row", errors.New(err.Error()))
 	}
-	if r.Codec.KeyOf(row) != key {
+	if r.codec.keyOf(row) != key {
 		return fault("the hook changed a row's key", nil)
 	}
 	r.rowText.Reset()
-	r.Codec.Encode(&r.rowText, row)
+	r.codec.encode(&r.rowText, row)
 	if i, rounds := r.rowText.Inexact(); rounds {
 		bad = fault("the hook gave more fractional digits than MySQL holds", nil)
 		bad.Column = r.w.Table.Source.Columns[r.mappedAt[i]].Name
@@ -204,7 +213,7 @@ func (r *run[K, R]) hook(row *R) (bad *ccd.Problem) {
 	return bad
 }
 
-func (r *run[K, R]) badValue(column int, err error) *ccd.Problem {
+func (r *run) badValue(column int, err error) *ccd.Problem {
 	mend := "correct the row at the source"
 	if r.order == ccd.Unsourced {
 		mend = "correct the line"

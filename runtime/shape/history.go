@@ -58,15 +58,15 @@ const (
 var operationIDs = map[string]int64{inserted: 0, updated: 1, loneBefore: 1, loneAfter: 1, deleted: 2}
 
 // event is a row of a history.
-type event[K, R comparable] struct {
+type event struct {
 	entry         *ccd.Entry
 	kind          string
-	before, after *R
+	before, after tableRow
 	// old is set in place of before if only the key is known.
-	old *K
+	old *keyID
 }
 
-func (v *event[K, R]) encode(e *value.Encoder, id int64) {
+func (v *event) encode(e *value.Encoder, id int64) {
 	origin := cmp.Or(v.entry.Origin, &ccd.Origin{})
 	e.Int(id)
 	e.Int(operationIDs[v.kind])
@@ -78,12 +78,16 @@ func (v *event[K, R]) encode(e *value.Encoder, id int64) {
 
 // Apply implements ccd.Shape. Rows that were read from the application table are no changes.
 func (h *History[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) error {
+	return newRun(&settings{}, typed(&h.Codec, h.Hook), w).applyHistory(ctx, h.Last, h.Parts, order, entries)
+}
+
+func (r *run) applyHistory(ctx context.Context, selectLast *ccd.Statement, parts []HistoryPart, order ccd.Order, entries []ccd.Entry) error {
 	if !order.InOrder() {
 		return nil
 	}
-	r := (&Mirror[K, R]{Codec: h.Codec, Hook: h.Hook}).start(w)
+	w := r.w
 	r.order = order
-	events := make([]event[K, R], 0, len(entries))
+	events := make([]event, 0, len(entries))
 	for i := range entries {
 		if !isChange(&entries[i]) {
 			continue
@@ -106,7 +110,7 @@ func (h *History[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order,
 	if err != nil {
 		return err
 	}
-	first, err := h.LastID(ctx, w.Tx, w.Site)
+	first, err := lastID(ctx, selectLast, w.Tx, w.Site)
 	if err != nil {
 		return err
 	}
@@ -117,7 +121,7 @@ func (h *History[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order,
 		}
 		first = max(first, id)
 	}
-	last, err := h.record(ctx, r, events, first)
+	last, err := r.record(ctx, parts, events, first)
 	if err != nil || last == first {
 		return err
 	}
@@ -127,7 +131,7 @@ func (h *History[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order,
 
 // rejectEvent stores a change whose row has been corrected since as a reject,
 // whatever the policy. A history cannot take other values in its place.
-func (r *run[K, R]) rejectEvent(ctx context.Context, e *ccd.Entry, bad *ccd.Problem) error {
+func (r *run) rejectEvent(ctx context.Context, e *ccd.Entry, bad *ccd.Problem) error {
 	_, still, err := r.corrected(ctx, e, nil, bad)
 	if err != nil {
 		return err
@@ -144,19 +148,19 @@ const LastIssued ccd.Note = "last id"
 
 // eventOf gives an event of no kind for a row that the filter keeps out both
 // before and after. One that enters the filter is inserted, and one that leaves it deleted.
-func (r *run[K, R]) eventOf(e *ccd.Entry) (v event[K, R], bad *ccd.Problem) {
+func (r *run) eventOf(e *ccd.Entry) (v event, bad *ccd.Problem) {
 	v.entry = e
 	var was, is bool
 	if e.Before != nil {
 		if v.before, was = r.decodeBefore(e); was && v.before == nil {
-			v.old = new(K)
+			v.old = new(keyID)
 			if *v.old, bad = r.decodeKey(e.Before); bad != nil {
 				return v, bad
 			}
 		}
 	}
 	if e.Op != ccd.Delete {
-		row := new(R)
+		row := r.codec.newRow()
 		if is, bad = r.decodeRow(e.After, row); is {
 			v.after = row
 		}
@@ -179,7 +183,7 @@ func (r *run[K, R]) eventOf(e *ccd.Entry) (v event[K, R], bad *ccd.Problem) {
 // decodeBefore gives an entry's old row, and false if the filter kept it out.
 // The row is nil if only its key is known. That is so for old values that cannot
 // be read, too: the change that corrects a bad row must not be one itself.
-func (r *run[K, R]) decodeBefore(e *ccd.Entry) (row *R, kept bool) {
+func (r *run) decodeBefore(e *ccd.Entry) (row tableRow, kept bool) {
 	filled := 0
 	for _, cell := range e.Before {
 		if !cell.Null {
@@ -189,7 +193,7 @@ func (r *run[K, R]) decodeBefore(e *ccd.Entry) (row *R, kept bool) {
 	if e.Before == nil || !e.WholeBefore && filled <= len(r.keyAt) && len(r.keyAt) < len(e.Before) {
 		return nil, true
 	}
-	row = new(R)
+	row = r.codec.newRow()
 	if kept, bad := r.decodeRow(e.Before, row); !kept {
 		return nil, bad != nil
 	}
@@ -198,13 +202,13 @@ func (r *run[K, R]) decodeBefore(e *ccd.Entry) (row *R, kept bool) {
 
 // record adds events after an id, and gives the last id that it used. If MySQL
 // refuses one of them, they are halved until the fault lands on the one that has it.
-func (h *History[K, R]) record(ctx context.Context, r *run[K, R], events []event[K, R], after int64) (int64, error) {
+func (r *run) record(ctx context.Context, parts []HistoryPart, events []event, after int64) (int64, error) {
 	tx := r.w.Tx
 	if err := tx.Exec(ctx, []byte("SAVEPOINT history")); err != nil {
 		return after, err
 	}
 	var refusal error
-	for _, part := range h.Parts {
+	for _, part := range parts {
 		if refusal = r.insertEvents(ctx, part.Insert, events, after); refusal != nil {
 			break
 		}
@@ -217,10 +221,10 @@ func (h *History[K, R]) record(ctx context.Context, r *run[K, R], events []event
 		return after, r.w.Reject(ctx, events[0].entry, ccd.AsProblem(refusal))
 	}
 	if err == nil {
-		after, err = h.record(ctx, r, events[:len(events)/2], after)
+		after, err = r.record(ctx, parts, events[:len(events)/2], after)
 	}
 	if err == nil {
-		after, err = h.record(ctx, r, events[len(events)/2:], after)
+		after, err = r.record(ctx, parts, events[len(events)/2:], after)
 	}
 	return after, err
 }
@@ -232,7 +236,7 @@ type imageMarker struct {
 	at, key int
 }
 
-func (r *run[K, R]) bindImages(s *ccd.Statement) ([]imageMarker, error) {
+func (r *run) bindImages(s *ccd.Statement) ([]imageMarker, error) {
 	known := map[string]imageMarker{"site": {}}
 	for at, marker := range changeMarkers {
 		known[marker] = imageMarker{change: true, at: at}
@@ -252,7 +256,7 @@ func (r *run[K, R]) bindImages(s *ccd.Statement) ([]imageMarker, error) {
 	return markers, nil
 }
 
-func (r *run[K, R]) insertEvents(ctx context.Context, s *ccd.Statement, events []event[K, R], afterID int64) error {
+func (r *run) insertEvents(ctx context.Context, s *ccd.Statement, events []event, afterID int64) error {
 	markers, err := r.bindImages(s)
 	if err != nil {
 		return err
@@ -266,12 +270,12 @@ func (r *run[K, R]) insertEvents(ctx context.Context, s *ccd.Statement, events [
 		after.Reset()
 		v.encode(&change, afterID+1+int64(item))
 		if v.before != nil {
-			r.Codec.Encode(&before, v.before)
+			r.codec.encode(&before, v.before)
 		} else if v.old != nil {
-			r.Codec.EncodeKey(&before, *v.old)
+			r.codec.encodeKey(&before, *v.old)
 		}
 		if v.after != nil {
-			r.Codec.Encode(&after, v.after)
+			r.codec.encode(&after, v.after)
 		}
 		encoded = item
 	}

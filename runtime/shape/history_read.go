@@ -22,7 +22,11 @@ func (h *History[K, R]) SourceFields() []string { return h.Fields }
 
 // LastID gives the greatest id of a site's rows, or 0.
 func (h *History[K, R]) LastID(ctx context.Context, target ccd.Reader, site *ccd.Site) (id int64, err error) {
-	err = target.Query(ctx, fillSelect(h.Last, site, 0, 0), func(cells value.Image) (err error) {
+	return lastID(ctx, h.Last, target, site)
+}
+
+func lastID(ctx context.Context, selectLast *ccd.Statement, target ccd.Reader, site *ccd.Site) (id int64, err error) {
+	err = target.Query(ctx, fillSelect(selectLast, site, 0, 0), func(cells value.Image) (err error) {
 		id, err = strconv.ParseInt(cells[0].Text, 10, 64)
 		return err
 	})
@@ -31,7 +35,11 @@ func (h *History[K, R]) LastID(ctx context.Context, target ccd.Reader, site *ccd
 
 // Read gives up to limit of a site's rows after an id, in order.
 func (h *History[K, R]) Read(ctx context.Context, target ccd.Reader, site *ccd.Site, after int64, limit int) (rows []Recorded, err error) {
-	for i, part := range h.Parts {
+	return readParts(ctx, h.Parts, target, site, after, limit)
+}
+
+func readParts(ctx context.Context, parts []HistoryPart, target ccd.Reader, site *ccd.Site, after int64, limit int) (rows []Recorded, err error) {
+	for i, part := range parts {
 		var found []value.Image
 		err := target.Query(ctx, fillSelect(part.Select, site, after, limit), func(cells value.Image) error {
 			found = append(found, cells)

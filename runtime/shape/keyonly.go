@@ -11,9 +11,9 @@ import (
 
 // readKeyOnly puts the source's present row into each KeyOnly entry that has one.
 // The table's further shapes then write the same row, and a reject stores it.
-func (r *run[K, R]) readKeyOnly(ctx context.Context, entries []ccd.Entry) error {
-	var keys []K
-	waiting := map[K][]*ccd.Entry{}
+func (r *run) readKeyOnly(ctx context.Context, entries []ccd.Entry) error {
+	var keys []keyID
+	waiting := map[keyID][]*ccd.Entry{}
 	for i := range entries {
 		e := &entries[i]
 		if !e.KeyOnly {
@@ -49,8 +49,8 @@ func (r *run[K, R]) readKeyOnly(ctx context.Context, entries []ccd.Entry) error 
 
 // decodeGone is decode for a KeyOnly entry whose row is no longer at its key, or is outside the filter.
 // A later change may take the row to another key, so it is kept for that where it can be.
-func (r *run[K, R]) decodeGone(e *ccd.Entry) (c ccd.Change[K, R], bad *ccd.Problem) {
-	c = ccd.Change[K, R]{Op: idle, Entry: e}
+func (r *run) decodeGone(e *ccd.Entry) (c change, bad *ccd.Problem) {
+	c = change{Op: idle, Entry: e}
 	key, bad := r.decodeKey(e.After)
 	if bad != nil || e.Before == nil || r.hadInvalidKey(e) {
 		return c, bad
@@ -61,7 +61,7 @@ func (r *run[K, R]) decodeGone(e *ccd.Entry) (c ccd.Change[K, R], bad *ccd.Probl
 	case c.Old != key:
 		r.movesOn[e] = key
 		c.Op, c.Doubt = ccd.Delete, true
-	case r.Codec.Keep == nil:
+	case !r.codec.hasFilter():
 		// The later change that took the row away does the rest.
 	case r.SourceOrder && r.causes == nil:
 		r.unsure = append(r.unsure, key)

@@ -13,7 +13,7 @@ import (
 // an insert and a delete, and the delete would take the shop's rows with it.
 
 // wholeMoves gives a page of the waiting keys both ends of each key change, or neither. The old key goes with the new one.
-func (p *pending[K, R]) wholeMoves(ctx context.Context, page []*knot.Aside) ([]*knot.Aside, error) {
+func (p *pending) wholeMoves(ctx context.Context, page []*knot.Aside) ([]*knot.Aside, error) {
 	if int64(len(page)) >= p.w.Progress.Waiting {
 		return page, nil
 	}
@@ -31,7 +31,7 @@ func (p *pending[K, R]) wholeMoves(ctx context.Context, page []*knot.Aside) ([]*
 
 // plannedMove gives the waiting key change that is about to take a row from its key.
 // Were the row deleted to make room, that change would find nothing to move.
-func (r *run[K, R]) plannedMove(key K) (s step[K, R], moves bool) {
+func (r *run) plannedMove(key keyID) (s step, moves bool) {
 	if r.knot == nil {
 		return s, false
 	}
@@ -44,27 +44,27 @@ func (r *run[K, R]) plannedMove(key K) (s step[K, R], moves bool) {
 }
 
 // asMove gives an entry that names the old key too, as a reject must.
-func (p *pending[K, R]) asMove(origin K, e *ccd.Entry) *ccd.Entry {
-	before := ccd.DoubtKey(p.w.Table, p.Codec.SourceKey(origin)).Before
+func (p *pending) asMove(origin keyID, e *ccd.Entry) *ccd.Entry {
+	before := ccd.DoubtKey(p.w.Table, p.codec.sourceKey(origin)).Before
 	return &ccd.Entry{Op: ccd.Update, Before: before, After: e.After}
 }
 
 // keepMoves leaves out the key changes whose rows have moved on at the source. A queued change will say where to.
-func (p *pending[K, R]) keepMoves(origins map[K]K) {
-	kept := map[K]bool{}
+func (p *pending) keepMoves(origins map[keyID]keyID) {
+	kept := map[keyID]bool{}
 	for key, origin := range origins {
 		if p.atSource[key].entry == nil {
 			kept[key] = true
 			kept[origin] = true
 		}
 	}
-	p.notes = slices.DeleteFunc(p.notes, func(n note[K]) bool { return kept[n.key] })
+	p.notes = slices.DeleteFunc(p.notes, func(n note) bool { return kept[n.key] })
 }
 
 // pairByUniqueKey is for notes that name no origin. A new key is taken for a
 // change of the vacated one whose row holds its unique value.
-func (p *pending[K, R]) pairByUniqueKey(ctx context.Context, steps []step[K, R], origins map[K]K) error {
-	vacates := func(s step[K, R]) bool { return s.row == nil && p.held[s.key] }
+func (p *pending) pairByUniqueKey(ctx context.Context, steps []step, origins map[keyID]keyID) error {
+	vacates := func(s step) bool { return s.row == nil && p.held[s.key] }
 	if !p.w.Progress.Unpaired || !p.Carries || !slices.ContainsFunc(steps, vacates) {
 		return nil
 	}

@@ -8,14 +8,14 @@ import (
 )
 
 // outcome is where a batch leaves one key.
-type outcome[K, R comparable] struct {
-	key K
+type outcome struct {
+	key keyID
 	// row is nil if the key is left absent.
-	row   *R
+	row   tableRow
 	entry *ccd.Entry
 	doubt bool
 	// origin is the key that the row had before the batch, if it has moved.
-	origin K
+	origin keyID
 	moved  bool
 	// reborn is true if the row is not the one that the target may hold at the key.
 	reborn bool
@@ -26,14 +26,14 @@ type outcome[K, R comparable] struct {
 }
 
 // net reduces changes to one outcome a key, in order of first mention.
-func net[K, R comparable](order ccd.Order, changes []ccd.Change[K, R]) ([]outcome[K, R], map[K]int) {
-	outcomes := make([]outcome[K, R], 0, len(changes))
-	index := make(map[K]int, len(changes))
-	touch := func(key K, row *R, c *ccd.Change[K, R]) *outcome[K, R] {
+func net(order ccd.Order, changes []change) ([]outcome, map[keyID]int) {
+	outcomes := make([]outcome, 0, len(changes))
+	index := make(map[keyID]int, len(changes))
+	touch := func(key keyID, row tableRow, c *change) *outcome {
 		i, seen := index[key]
 		if !seen {
 			i, index[key] = len(outcomes), len(outcomes)
-			outcomes = append(outcomes, outcome[K, R]{key: key, fresh: c.Op == ccd.Insert})
+			outcomes = append(outcomes, outcome{key: key, fresh: c.Op == ccd.Insert})
 		}
 		o := &outcomes[i]
 		o.row, o.entry = row, c.Entry
@@ -67,8 +67,8 @@ func net[K, R comparable](order ccd.Order, changes []ccd.Change[K, R]) ([]outcom
 // A key that a batch leaves absent is always in doubt. A statement that shifts
 // keys is journaled as 1 to 2, then 2 to 3, and the second change, perhaps in
 // another batch, looks as if it empties 2.
-func (r *run[K, R]) settle(ctx context.Context, order ccd.Order, outcomes []outcome[K, R]) error {
-	var keys []K
+func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) error {
+	var keys []keyID
 	for i := range outcomes {
 		o := &outcomes[i]
 		if o.doubt = o.doubt || o.row == nil && order != ccd.Current; o.doubt {
@@ -90,7 +90,7 @@ func (r *run[K, R]) settle(ctx context.Context, order ccd.Order, outcomes []outc
 }
 
 // planNet prepares to write each key's outcome.
-func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.Change[K, R]) (plan, error) {
+func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (plan, error) {
 	outcomes, index := net(order, changes)
 	if order == ccd.Current && len(outcomes) < len(changes) {
 		if err := r.rejectTwins(ctx, changes); err != nil {
@@ -102,7 +102,7 @@ func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.
 	}
 	walk := r.w.Progress.Walk
 	firstCopy := order == ccd.Current && walk != nil && walk.Fresh
-	steps := make([]step[K, R], 0, len(outcomes))
+	steps := make([]step, 0, len(outcomes))
 	for i := range outcomes {
 		o := &outcomes[i]
 		bad := r.atSource[o.key].bad
@@ -115,7 +115,7 @@ func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.
 				return plan{}, err
 			}
 		default:
-			steps = append(steps, step[K, R]{old: o.key, key: o.key, row: o.row, entry: o.entry, fresh: o.fresh || firstCopy})
+			steps = append(steps, step{old: o.key, key: o.key, row: o.row, entry: o.entry, fresh: o.fresh || firstCopy})
 		}
 	}
 	if r.SourceOrder {
@@ -123,7 +123,7 @@ func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.
 		if err != nil {
 			return plan{}, err
 		}
-		steps = r.arrange(steps, current, func(key K) (K, bool) { return outcomes[index[key]].origin, outcomes[index[key]].moved })
+		steps = r.arrange(steps, current, func(key keyID) (keyID, bool) { return outcomes[index[key]].origin, outcomes[index[key]].moved })
 	}
 	// Most steps of a large batch have one verb, and queuing them must not copy them again and again.
 	if len(steps) > 0 {
@@ -134,7 +134,7 @@ func (r *run[K, R]) planNet(ctx context.Context, order ccd.Order, changes []ccd.
 }
 
 // rejectTwins makes a bad row of each source row whose key a later one has too.
-func (r *run[K, R]) rejectTwins(ctx context.Context, changes []ccd.Change[K, R]) error {
+func (r *run) rejectTwins(ctx context.Context, changes []change) error {
 	for _, c := range twinsOf(changes) {
 		if err := r.w.Reject(ctx, c.Entry, severalRows(ccd.Data)); err != nil {
 			return err
@@ -144,8 +144,8 @@ func (r *run[K, R]) rejectTwins(ctx context.Context, changes []ccd.Change[K, R])
 }
 
 // twinsOf gives the rows that were read from the source, and that a later one with the same key hides.
-func twinsOf[K, R comparable](changes []ccd.Change[K, R]) (hidden []*ccd.Change[K, R]) {
-	last := map[K]*ccd.Change[K, R]{}
+func twinsOf(changes []change) (hidden []*change) {
+	last := map[keyID]*change{}
 	for i := range changes {
 		c := &changes[i]
 		if c.Row == nil || c.Doubt {
@@ -166,13 +166,13 @@ func severalRows(class ccd.Class) *ccd.Problem {
 	}
 }
 
-func (r *run[K, R]) planSteps(steps []step[K, R]) plan {
+func (r *run) planSteps(steps []step) plan {
 	return plan{len(steps), func(ctx context.Context, i int) error { return r.write(ctx, steps[i]) }}
 }
 
 // readHeld gives the rows that the target holds at the keys of steps, and sets r.held.
-func (r *run[K, R]) readHeld(ctx context.Context, steps []step[K, R]) (map[K]*targetRow[R], error) {
-	keys := make([]K, len(steps))
+func (r *run) readHeld(ctx context.Context, steps []step) (map[keyID]*targetRow, error) {
+	keys := make([]keyID, len(steps))
 	for i, s := range steps {
 		keys[i] = s.key
 	}
@@ -181,8 +181,8 @@ func (r *run[K, R]) readHeld(ctx context.Context, steps []step[K, R]) (map[K]*ta
 	return current, err
 }
 
-func (r *run[K, R]) holdOnly(current map[K]*targetRow[R]) {
-	r.held = make(map[K]bool, len(current))
+func (r *run) holdOnly(current map[keyID]*targetRow) {
+	r.held = make(map[keyID]bool, len(current))
 	for key := range current {
 		r.held[key] = true
 	}
@@ -191,18 +191,18 @@ func (r *run[K, R]) holdOnly(current map[K]*targetRow[R]) {
 // arrange fits net outcomes to a table that has things of its own. A row that
 // ends under a new key is moved there from its origin, a row that is right already
 // is left alone, and deletes go first, since they free unique values.
-func (r *run[K, R]) arrange(steps []step[K, R], current map[K]*targetRow[R], originOf func(K) (K, bool)) []step[K, R] {
-	vacated := map[K]bool{}
+func (r *run) arrange(steps []step, current map[keyID]*targetRow, originOf func(keyID) (keyID, bool)) []step {
+	vacated := map[keyID]bool{}
 	for _, s := range steps {
 		vacated[s.key] = s.row == nil
 	}
-	var deletes, writes []step[K, R]
+	var deletes, writes []step
 	for _, s := range steps {
 		now, held := current[s.key]
 		if s.row == nil {
 			continue
 		}
-		if held && now.intact && now.row == *s.row {
+		if held && now.intact && r.codec.equal(now.row, s.row) {
 			r.supersede(s)
 			continue
 		}

@@ -10,36 +10,34 @@ import (
 )
 
 // pending is the writes that some waiting keys stand for. It implements knot.Table.
-type pending[K, R comparable] struct {
-	*run[K, R]
+type pending struct {
+	*run
 	// notes holds the waiting keys as they are stored, less those whose row is not known.
-	notes []note[K]
+	notes []note
 	// was holds MySQL's rows from before any write.
-	was    map[K]*targetRow[R]
+	was    map[keyID]*targetRow
 	rows   []*knot.Row
-	stepOf map[*knot.Row]step[K, R]
+	stepOf map[*knot.Row]step
 	// rowOf is by both keys of a step.
-	rowOf map[K]*knot.Row
+	rowOf map[keyID]*knot.Row
 
 	// refused holds the keys that MySQL refused in this Write, and unchecked the rows that it did not check since Reset.
-	refused   map[K]bool
+	refused   map[keyID]bool
 	unchecked map[*knot.Row]bool
 }
 
-type note[K comparable] struct {
+type note struct {
 	stored value.Image
-	key    K
+	key    keyID
 	// obsolete is true if the table's key has changed since, which starts a reconcile.
 	obsolete bool
 }
 
-// Waiting finds what is to be written for keys that wait. It is for package ccd.
-// behind is true if the table may have changes queued.
-func (m *Mirror[K, R]) Waiting(ctx context.Context, w *ccd.Work, keys []value.Image, behind bool) (knot.Table, error) {
-	p := &pending[K, R]{run: m.start(w), stepOf: map[*knot.Row]step[K, R]{}, rowOf: map[K]*knot.Row{}}
+func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) (knot.Table, error) {
+	p := &pending{run: r, stepOf: map[*knot.Row]step{}, rowOf: map[keyID]*knot.Row{}}
 	p.order = ccd.Unordered
 	p.knot = p
-	aside, err := p.asideTx().Aside(ctx, w.Table.Name, keys)
+	aside, err := p.asideTx().Aside(ctx, r.w.Table.Name, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +61,7 @@ func (m *Mirror[K, R]) Waiting(ctx context.Context, w *ccd.Work, keys []value.Im
 	if err := p.pairByUniqueKey(ctx, steps, origins); err != nil {
 		return nil, err
 	}
-	originOf := func(key K) (K, bool) {
+	originOf := func(key keyID) (keyID, bool) {
 		origin, moved := origins[key]
 		return origin, moved
 	}
@@ -84,9 +82,9 @@ func (m *Mirror[K, R]) Waiting(ctx context.Context, w *ccd.Work, keys []value.Im
 }
 
 // findRows fills p.notes and p.atSource, and gives where MySQL holds the rows that wait to be moved.
-func (p *pending[K, R]) findRows(ctx context.Context, aside []*knot.Aside) (origins map[K]K, err error) {
-	origins = map[K]K{}
-	var asked []K
+func (p *pending) findRows(ctx context.Context, aside []*knot.Aside) (origins map[keyID]keyID, err error) {
+	origins = map[keyID]keyID{}
+	var asked []keyID
 	for _, a := range aside {
 		key, readable := p.storedKey(a.Key)
 		kept, known := p.keptRow(a)
@@ -99,7 +97,7 @@ func (p *pending[K, R]) findRows(ctx context.Context, aside []*knot.Aside) (orig
 		default:
 			continue
 		}
-		p.notes = append(p.notes, note[K]{stored: a.Key, key: key, obsolete: !readable})
+		p.notes = append(p.notes, note{stored: a.Key, key: key, obsolete: !readable})
 		if origin, moved := p.storedKey(a.From); moved {
 			origins[key] = origin
 		}
@@ -110,7 +108,7 @@ func (p *pending[K, R]) findRows(ctx context.Context, aside []*knot.Aside) (orig
 	return origins, p.reread(ctx, asked)
 }
 
-func (p *pending[K, R]) storedKey(cells value.Image) (key K, ok bool) {
+func (p *pending) storedKey(cells value.Image) (key keyID, ok bool) {
 	if len(cells) != len(p.keyAt) {
 		return key, false
 	}
@@ -120,8 +118,8 @@ func (p *pending[K, R]) storedKey(cells value.Image) (key K, ok bool) {
 
 // wanted gives a step for each key but those whose rows are bad, which it rejects.
 // The row of a key change that is rejected stays where it is.
-func (p *pending[K, R]) wanted(ctx context.Context, origins map[K]K) (steps []step[K, R], err error) {
-	stays := map[K]bool{}
+func (p *pending) wanted(ctx context.Context, origins map[keyID]keyID) (steps []step, err error) {
+	stays := map[keyID]bool{}
 	for _, n := range p.notes {
 		found := p.atSource[n.key]
 		switch {
@@ -135,26 +133,26 @@ func (p *pending[K, R]) wanted(ctx context.Context, origins map[K]K) (steps []st
 				return nil, err
 			}
 		case found.row != nil:
-			steps = append(steps, step[K, R]{old: n.key, key: n.key, row: found.row, entry: found.entry})
+			steps = append(steps, step{old: n.key, key: n.key, row: found.row, entry: found.entry})
 		default:
-			steps = append(steps, step[K, R]{old: n.key, key: n.key, entry: new(ccd.DoubtKey(p.w.Table, n.stored))})
+			steps = append(steps, step{old: n.key, key: n.key, entry: new(ccd.DoubtKey(p.w.Table, n.stored))})
 		}
 	}
-	return slices.DeleteFunc(steps, func(s step[K, R]) bool { return s.row == nil && stays[s.key] }), nil
+	return slices.DeleteFunc(steps, func(s step) bool { return s.row == nil && stays[s.key] }), nil
 }
 
-func (p *pending[K, R]) Rows() []*knot.Row { return p.rows }
+func (p *pending) Rows() []*knot.Row { return p.rows }
 
-func (p *pending[K, R]) Reset() {
+func (p *pending) Reset() {
 	p.holdOnly(p.was)
 	p.unchecked = map[*knot.Row]bool{}
 }
 
-func (p *pending[K, R]) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.Row, err error) {
-	p.refused = map[K]bool{}
+func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.Row, err error) {
+	p.refused = map[keyID]bool{}
 	// Tied rows go apart from the others, so that each kind can go in bulk.
 	for _, tied := range []bool{true, false} {
-		var steps []step[K, R]
+		var steps []step
 		for _, row := range rows {
 			if row.Tied == tied {
 				steps = append(steps, p.stepOf[row])
@@ -172,7 +170,7 @@ func (p *pending[K, R]) Write(ctx context.Context, rows []*knot.Row) (refused []
 	return refused, nil
 }
 
-func (p *pending[K, R]) Release(ctx context.Context) (int64, error) {
+func (p *pending) Release(ctx context.Context) (int64, error) {
 	var done []value.Image
 	for _, n := range p.notes {
 		if row := p.rowOf[n.key]; n.obsolete || row == nil || !row.Stays {

@@ -15,10 +15,10 @@ import (
 // only if it is marked. A key is marked when a row lands on it while the target
 // holds it, while it waits, or while a walk may not have copied it: only then can the
 // source have had two rows there, of which one stays. With no source to ask, findSurvivors decides.
-func (r *run[K, R]) planReplay(ctx context.Context, changes []ccd.Change[K, R]) (plan, error) {
-	var keys, vacated []K
-	seen, seenVacated := make(map[K]bool, len(changes)), map[K]bool{}
-	add := func(list []K, seen map[K]bool, key K) []K {
+func (r *run) planReplay(ctx context.Context, changes []change) (plan, error) {
+	var keys, vacated []keyID
+	seen, seenVacated := make(map[keyID]bool, len(changes)), map[keyID]bool{}
+	add := func(list []keyID, seen map[keyID]bool, key keyID) []keyID {
 		if seen[key] {
 			return list
 		}
@@ -43,24 +43,24 @@ func (r *run[K, R]) planReplay(ctx context.Context, changes []ccd.Change[K, R]) 
 		}
 	}
 	// The first re-read fetches every key that a later one could ask for.
-	present := func(ctx context.Context, key K) (sourceRow[R], error) {
+	present := func(ctx context.Context, key keyID) (sourceRow, error) {
 		if _, known := r.atSource[key]; !known {
 			if err := r.reread(ctx, add(vacated, seenVacated, key)); err != nil {
-				return sourceRow[R]{}, err
+				return sourceRow{}, err
 			}
-			vacated, seenVacated = nil, map[K]bool{}
+			vacated, seenVacated = nil, map[keyID]bool{}
 		}
 		return r.atSource[key], nil
 	}
 	return plan{len(changes), func(ctx context.Context, i int) error { return r.replay(ctx, &changes[i], present) }}, nil
 }
 
-func vacates[K, R comparable](c *ccd.Change[K, R]) bool {
+func vacates(c *change) bool {
 	return c.Op == ccd.Delete || c.Op == ccd.Update && c.Old != c.Key
 }
 
-func (r *run[K, R]) replay(ctx context.Context, c *ccd.Change[K, R], present func(context.Context, K) (sourceRow[R], error)) error {
-	s := step[K, R]{old: c.Key, key: c.Key, row: c.Row, entry: c.Entry}
+func (r *run) replay(ctx context.Context, c *change, present func(context.Context, keyID) (sourceRow, error)) error {
+	s := step{old: c.Key, key: c.Key, row: c.Row, entry: c.Entry}
 	lands := c.Row != nil && (c.Op == ccd.Insert || vacates(c))
 	collides := lands && r.held[c.Key]
 	doubled := collides || lands && (r.aside[c.Key] != nil || r.w.Progress.Walk != nil)
@@ -74,12 +74,12 @@ func (r *run[K, R]) replay(ctx context.Context, c *ccd.Change[K, R], present fun
 	// Rows that the filter keeps out are never held, so they mark nothing. Only
 	// a whole before image tells one from the row that has taken its key.
 	marked := r.marks[c.Old]
-	suspect := c.Doubt || collides || marked || r.w.Progress.Wary || r.Codec.Keep != nil && !c.Entry.WholeBefore
-	left := step[K, R]{old: c.Old, key: c.Old, entry: c.Entry}
+	suspect := c.Doubt || collides || marked || r.w.Progress.Wary || r.codec.hasFilter() && !c.Entry.WholeBefore
+	left := step{old: c.Old, key: c.Old, entry: c.Entry}
 	if marked {
 		put(&r.undo, r.marks, c.Old, false)
 	}
-	var found sourceRow[R]
+	var found sourceRow
 	var err error
 	if suspect && r.order != ccd.Unsourced {
 		if found, err = present(ctx, c.Old); err != nil {
@@ -106,14 +106,14 @@ func (r *run[K, R]) replay(ctx context.Context, c *ccd.Change[K, R], present fun
 }
 
 // awaitNextMove keeps the row of a change in r.movesOn, and reports false for any other delete.
-func (r *run[K, R]) awaitNextMove(c *ccd.Change[K, R]) bool {
+func (r *run) awaitNextMove(c *change) bool {
 	key, moves := r.movesOn[c.Entry]
 	return moves && r.waitToMove(c.Old, key)
 }
 
-func (r *run[K, R]) markedOf(ctx context.Context, keys []K) (map[K]bool, error) {
+func (r *run) markedOf(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
 	noted, err := r.w.Tx.Noted(ctx, r.w.Table.Name, ccd.Marked, r.sourceKeys(keys))
-	marked := map[K]bool{}
+	marked := map[keyID]bool{}
 	for i, is := range noted {
 		if is {
 			marked[keys[i]] = true
@@ -122,17 +122,17 @@ func (r *run[K, R]) markedOf(ctx context.Context, keys []K) (map[K]bool, error) 
 	return marked, err
 }
 
-func (r *run[K, R]) sourceKeys(keys []K) []value.Image {
+func (r *run) sourceKeys(keys []keyID) []value.Image {
 	images := make([]value.Image, len(keys))
 	for i, key := range keys {
-		images[i] = r.Codec.SourceKey(key)
+		images[i] = r.codec.sourceKey(key)
 	}
 	return images
 }
 
 // saveMarks stores marks in the transaction of the rows that they are about.
-func (r *run[K, R]) saveMarks(ctx context.Context) error {
-	var mark, unmark []K
+func (r *run) saveMarks(ctx context.Context) error {
+	var mark, unmark []keyID
 	for key, marked := range r.marks {
 		if marked {
 			mark = append(mark, key)

@@ -10,7 +10,7 @@ import (
 )
 
 // writeSingly writes one step, or has it wait, or rejects it.
-func (r *run[K, R]) writeSingly(ctx context.Context, s step[K, R]) error {
+func (r *run) writeSingly(ctx context.Context, s step) error {
 	err := r.try(ctx, s)
 	outdated := ccd.Is(err, ccd.Conflict) && r.canDisplace() || ccd.Is(err, ccd.Data) && !r.mustWait(err) && r.mayBeCorrected()
 	if outdated && r.knot == nil {
@@ -43,7 +43,7 @@ func (r *run[K, R]) writeSingly(ctx context.Context, s step[K, R]) error {
 // tryNewest writes what the source has now in place of a step that MySQL refused.
 // The image may be older than the row that holds its unique value, or than a
 // correction. If the source has no such key any more, a later change deals with it.
-func (r *run[K, R]) tryNewest(ctx context.Context, s step[K, R], refusal error) (step[K, R], error) {
+func (r *run) tryNewest(ctx context.Context, s step, refusal error) (step, error) {
 	now, _, err := r.ask(ctx, s.key)
 	if err != nil {
 		return s, err
@@ -80,27 +80,27 @@ func withImage(e *ccd.Entry, after value.Image) *ccd.Entry {
 }
 
 // mustWait reports whether MySQL refused a row for want of its parent, or for children that are replicated.
-func (r *run[K, R]) mustWait(err error) bool {
+func (r *run) mustWait(err error) bool {
 	return ccd.Is(err, ccd.Early) || r.breaksReplicatedKey(err)
 }
 
-func (r *run[K, R]) breaksReplicatedKey(err error) bool {
+func (r *run) breaksReplicatedKey(err error) bool {
 	p := ccd.AsProblem(err)
 	return p != nil && r.isReplicated(p.Constraint)
 }
 
-func (r *run[K, R]) isReplicated(foreignKey string) bool {
+func (r *run) isReplicated(foreignKey string) bool {
 	return slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated && k.Name == foreignKey })
 }
 
-func (r *run[K, R]) canDisplace() bool { return r.Holders != nil && (r.canAsk() || r.knot != nil) }
+func (r *run) canDisplace() bool { return r.Holders != nil && (r.canAsk() || r.knot != nil) }
 
 // holdersOf gives the other rows that hold one of a step's unique values.
-func (r *run[K, R]) holdersOf(ctx context.Context, s step[K, R]) (holders []K, err error) {
+func (r *run) holdersOf(ctx context.Context, s step) (holders []keyID, err error) {
 	if r.Holders == nil || s.row == nil {
 		return nil, nil
 	}
-	err = r.selectKeys(ctx, r.Holders, []step[K, R]{s}, 0, func(key K) {
+	err = r.selectKeys(ctx, r.Holders, []step{s}, 0, func(key keyID) {
 		if key != s.old {
 			holders = append(holders, key)
 		}
@@ -109,10 +109,10 @@ func (r *run[K, R]) holdersOf(ctx context.Context, s step[K, R]) (holders []K, e
 }
 
 // try writes a step and whatever it displaces, or nothing.
-func (r *run[K, R]) try(ctx context.Context, s step[K, R]) error {
+func (r *run) try(ctx context.Context, s step) error {
 	// One statement undoes itself.
 	if !r.canDisplace() && !r.Scoped {
-		err := r.execute(ctx, r.verbOf(s), []step[K, R]{s})
+		err := r.execute(ctx, r.verbOf(s), []step{s})
 		if err == nil {
 			r.hold(s)
 		}
@@ -121,7 +121,7 @@ func (r *run[K, R]) try(ctx context.Context, s step[K, R]) error {
 	if err := r.w.Tx.Exec(ctx, []byte("SAVEPOINT single")); err != nil {
 		return err
 	}
-	c := chain[K, R]{state: map[K]placing{}}
+	c := chain{state: map[keyID]placing{}}
 	err := r.place(ctx, &c, r.verbOf(s), s)
 	if isRowFault(err) {
 		if err := r.w.Tx.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT single")); err != nil {
@@ -136,9 +136,9 @@ func (r *run[K, R]) try(ctx context.Context, s step[K, R]) error {
 }
 
 // chain is the rows that one step has displaced.
-type chain[K, R comparable] struct {
-	state map[K]placing
-	done  []step[K, R]
+type chain struct {
+	state map[keyID]placing
+	done  []step
 }
 
 type placing uint8
@@ -154,10 +154,10 @@ const (
 // brought up to date from the source. If that row in turn needs a value of a
 // row that is blocked, as in a swap, the blocked one is parked. No row that the
 // source has is deleted to make room. One that it lacks, but that Lingers, is parked.
-func (r *run[K, R]) place(ctx context.Context, c *chain[K, R], v verb, s step[K, R]) error {
+func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 	c.state[s.old] = blocked
 	for {
-		refusal := r.execute(ctx, v, []step[K, R]{s})
+		refusal := r.execute(ctx, v, []step{s})
 		if refusal == nil {
 			c.state[s.key], c.done = placed, append(c.done, s)
 		}
@@ -187,7 +187,7 @@ func (r *run[K, R]) place(ctx context.Context, c *chain[K, R], v verb, s step[K,
 	}
 }
 
-func (r *run[K, R]) displace(ctx context.Context, c *chain[K, R], key K, refusal error) error {
+func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) error {
 	if s, moves := r.plannedMove(key); moves {
 		return r.place(ctx, c, move, s)
 	}
@@ -205,7 +205,7 @@ func (r *run[K, R]) displace(ctx context.Context, c *chain[K, R], key K, refusal
 	if now.row == nil {
 		v = remove
 	}
-	err = r.place(ctx, c, v, step[K, R]{old: key, key: key, row: now.row})
+	err = r.place(ctx, c, v, step{old: key, key: key, row: now.row})
 	if v == remove && r.Lingers && r.knot != nil && r.breaksReplicatedKey(err) {
 		c.state[key] = parked
 		return r.park(ctx, key)
@@ -216,9 +216,9 @@ func (r *run[K, R]) displace(ctx context.Context, c *chain[K, R], key K, refusal
 // parkingPlaces is how many far-out values are tried before giving up.
 const parkingPlaces = 30
 
-func (r *run[K, R]) park(ctx context.Context, key K) (err error) {
+func (r *run) park(ctx context.Context, key keyID) (err error) {
 	for n := 1; n <= parkingPlaces; n++ {
-		err = r.exec(ctx, r.Park, []step[K, R]{{old: key, key: key}}, n)
+		err = r.exec(ctx, r.Park, []step{{old: key, key: key}}, n)
 		if !ccd.Is(err, ccd.Conflict) {
 			break
 		}

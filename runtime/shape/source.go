@@ -10,33 +10,33 @@ import (
 
 // sourceRow is what the application table holds at a key. With neither a row
 // nor a fault, it holds nothing that passes the filter.
-type sourceRow[R comparable] struct {
-	row   *R
+type sourceRow struct {
+	row   tableRow
 	bad   *ccd.Problem
 	entry *ccd.Entry
 }
 
 // canAsk is false at a site that only sends records.
-func (r *run[K, R]) canAsk() bool {
+func (r *run) canAsk() bool {
 	_, lacks := r.w.Source.(interface{ HasNoTables() })
 	return !lacks
 }
 
 // ask gives a key's newest row. With no source to ask, that is known only of waiting keys.
-func (r *run[K, R]) ask(ctx context.Context, key K) (found sourceRow[R], known bool, err error) {
+func (r *run) ask(ctx context.Context, key keyID) (found sourceRow, known bool, err error) {
 	found, known = r.atSource[key]
 	if known && r.knot != nil || !r.canAsk() {
 		return found, known, nil
 	}
-	err = r.reread(ctx, []K{key})
+	err = r.reread(ctx, []keyID{key})
 	return r.atSource[key], true, err
 }
 
 // reread asks the source for keys, and puts the answers in r.atSource.
-func (r *run[K, R]) reread(ctx context.Context, keys []K) error {
+func (r *run) reread(ctx context.Context, keys []keyID) error {
 	asked := make([]value.Image, 0, len(keys))
 	for _, key := range keys {
-		r.atSource[key] = sourceRow[R]{}
+		r.atSource[key] = sourceRow{}
 		if cells, ok := r.sourceKey(key); ok {
 			asked = append(asked, cells)
 		}
@@ -50,7 +50,7 @@ func (r *run[K, R]) reread(ctx context.Context, keys []K) error {
 		if bad != nil {
 			return bad
 		}
-		found := sourceRow[R]{row: new(R), entry: &ccd.Entry{Op: ccd.Refresh, After: image}}
+		found := sourceRow{row: r.codec.newRow(), entry: &ccd.Entry{Op: ccd.Refresh, After: image}}
 		var kept bool
 		if kept, found.bad = r.decodeRow(image, found.row); !kept {
 			found.row = nil
@@ -64,22 +64,22 @@ func (r *run[K, R]) reread(ctx context.Context, keys []K) error {
 
 // sourceKey gives false for a key from MySQL that the source's types cannot
 // hold. Casting it there would fail, or find some other row.
-func (r *run[K, R]) sourceKey(key K) (value.Image, bool) {
-	cells := r.Codec.SourceKey(key)
+func (r *run) sourceKey(key keyID) (value.Image, bool) {
+	cells := r.codec.sourceKey(key)
 	r.decoder.Reset(cells)
-	again := r.Codec.DecodeKey(&r.decoder)
+	again := r.codec.decodeKey(&r.decoder)
 	_, err := r.decoder.Err()
 	return cells, err == nil && again == key
 }
 
 // spareInsiders keeps the changes of rows outside the filter from the rows inside
 // that have their keys. A before image that may be incomplete proves nothing, so the source is asked.
-func (r *run[K, R]) spareInsiders(ctx context.Context, changes []ccd.Change[K, R]) ([]ccd.Change[K, R], error) {
-	if r.Codec.Keep == nil || r.order != ccd.Ordered && r.order != ccd.Unordered {
+func (r *run) spareInsiders(ctx context.Context, changes []change) ([]change, error) {
+	if !r.codec.hasFilter() || r.order != ccd.Ordered && r.order != ccd.Unordered {
 		return changes, nil
 	}
-	var outsiders []*ccd.Change[K, R]
-	var keys []K
+	var outsiders []*change
+	var keys []keyID
 	for i := range changes {
 		c := &changes[i]
 		if c.Doubt || c.Entry.Before == nil || c.Entry.WholeBefore || !r.filters(c.Entry.Before) {
@@ -110,18 +110,18 @@ func (r *run[K, R]) spareInsiders(ctx context.Context, changes []ccd.Change[K, R
 			c.Op = idle
 		}
 	}
-	return slices.DeleteFunc(changes, func(c ccd.Change[K, R]) bool { return c.Op == idle }), nil
+	return slices.DeleteFunc(changes, func(c change) bool { return c.Op == idle }), nil
 }
 
 // setUnsureAside has those of r.unsure that MySQL holds re-read once the queue is empty.
-func (r *run[K, R]) setUnsureAside(ctx context.Context) error {
+func (r *run) setUnsureAside(ctx context.Context) error {
 	held, err := r.heldOf(ctx, r.unsure)
 	if err == nil && len(held) > 0 {
-		err = r.readAside(ctx, func() []K { return r.unsure })
+		err = r.readAside(ctx, func() []keyID { return r.unsure })
 	}
 	for key := range held {
 		if r.aside[key] == nil {
-			r.wait(step[K, R]{old: key, key: key})
+			r.wait(step{old: key, key: key})
 		}
 	}
 	return err
@@ -129,11 +129,11 @@ func (r *run[K, R]) setUnsureAside(ctx context.Context) error {
 
 // rereadPlaces writes what the source has now at the keys of changes that may be from
 // before a renumbering. Its reconcile does not wait for them, and they may name other records by now.
-func (r *run[K, R]) rereadPlaces(ctx context.Context, changes []ccd.Change[K, R]) error {
+func (r *run) rereadPlaces(ctx context.Context, changes []change) error {
 	if !r.w.Progress.Wary || !r.w.Table.Source.IsPlaced() {
 		return nil
 	}
-	changes = slices.DeleteFunc(changes, func(c ccd.Change[K, R]) bool { return r.order > ccd.Unordered || !isChange(c.Entry) })
+	changes = slices.DeleteFunc(changes, func(c change) bool { return r.order > ccd.Unordered || !isChange(c.Entry) })
 	var doubts []ccd.Entry
 	for _, key := range r.sourceKeys(keysOf(changes)()) {
 		doubts = append(doubts, ccd.DoubtKey(r.w.Table, key))

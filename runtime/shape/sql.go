@@ -35,7 +35,7 @@ const (
 	fromStamp
 )
 
-func (r *run[K, R]) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
+func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
 	columns := r.w.Table.Source.Columns
 	bindings := make([]binding, len(s.Markers()))
 	for i, marker := range s.Markers() {
@@ -76,7 +76,7 @@ func tooLong(bytes int) error {
 
 // send fills a statement in with steps and passes it to do, as often as it
 // takes to keep each within the limits. A step with no row stands for its old key.
-func (r *run[K, R]) send(s *ccd.Statement, steps []step[K, R], number int, do func(sql []byte) error) error {
+func (r *run) send(s *ccd.Statement, steps []step, number int, do func(sql []byte) error) error {
 	if len(steps) == 0 {
 		return nil
 	}
@@ -107,14 +107,14 @@ func (r *run[K, R]) send(s *ccd.Statement, steps []step[K, R], number int, do fu
 			if rowOf != item {
 				rowOf = item
 				r.rowText.Reset()
-				r.Codec.Encode(&r.rowText, steps[item].row)
+				r.codec.encode(&r.rowText, steps[item].row)
 			}
 			return append(text, r.rowText.Literal(b.at)...)
 		default:
 			if keyOf != item {
 				keyOf = item
 				r.keyed.Reset()
-				r.Codec.EncodeKey(&r.keyed, steps[item].old)
+				r.codec.encodeKey(&r.keyed, steps[item].old)
 			}
 			return append(text, r.keyed.Literal(b.at)...)
 		}
@@ -134,19 +134,19 @@ func (r *run[K, R]) send(s *ccd.Statement, steps []step[K, R], number int, do fu
 	return nil
 }
 
-func keySteps[K, R comparable](keys []K) []step[K, R] {
-	steps := make([]step[K, R], len(keys))
+func keySteps(keys []keyID) []step {
+	steps := make([]step, len(keys))
 	for i, key := range keys {
 		steps[i].old = key
 	}
 	return steps
 }
 
-func (r *run[K, R]) query(ctx context.Context, s *ccd.Statement, steps []step[K, R], number int, each func(value.Image) error) error {
+func (r *run) query(ctx context.Context, s *ccd.Statement, steps []step, number int, each func(value.Image) error) error {
 	return r.send(s, steps, number, func(sql []byte) error { return r.w.Target.Query(ctx, sql, each) })
 }
 
-func (r *run[K, R]) selectKeys(ctx context.Context, s *ccd.Statement, steps []step[K, R], number int, each func(K)) error {
+func (r *run) selectKeys(ctx context.Context, s *ccd.Statement, steps []step, number int, each func(keyID)) error {
 	return r.query(ctx, s, steps, number, func(cells value.Image) error {
 		key, err := r.scanKey(cells)
 		if err == nil {
@@ -156,9 +156,9 @@ func (r *run[K, R]) selectKeys(ctx context.Context, s *ccd.Statement, steps []st
 	})
 }
 
-func (r *run[K, R]) scanKey(cells value.Image) (K, error) {
+func (r *run) scanKey(cells value.Image) (keyID, error) {
 	r.decoder.Reset(cells)
-	key := r.Codec.ScanKey(&r.decoder)
+	key := r.codec.scanKey(&r.decoder)
 	if i, err := r.decoder.Err(); err != nil {
 		return key, &ccd.Problem{
 			Class:  ccd.Schema,
@@ -171,8 +171,8 @@ func (r *run[K, R]) scanKey(cells value.Image) (K, error) {
 }
 
 // heldOf gives those of the keys that the target holds, by Db2's equality and not by MySQL's.
-func (r *run[K, R]) heldOf(ctx context.Context, keys []K) (map[K]bool, error) {
-	held := make(map[K]bool, len(keys))
+func (r *run) heldOf(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
+	held := make(map[keyID]bool, len(keys))
 	if r.Held == nil {
 		rows, err := r.read(ctx, keys)
 		for key := range rows {
@@ -180,25 +180,25 @@ func (r *run[K, R]) heldOf(ctx context.Context, keys []K) (map[K]bool, error) {
 		}
 		return held, err
 	}
-	return held, r.selectKeys(ctx, r.Held, keySteps[K, R](keys), 0, func(key K) { held[key] = true })
+	return held, r.selectKeys(ctx, r.Held, keySteps(keys), 0, func(key keyID) { held[key] = true })
 }
 
 // targetRow is a row as MySQL holds it.
-type targetRow[R comparable] struct {
-	row R
+type targetRow struct {
+	row tableRow
 	// intact is false if a constant has another value, or a value is none that a Row can hold.
 	intact bool
 }
 
-func (r *run[K, R]) read(ctx context.Context, keys []K) (map[K]*targetRow[R], error) {
-	rows := make(map[K]*targetRow[R], len(keys))
-	return rows, r.query(ctx, r.Read, keySteps[K, R](keys), 0, func(cells value.Image) error {
-		t := &targetRow[R]{}
+func (r *run) read(ctx context.Context, keys []keyID) (map[keyID]*targetRow, error) {
+	rows := make(map[keyID]*targetRow, len(keys))
+	return rows, r.query(ctx, r.Read, keySteps(keys), 0, func(cells value.Image) error {
+		t := &targetRow{row: r.codec.newRow()}
 		r.decoder.Reset(cells)
-		r.Codec.Scan(&r.decoder, &t.row)
+		r.codec.scan(&r.decoder, t.row)
 		_, err := r.decoder.Err()
 		t.intact = err == nil && cells[len(cells)-1].Text == "1"
-		rows[r.Codec.KeyOf(&t.row)] = t
+		rows[r.codec.keyOf(t.row)] = t
 		return nil
 	})
 }

@@ -40,14 +40,19 @@ func (s *Staging[K, R]) FlowStatements() FlowStatements { return s.Flow }
 
 // Apply implements ccd.Shape.
 func (s *Staging[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) error {
+	return s.start(w).applyStaged(ctx, s.Follows, order, entries)
+}
+
+func (r *run) applyStaged(ctx context.Context, follows bool, order ccd.Order, entries []ccd.Entry) error {
+	w := r.w
 	own := *w
 	own.Tx = ownNotes{w.Tx, "/" + w.Table.Target.Name}
-	if s.Follows && w.Progress.Walk != nil {
+	if follows && w.Progress.Walk != nil {
 		progress, walk := *w.Progress, *w.Progress.Walk
 		own.Progress, progress.Walk = &progress, &walk
 	}
-	r := s.start(&own)
-	r.causes = map[K]cause[R]{}
+	r.w = &own
+	r.causes = map[keyID]cause{}
 	return r.apply(ctx, order, entries)
 }
 
@@ -72,19 +77,19 @@ func (n ownNotes) SetNotes(ctx context.Context, table string, note ccd.Note, add
 
 // cause is the last change of a batch to touch a key. It stamps the key's row
 // even if the row's values come from a re-read.
-type cause[R comparable] struct {
+type cause struct {
 	entry *ccd.Entry
 	// arrived is true if the change brought a row to the key.
 	arrived bool
 	// last is the last row that the batch shows at the key, or nil.
-	last *R
+	last tableRow
 }
 
 // isChange reports whether an entry of a feed's batch stands for something that
 // happened at the source, and does not only ask for a key to be re-read.
 func isChange(e *ccd.Entry) bool { return !e.Doubt || e.At != value.Timestamp{} }
 
-func (r *run[K, R]) findCauses(order ccd.Order, changes []ccd.Change[K, R]) {
+func (r *run) findCauses(order ccd.Order, changes []change) {
 	if r.causes == nil || !order.InOrder() && order != ccd.Unordered {
 		return
 	}
@@ -95,17 +100,17 @@ func (r *run[K, R]) findCauses(order ccd.Order, changes []ccd.Change[K, R]) {
 		}
 		if vacates(c) {
 			before, _ := r.decodeBefore(c.Entry)
-			r.causes[c.Old] = cause[R]{entry: c.Entry, last: cmp.Or(before, r.causes[c.Old].last)}
+			r.causes[c.Old] = cause{entry: c.Entry, last: cmp.Or(before, r.causes[c.Old].last)}
 		}
 		if c.Row != nil {
-			r.causes[c.Key] = cause[R]{entry: c.Entry, last: c.Row, arrived: c.Op != ccd.Update || vacates(c)}
+			r.causes[c.Key] = cause{entry: c.Entry, last: c.Row, arrived: c.Op != ccd.Update || vacates(c)}
 		}
 	}
 }
 
 // stage writes steps of one verb to a staging table.
-func (r *run[K, R]) stage(ctx context.Context, steps []step[K, R]) error {
-	var unknown []K
+func (r *run) stage(ctx context.Context, steps []step) error {
+	var unknown []keyID
 	for _, s := range steps {
 		if c := r.causes[s.key]; s.row == nil && c.last == nil || c.entry == nil && !s.fresh {
 			unknown = append(unknown, s.key)
@@ -115,17 +120,17 @@ func (r *run[K, R]) stage(ctx context.Context, steps []step[K, R]) error {
 	if err != nil {
 		return err
 	}
-	writes := make([]step[K, R], 0, len(steps))
+	writes := make([]step, 0, len(steps))
 	for _, s := range steps {
 		c, now := r.causes[s.key], current[s.key]
 		switch s.gone = s.row == nil; {
 		case s.gone && c.last != nil:
 			s.row = c.last
 		case s.gone && now != nil:
-			s.row = &now.row
+			s.row = now.row
 		case s.gone:
 			continue
-		case now != nil && now.intact && now.row == *s.row:
+		case now != nil && now.intact && r.codec.equal(now.row, s.row):
 			// A walk must not make a flow process the whole table again.
 			continue
 		}
@@ -138,7 +143,7 @@ func (r *run[K, R]) stage(ctx context.Context, steps []step[K, R]) error {
 var stampMarkers = []string{"snap.commit", "snap.intent", "snap.operation", "snap.logmarker"}
 
 // stamp writes the IBMSNAP_ values of a step.
-func (r *run[K, R]) stamp(e *value.Encoder, s step[K, R]) {
+func (r *run) stamp(e *value.Encoder, s step) {
 	c := r.causes[s.key]
 	entry := cmp.Or(c.entry, &ccd.Entry{Op: ccd.Refresh})
 	// A feed with no log positions has its sequence, in a position's ten bytes.

@@ -18,7 +18,7 @@ const (
 
 // stream writes many rows by LOAD DATA, which MySQL takes much faster than a
 // list of values. It gives the steps that it has not written.
-func (r *run[K, R]) stream(ctx context.Context, v verb, steps []step[K, R]) ([]step[K, R], error) {
+func (r *run) stream(ctx context.Context, v verb, steps []step) ([]step, error) {
 	if v == insert && r.Load != nil && len(steps) >= rowsWorthLoading {
 		loaded, err := r.w.Tx.Load(ctx, r.Load, r.w.Site, len(steps), func() []byte { return r.lines(steps) })
 		if loaded || err != nil {
@@ -38,7 +38,7 @@ func (r *run[K, R]) stream(ctx context.Context, v verb, steps []step[K, R]) ([]s
 
 // lines gives rows as LOAD DATA reads them. They are sorted by the text of their
 // keys, which is near enough to the index's order that MySQL finds its pages at hand.
-func (r *run[K, R]) lines(steps []step[K, R]) []byte {
+func (r *run) lines(steps []step) []byte {
 	type line struct{ key, text []byte }
 	fields, lines := value.Encoder{Fields: true}, make([]line, len(steps))
 	var keys, text []byte
@@ -51,9 +51,9 @@ func (r *run[K, R]) lines(steps []step[K, R]) []byte {
 		return grown, grown[len(all):]
 	}
 	for i := range steps {
-		r.Codec.EncodeKey(&fields, steps[i].key)
+		r.codec.encodeKey(&fields, steps[i].key)
 		keys, lines[i].key = keep(keys)
-		r.Codec.Encode(&fields, steps[i].row)
+		r.codec.encode(&fields, steps[i].row)
 		text, lines[i].text = keep(text)
 	}
 	byKey := func(a, b line) int { return bytes.Compare(a.key, b.key) }

@@ -12,7 +12,7 @@ import (
 )
 
 // link fills in what each pending row takes from its foreign keys and gives to them.
-func (p *pending[K, R]) link(ctx context.Context) error {
+func (p *pending) link(ctx context.Context) error {
 	for _, fk := range p.Children {
 		for _, row := range p.rows {
 			if from, to := p.ends(fk, row); from != to {
@@ -51,27 +51,27 @@ func appendLink(links []knot.Link, l knot.Link) []knot.Link {
 	return append(links, l)
 }
 
-func (p *pending[K, R]) newRow(row *knot.Row) *R { return p.stepOf[row].row }
+func (p *pending) newRow(row *knot.Row) tableRow { return p.stepOf[row].row }
 
-func (p *pending[K, R]) oldRow(row *knot.Row) *R {
+func (p *pending) oldRow(row *knot.Row) tableRow {
 	if was := p.was[p.stepOf[row].old]; was != nil {
-		return &was.row
+		return was.row
 	}
 	return nil
 }
 
 // ends gives a foreign key's value in a row before and after its write.
-func (p *pending[K, R]) ends(fk ForeignKey, row *knot.Row) (from, to knot.Link) {
+func (p *pending) ends(fk ForeignKey, row *knot.Row) (from, to knot.Link) {
 	return p.linkOf(fk, p.oldRow(row)), p.linkOf(fk, p.newRow(row))
 }
 
 // linkOf is empty if there is no row, or a NULL exempts it from the key.
-func (r *run[K, R]) linkOf(fk ForeignKey, row *R) knot.Link {
+func (r *run) linkOf(fk ForeignKey, row tableRow) knot.Link {
 	if row == nil {
 		return ""
 	}
 	r.rowText.Reset()
-	r.Codec.Encode(&r.rowText, row)
+	r.codec.encode(&r.rowText, row)
 	link := fk.Name
 	for _, literal := range fk.Values {
 		field, marked := strings.CutPrefix(literal, ":")
@@ -95,9 +95,9 @@ func (r *run[K, R]) linkOf(fk ForeignKey, row *R) knot.Link {
 const checksPerStatement = 200
 
 // failing gives those of the rows whose image a foreign key's check selects.
-func (p *pending[K, R]) failing(ctx context.Context, fk ForeignKey, rows []*knot.Row, imageOf func(*knot.Row) *R) (failed []*knot.Row, err error) {
+func (p *pending) failing(ctx context.Context, fk ForeignKey, rows []*knot.Row, imageOf func(*knot.Row) tableRow) (failed []*knot.Row, err error) {
 	// Rows that share a value share its check, unless that is of the row's own columns.
-	var steps []step[K, R]
+	var steps []step
 	var sharing [][]*knot.Row
 	place := map[knot.Link]int{}
 	for _, row := range rows {
@@ -109,7 +109,7 @@ func (p *pending[K, R]) failing(ctx context.Context, fk ForeignKey, rows []*knot
 		if !seen || slices.Contains(fk.Values, "") {
 			at = len(steps)
 			place[link] = at
-			steps = append(steps, step[K, R]{row: imageOf(row)})
+			steps = append(steps, step{row: imageOf(row)})
 			sharing = append(sharing, nil)
 		}
 		sharing[at] = append(sharing[at], row)
@@ -129,7 +129,7 @@ func (p *pending[K, R]) failing(ctx context.Context, fk ForeignKey, rows []*knot
 
 // exec runs a statement as any other does. Only if MySQL refuses it for a key
 // between replicated tables, and its rows may go unchecked, does it run again so.
-func (p *pending[K, R]) exec(ctx context.Context, s *ccd.Statement, steps []step[K, R], number int) error {
+func (p *pending) exec(ctx context.Context, s *ccd.Statement, steps []step, number int) error {
 	var statements [][]byte
 	err := p.send(s, steps, number, func(sql []byte) error {
 		statements = append(statements, slices.Clone(sql))
@@ -144,7 +144,7 @@ func (p *pending[K, R]) exec(ctx context.Context, s *ccd.Statement, steps []step
 	return err
 }
 
-func (p *pending[K, R]) writeUnchecked(ctx context.Context, steps []step[K, R], parks bool, write func() error, refusal error) error {
+func (p *pending) writeUnchecked(ctx context.Context, steps []step, parks bool, write func() error, refusal error) error {
 	rows, err := p.loosen(ctx, steps, parks)
 	if err != nil {
 		return err
@@ -160,7 +160,7 @@ func (p *pending[K, R]) writeUnchecked(ctx context.Context, steps []step[K, R], 
 
 // loosen gives the rows of steps if all may go unchecked, and otherwise nil. None
 // may that gives up a value which MySQL's own rows refer to: their cascade would not run.
-func (p *pending[K, R]) loosen(ctx context.Context, steps []step[K, R], parks bool) (rows []*knot.Row, err error) {
+func (p *pending) loosen(ctx context.Context, steps []step, parks bool) (rows []*knot.Row, err error) {
 	var removing []*knot.Row
 	for _, s := range steps {
 		row := p.rowOf[s.old]
@@ -191,7 +191,7 @@ func (p *pending[K, R]) loosen(ctx context.Context, steps []step[K, R], parks bo
 	return rows, nil
 }
 
-func (p *pending[K, R]) Broken(ctx context.Context) (broken []*knot.Row, err error) {
+func (p *pending) Broken(ctx context.Context) (broken []*knot.Row, err error) {
 	rows := slices.DeleteFunc(slices.Clone(p.rows), func(row *knot.Row) bool { return !p.unchecked[row] })
 	for _, fk := range p.Parents {
 		orphans, err := p.failing(ctx, fk, rows, p.newRow)

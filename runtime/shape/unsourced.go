@@ -13,8 +13,8 @@ import (
 // overlap is a mark where there is no source to ask: a row has landed on a key
 // that the target held. Either the held row has yet to move on, later in the same
 // statement, or it was stale.
-type overlap[K comparable] struct {
-	key K
+type overlap struct {
+	key keyID
 	// scope is the first of scopesOf the change that landed. No other change sees the mark.
 	scope string
 	kind  overlapKind
@@ -81,29 +81,29 @@ func scopesOf(e *ccd.Entry) []string {
 }
 
 // overlapsAt gives the marks that a change which vacates a key could see.
-func overlapsAt[K, R comparable](c *ccd.Change[K, R]) (marks []overlap[K]) {
+func overlapsAt(c *change) (marks []overlap) {
 	for _, scope := range scopesOf(c.Entry) {
 		for _, kind := range []overlapKind{unlike, twins, twinsUpdated} {
-			marks = append(marks, overlap[K]{c.Old, scope, kind})
+			marks = append(marks, overlap{c.Old, scope, kind})
 		}
 	}
 	return marks
 }
 
-func (r *run[K, R]) overlapKeys(marks []overlap[K]) []value.Image {
+func (r *run) overlapKeys(marks []overlap) []value.Image {
 	images := make([]value.Image, len(marks))
 	for i, m := range marks {
-		images[i] = append(r.Codec.SourceKey(m.key), value.Cell{Text: m.scope}, value.Cell{Text: string(m.kind)})
+		images[i] = append(r.codec.sourceKey(m.key), value.Cell{Text: m.scope}, value.Cell{Text: string(m.kind)})
 	}
 	return images
 }
 
 // storedOverlaps gives the marks of earlier batches that the changes could see.
-func (r *run[K, R]) storedOverlaps(ctx context.Context, changes []ccd.Change[K, R]) (stored []overlap[K], err error) {
+func (r *run) storedOverlaps(ctx context.Context, changes []change) (stored []overlap, err error) {
 	if some, err := r.w.Tx.Notes(ctx, r.w.Table.Name, ccd.Marked, nil, 1); err != nil || len(some) == 0 {
 		return nil, err
 	}
-	var asked []overlap[K]
+	var asked []overlap
 	for i := range changes {
 		if vacates(&changes[i]) {
 			asked = append(asked, overlapsAt(&changes[i])...)
@@ -119,8 +119,8 @@ func (r *run[K, R]) storedOverlaps(ctx context.Context, changes []ccd.Change[K, 
 }
 
 // contested gives the rows that the target holds wherever a mark could be made or used.
-func (r *run[K, R]) contested(ctx context.Context, entries []ccd.Entry, changeOf map[*ccd.Entry]*ccd.Change[K, R], stored []overlap[K]) (map[K]*R, error) {
-	var keys []K
+func (r *run) contested(ctx context.Context, entries []ccd.Entry, changeOf map[*ccd.Entry]*change, stored []overlap) (map[keyID]tableRow, error) {
+	var keys []keyID
 	for _, m := range stored {
 		keys = append(keys, m.key)
 	}
@@ -138,9 +138,9 @@ func (r *run[K, R]) contested(ctx context.Context, entries []ccd.Entry, changeOf
 		}
 	}
 	held, err := r.read(ctx, keys)
-	rows := make(map[K]*R, len(entries))
+	rows := make(map[keyID]tableRow, len(entries))
 	for key, t := range held {
-		rows[key] = &t.row
+		rows[key] = t.row
 	}
 	// What waits is what the table would hold.
 	for key, a := range r.aside {
@@ -153,8 +153,8 @@ func (r *run[K, R]) contested(ctx context.Context, entries []ccd.Entry, changeOf
 
 // findSurvivors fills r.survives for Unsourced entries, and stores the marks that they leave.
 // A row moves by an update, or by a delete that an insert follows at once.
-func (r *run[K, R]) findSurvivors(ctx context.Context, entries []ccd.Entry, changes []ccd.Change[K, R]) ([]ccd.Change[K, R], error) {
-	changeOf := make(map[*ccd.Entry]*ccd.Change[K, R], len(changes))
+func (r *run) findSurvivors(ctx context.Context, entries []ccd.Entry, changes []change) ([]change, error) {
+	changeOf := make(map[*ccd.Entry]*change, len(changes))
 	for i := range changes {
 		changeOf[changes[i].Entry] = &changes[i]
 	}
@@ -170,7 +170,7 @@ func (r *run[K, R]) findSurvivors(ctx context.Context, entries []ccd.Entry, chan
 	if err != nil {
 		return nil, err
 	}
-	s := &shifts[K, R]{run: r, rows: rows, open: map[overlap[K]]bool{}}
+	s := &shifts{run: r, rows: rows, open: map[overlap]bool{}}
 	for _, m := range stored {
 		s.open[m] = true
 	}
@@ -193,32 +193,32 @@ func (r *run[K, R]) findSurvivors(ctx context.Context, entries []ccd.Entry, chan
 }
 
 // shifts follows the rows of a batch from key to key.
-type shifts[K, R comparable] struct {
-	*run[K, R]
+type shifts struct {
+	*run
 	// rows holds what is at each contested key, and open the marks, as of the change in hand.
-	rows    map[K]*R
-	open    map[overlap[K]]bool
+	rows    map[keyID]tableRow
+	open    map[overlap]bool
 	deleted lastDelete
 	// doubts holds the changes that vacate a marked key, if there is a source to ask.
-	doubts []*ccd.Change[K, R]
+	doubts []*change
 }
 
 // restoreTwin gives the change that brings back the row which the last batch deleted, if that proves to be half of a move.
-func (s *shifts[K, R]) restoreTwin(first *ccd.Entry) []ccd.Change[K, R] {
+func (s *shifts) restoreTwin(first *ccd.Entry) []change {
 	if !s.deleted.leadsTo(first) || len(s.deleted.twin) != len(first.After) {
 		return nil
 	}
 	e := &ccd.Entry{Op: ccd.Insert, After: s.deleted.twin, At: first.At, Sequence: first.Sequence, Origin: first.Origin}
-	c, bad := s.decode(e, new(R))
+	c, bad := s.decode(e, s.codec.newRow())
 	if bad != nil || c.Row == nil {
 		return nil
 	}
 	s.rows[c.Key] = c.Row
-	return []ccd.Change[K, R]{c}
+	return []change{c}
 }
 
 // follow takes one entry. Its change is nil if the filter keeps the row out, which can be moved too.
-func (s *shifts[K, R]) follow(e *ccd.Entry, c *ccd.Change[K, R], next *ccd.Entry) {
+func (s *shifts) follow(e *ccd.Entry, c *change, next *ccd.Entry) {
 	before := s.deleted
 	s.deleted = lastDelete{}
 	if e.Op == ccd.Delete {
@@ -244,19 +244,19 @@ func (s *shifts[K, R]) follow(e *ccd.Entry, c *ccd.Change[K, R], next *ccd.Entry
 		return
 	}
 	there := s.rows[c.Key]
-	if unheld || there == nil || *there != *c.Row {
+	if unheld || there == nil || !s.codec.equal(there, c.Row) {
 		kind = unlike
 	}
 	// A reconcile may copy the other row before that moves on.
 	if moves && (there != nil || s.w.Progress.Walk != nil) {
-		s.open[overlap[K]{c.Key, scopesOf(e)[0], kind}] = true
+		s.open[overlap{c.Key, scopesOf(e)[0], kind}] = true
 	}
 	s.rows[c.Key] = c.Row
 }
 
 // outlives reports whether the row that leaves a key is another than the one
 // that is held there. It uses up the key's marks.
-func (s *shifts[K, R]) outlives(c *ccd.Change[K, R], next *ccd.Entry) (stays bool) {
+func (s *shifts) outlives(c *change, next *ccd.Entry) (stays bool) {
 	if len(s.open) == 0 {
 		return false
 	}
@@ -273,7 +273,7 @@ func (s *shifts[K, R]) outlives(c *ccd.Change[K, R], next *ccd.Entry) (stays boo
 			// A row that differs proves nothing here: a load or a re-read may have left it newer, or older.
 			s.doubts = append(s.doubts, c)
 			stays = true
-		case before == nil || *before != *held:
+		case before == nil || !s.codec.equal(before, held):
 			stays = true
 		case m.kind == unlike:
 		case c.Entry.Op != ccd.Delete:
@@ -289,12 +289,12 @@ func (s *shifts[K, R]) outlives(c *ccd.Change[K, R], next *ccd.Entry) (stays boo
 
 // mayBeLoaded puts a change in doubt if the row at the key that it vacates is another than its own.
 // A load between two changes of one statement brings such a row, and leaves no mark.
-func (s *shifts[K, R]) mayBeLoaded(c *ccd.Change[K, R]) bool {
+func (s *shifts) mayBeLoaded(c *change) bool {
 	held := s.rows[c.Old]
 	if held == nil || !s.w.Progress.Wary || !s.canAsk() {
 		return false
 	}
-	if before, _ := s.decodeBefore(c.Entry); before != nil && *before == *held {
+	if before, _ := s.decodeBefore(c.Entry); before != nil && s.codec.equal(before, held) {
 		return false
 	}
 	s.doubts = append(s.doubts, c)
@@ -303,11 +303,11 @@ func (s *shifts[K, R]) mayBeLoaded(c *ccd.Change[K, R]) bool {
 
 // askSource settles what the records cannot: after a load, a row may have landed on its own future.
 // If the source has the key by a later change, that change is still to come.
-func (s *shifts[K, R]) askSource(ctx context.Context) error {
+func (s *shifts) askSource(ctx context.Context) error {
 	if len(s.doubts) == 0 {
 		return nil
 	}
-	keys := make([]K, len(s.doubts))
+	keys := make([]keyID, len(s.doubts))
 	for i, c := range s.doubts {
 		keys[i] = c.Old
 	}
@@ -318,8 +318,8 @@ func (s *shifts[K, R]) askSource(ctx context.Context) error {
 	return err
 }
 
-func (s *shifts[K, R]) save(ctx context.Context, tail []value.Image) error {
-	var mark, unmark []overlap[K]
+func (s *shifts) save(ctx context.Context, tail []value.Image) error {
+	var mark, unmark []overlap
 	for m, is := range s.open {
 		if is {
 			mark = append(mark, m)

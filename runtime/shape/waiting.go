@@ -11,7 +11,7 @@ import (
 
 // asideTx gives the transaction's further methods. One that a user has wrapped
 // lacks them, and keeps only the keys.
-func (r *run[K, R]) asideTx() knot.Tx {
+func (r *run) asideTx() knot.Tx {
 	if tx, ok := r.w.Tx.(knot.Tx); ok {
 		return tx
 	}
@@ -43,15 +43,15 @@ func (k keysOnly) SetAside(ctx context.Context, table string, aside []*knot.Asid
 func (k keysOnly) Unchecked(_ context.Context, write func() error) error { return write() }
 
 // readAside learns which of some keys wait. Only a mirror has such keys.
-func (r *run[K, R]) readAside(ctx context.Context, keysOf func() []K) error {
+func (r *run) readAside(ctx context.Context, keysOf func() []keyID) error {
 	if r.aside == nil {
-		r.aside = map[K]*knot.Aside{}
-		r.stored = map[K]*knot.Aside{}
+		r.aside = map[keyID]*knot.Aside{}
+		r.stored = map[keyID]*knot.Aside{}
 	}
 	if r.w.Progress.Waiting == 0 || r.causes != nil {
 		return nil
 	}
-	keys := slices.DeleteFunc(keysOf(), func(key K) bool {
+	keys := slices.DeleteFunc(keysOf(), func(key keyID) bool {
 		_, known := r.aside[key]
 		return known
 	})
@@ -66,26 +66,26 @@ func (r *run[K, R]) readAside(ctx context.Context, keysOf func() []K) error {
 }
 
 // wait sets a step aside.
-func (r *run[K, R]) wait(s step[K, R]) {
+func (r *run) wait(s step) {
 	if r.knot != nil {
 		r.knot.refused[s.key] = true
 		return
 	}
 	a := r.asideOf(s)
 	if s.old != s.key {
-		vacated := r.asideOf(step[K, R]{key: s.old, entry: s.entry})
+		vacated := r.asideOf(step{key: s.old, entry: s.entry})
 		vacated.Moves = r.Carries
 		put(&r.undo, r.aside, s.old, vacated)
 		if r.Carries {
-			a.From = r.Codec.SourceKey(s.old)
+			a.From = r.codec.sourceKey(s.old)
 		}
 	}
 	put(&r.undo, r.aside, s.key, a)
 }
 
 // asideOf keeps the row too, if it may have to be written where there is no source to ask.
-func (r *run[K, R]) asideOf(s step[K, R]) *knot.Aside {
-	a := &knot.Aside{Key: r.Codec.SourceKey(s.key)}
+func (r *run) asideOf(s step) *knot.Aside {
+	a := &knot.Aside{Key: r.codec.sourceKey(s.key)}
 	switch {
 	case !r.w.Unsourced:
 	case s.row == nil:
@@ -100,7 +100,7 @@ func (r *run[K, R]) asideOf(s step[K, R]) *knot.Aside {
 }
 
 // keptRow gives the row that was kept with a key. It is not known if the table has gained a column since.
-func (r *run[K, R]) keptRow(a *knot.Aside) (found sourceRow[R], known bool) {
+func (r *run) keptRow(a *knot.Aside) (found sourceRow, known bool) {
 	if a == nil || a.Row == nil {
 		return found, a != nil && a.Deleted
 	}
@@ -112,7 +112,7 @@ func (r *run[K, R]) keptRow(a *knot.Aside) (found sourceRow[R], known bool) {
 		}
 		image[i] = a.Row[at]
 	}
-	found = sourceRow[R]{row: new(R), entry: &ccd.Entry{Op: ccd.Refresh, After: image}}
+	found = sourceRow{row: r.codec.newRow(), entry: &ccd.Entry{Op: ccd.Refresh, After: image}}
 	var kept bool
 	if kept, found.bad = r.decodeRow(image, found.row); !kept {
 		found.row = nil
@@ -121,7 +121,7 @@ func (r *run[K, R]) keptRow(a *knot.Aside) (found sourceRow[R], known bool) {
 }
 
 // supersede ends the wait of the keys that a later step writes.
-func (r *run[K, R]) supersede(s step[K, R]) {
+func (r *run) supersede(s step) {
 	if len(r.aside) > 0 {
 		put(&r.undo, r.aside, s.old, nil)
 		put(&r.undo, r.aside, s.key, nil)
@@ -129,17 +129,17 @@ func (r *run[K, R]) supersede(s step[K, R]) {
 }
 
 // isMoving reports whether a key's row is still at an earlier key, and waits to be moved.
-func (r *run[K, R]) isMoving(key K) bool {
+func (r *run) isMoving(key keyID) bool {
 	return r.aside[key] != nil && r.aside[key].From != nil && !r.held[key]
 }
 
 // endsMove reports whether a key is at either end of a key change that waits.
-func (r *run[K, R]) endsMove(key K) bool {
+func (r *run) endsMove(key keyID) bool {
 	return r.isMoving(key) || r.aside[key] != nil && r.aside[key].Moves
 }
 
 // followMove has a step wait with the key change of its row, and reports false if there is none.
-func (r *run[K, R]) followMove(s step[K, R]) bool {
+func (r *run) followMove(s step) bool {
 	if len(r.aside) == 0 || s.row == nil || !r.isMoving(s.old) || r.held[s.key] {
 		return false
 	}
@@ -153,8 +153,8 @@ func (r *run[K, R]) followMove(s step[K, R]) bool {
 // waitToMove stands for a key change that cannot be written, and whose row has
 // left its new key too. The row stays where it is, with all that hangs on it,
 // until the later change says where it goes. It reports false if there is nothing to keep.
-func (r *run[K, R]) waitToMove(old, key K) bool {
-	from := r.Codec.SourceKey(old)
+func (r *run) waitToMove(old, key keyID) bool {
+	from := r.codec.sourceKey(old)
 	switch {
 	case !r.SourceOrder || r.causes != nil || r.held[key]:
 		return false
@@ -169,18 +169,18 @@ func (r *run[K, R]) waitToMove(old, key K) bool {
 	default:
 		return false
 	}
-	put(&r.undo, r.aside, key, &knot.Aside{Key: r.Codec.SourceKey(key), From: from})
+	put(&r.undo, r.aside, key, &knot.Aside{Key: r.codec.sourceKey(key), From: from})
 	return true
 }
 
 // followRejected takes a waiting key change on to the new key of a change that was
 // rejected. Left at a key that the source has no more, it would end as a delete.
-func (r *run[K, R]) followRejected(ctx context.Context, changes []ccd.Change[K, R]) error {
+func (r *run) followRejected(ctx context.Context, changes []change) error {
 	if len(r.rejected) == 0 || !r.canAsk() {
 		return nil
 	}
 	// The note at a key that a change has landed on may be another row's.
-	landed := map[K]bool{}
+	landed := map[keyID]bool{}
 	for _, c := range changes {
 		landed[c.Key] = landed[c.Key] || c.Row != nil
 	}
@@ -193,12 +193,12 @@ func (r *run[K, R]) followRejected(ctx context.Context, changes []ccd.Change[K, 
 		if badOld != nil || badNew != nil || old == key || landed[old] {
 			continue
 		}
-		if err := r.readAside(ctx, func() []K { return []K{old, key} }); err != nil {
+		if err := r.readAside(ctx, func() []keyID { return []keyID{old, key} }); err != nil {
 			return err
 		}
 		if r.isMoving(old) && r.waitToMove(old, key) {
 			// So may one from an earlier batch, and the key is re-read all the same.
-			r.aside[old] = &knot.Aside{Key: r.Codec.SourceKey(old)}
+			r.aside[old] = &knot.Aside{Key: r.codec.sourceKey(old)}
 		}
 	}
 	return nil
@@ -207,7 +207,7 @@ func (r *run[K, R]) followRejected(ctx context.Context, changes []ccd.Change[K, 
 // holderWillGo reports, where there is no source to ask, whether a later change may
 // take a step's unique value from the row that holds it. Once the queue is empty,
 // that is so only if the source cannot have both rows, or the holder waits too.
-func (r *run[K, R]) holderWillGo(ctx context.Context, s step[K, R]) (bool, error) {
+func (r *run) holderWillGo(ctx context.Context, s step) (bool, error) {
 	holders, err := r.holdersOf(ctx, s)
 	if err != nil || len(holders) == 0 {
 		return false, err
@@ -215,12 +215,12 @@ func (r *run[K, R]) holderWillGo(ctx context.Context, s step[K, R]) (bool, error
 	if r.knot == nil || r.UniqueAtSource {
 		return true, nil
 	}
-	err = r.readAside(ctx, func() []K { return slices.Clone(holders) })
-	return !slices.ContainsFunc(holders, func(key K) bool { return r.aside[key] == nil }), err
+	err = r.readAside(ctx, func() []keyID { return slices.Clone(holders) })
+	return !slices.ContainsFunc(holders, func(key keyID) bool { return r.aside[key] == nil }), err
 }
 
 // saveAside stores the waiting keys in the transaction of the rows that they are about.
-func (r *run[K, R]) saveAside(ctx context.Context) error {
+func (r *run) saveAside(ctx context.Context) error {
 	var remove []value.Image
 	var add []*knot.Aside
 	for key, a := range r.aside {
@@ -250,7 +250,7 @@ func (r *run[K, R]) saveAside(ctx context.Context) error {
 
 // countWaiting changes the count of waiting keys, but never to none while a note is left.
 // Another job of the site may have made those that were removed, as a load by a second deploy.yaml does.
-func (r *run[K, R]) countWaiting(ctx context.Context, change int64) error {
+func (r *run) countWaiting(ctx context.Context, change int64) error {
 	r.w.Progress.Waiting += change
 	if r.w.Progress.Waiting > 0 {
 		return nil

@@ -10,9 +10,9 @@ import (
 )
 
 // step makes the row at old into row, at key. With no row it deletes old.
-type step[K, R comparable] struct {
-	old, key K
-	row      *R
+type step struct {
+	old, key keyID
+	row      tableRow
 	entry    *ccd.Entry
 	// fresh is true if the target is not expected to hold the key.
 	fresh bool
@@ -21,10 +21,10 @@ type step[K, R comparable] struct {
 }
 
 // writer is the state of a batch that is being written.
-type writer[K, R comparable] struct {
+type writer struct {
 	// held says which keys the target holds, counting queued steps. It is nil
 	// for a net effect on a plain table, which has no need to know.
-	held map[K]bool
+	held map[keyID]bool
 	// singly is true if each step is written at once, by a statement of its own.
 	singly bool
 	// faults counts the steps that were set aside or rejected.
@@ -35,12 +35,12 @@ type writer[K, R comparable] struct {
 	// queues holds the steps that wait for a flush, by verb. No key is in two of
 	// them, so they commute, unless they share a unique value. MySQL then
 	// refuses them, and they go singly.
-	queues [verbs][]step[K, R]
-	queued map[K]slot
+	queues [verbs][]step
+	queued map[keyID]slot
 
-	marks map[K]bool
+	marks map[keyID]bool
 	// aside holds the keys that wait, and stored those of them that MySQL has as they are.
-	aside, stored map[K]*knot.Aside
+	aside, stored map[keyID]*knot.Aside
 }
 
 type slot struct {
@@ -59,7 +59,7 @@ const (
 	verbs
 )
 
-func (r *run[K, R]) verbOf(s step[K, R]) verb {
+func (r *run) verbOf(s step) verb {
 	switch {
 	case s.row == nil:
 		return remove
@@ -72,7 +72,7 @@ func (r *run[K, R]) verbOf(s step[K, R]) verb {
 }
 
 // hold records the effect of a step.
-func (r *run[K, R]) hold(s step[K, R]) {
+func (r *run) hold(s step) {
 	if r.held == nil {
 		return
 	}
@@ -82,7 +82,7 @@ func (r *run[K, R]) hold(s step[K, R]) {
 	put(&r.undo, r.held, s.key, s.row != nil)
 }
 
-func (r *run[K, R]) write(ctx context.Context, s step[K, R]) error {
+func (r *run) write(ctx context.Context, s step) error {
 	if r.followMove(s) {
 		return nil
 	}
@@ -122,7 +122,7 @@ func (r *run[K, R]) write(ctx context.Context, s step[K, R]) error {
 		}
 	}
 	if r.queued == nil {
-		r.queued = map[K]slot{}
+		r.queued = map[keyID]slot{}
 	}
 	r.queued[s.old] = slot{v, len(r.queues[v])}
 	r.queued[s.key] = r.queued[s.old]
@@ -131,8 +131,8 @@ func (r *run[K, R]) write(ctx context.Context, s step[K, R]) error {
 	return nil
 }
 
-func (r *run[K, R]) flush(ctx context.Context) error {
-	r.queues[update] = slices.DeleteFunc(r.queues[update], func(s step[K, R]) bool { return s.row == nil })
+func (r *run) flush(ctx context.Context) error {
+	r.queues[update] = slices.DeleteFunc(r.queues[update], func(s step) bool { return s.row == nil })
 	for v, steps := range r.queues {
 		if err := r.execute(ctx, verb(v), steps); err != nil {
 			return err
@@ -143,7 +143,7 @@ func (r *run[K, R]) flush(ctx context.Context) error {
 	return nil
 }
 
-func (r *run[K, R]) execute(ctx context.Context, v verb, steps []step[K, R]) error {
+func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	if r.causes != nil {
 		return r.stage(ctx, steps)
 	}
@@ -156,7 +156,7 @@ func (r *run[K, R]) execute(ctx context.Context, v verb, steps []step[K, R]) err
 	if err != nil || v != insert || !r.Scoped {
 		return err
 	}
-	keys := make([]K, len(steps))
+	keys := make([]keyID, len(steps))
 	for i, s := range steps {
 		keys[i] = s.key
 	}
@@ -172,7 +172,7 @@ func (r *run[K, R]) execute(ctx context.Context, v verb, steps []step[K, R]) err
 }
 
 // exec runs a statement that changes rows.
-func (r *run[K, R]) exec(ctx context.Context, s *ccd.Statement, steps []step[K, R], number int) error {
+func (r *run) exec(ctx context.Context, s *ccd.Statement, steps []step, number int) error {
 	if r.knot != nil {
 		return r.knot.exec(ctx, s, steps, number)
 	}
