@@ -9,9 +9,21 @@ import (
 // actions start the parts of an ALTER TABLE, which no comma separates.
 var actions = []string{"ADD", "ALTER", "DROP"}
 
+// alterTable changes nothing unless it can read the whole statement.
 func (s *schema) alterTable(p *parser) {
 	t := s.table(p)
-	for t != nil && !p.done() {
+	if t == nil {
+		return
+	}
+	altered := *t
+	altered.Columns, altered.keys = slices.Clone(t.Columns), slices.Clone(t.keys)
+	if s.alter(p, &altered); p.err == nil {
+		*t = altered
+	}
+}
+
+func (s *schema) alter(p *parser, t *table) {
+	for !p.done() {
 		switch {
 		case p.accept(","):
 		case p.acceptAny("ADD PARTITION", "ADD VERSIONING", "ADD SYSTEM VERSIONING", "ADD MATERIALIZED QUERY", "ADD QUERY",
@@ -140,6 +152,9 @@ func (s *schema) dropTable(p *parser) {
 	// What other files do to the table is meant for the new one.
 	s.waiting[name] = slices.DeleteFunc(s.waiting[name], func(st statement) bool { return st.file == p.file })
 	if t := s.byName[name]; p.err == nil && t != nil {
+		if s.found[p.file] && !s.found[t.at.file] {
+			return // a file that was named goes before a folder's
+		}
 		if t.at.file != p.file {
 			s.dropped = append(s.dropped, drop{p.here(), t})
 		}

@@ -2,9 +2,6 @@ package ddl
 
 import "github.com/ccdgen/ccdgen/generator/catalog"
 
-// tableOptions start the clauses that may follow the columns. None changes the snapshot.
-var tableOptions = set(`CARDINALITY DATA DISTRIBUTE IN KEEP NOT ON ORGANIZE PARTITION PARTITIONING RCDFMT UNIT VOLATILE WITH`)
-
 func (s *schema) createTable(p *parser, replace bool) {
 	t := &table{at: p.here()}
 	optional := p.accept("IF NOT EXISTS")
@@ -13,7 +10,7 @@ func (s *schema) createTable(p *parser, replace bool) {
 	if p.accept("FOR SYSTEM NAME") {
 		t.SystemName = p.name()
 	}
-	if t.Library == "QTEMP" || optional && s.byName[name] != nil {
+	if t.Library == "QTEMP" || t.Library == "SESSION" || optional && s.byName[name] != nil {
 		return
 	}
 
@@ -22,7 +19,8 @@ func (s *schema) createTable(p *parser, replace bool) {
 	case p.accept("LIKE"):
 		s.like(p, t)
 	case p.atQuery():
-		if !s.fromQuery(p, t) {
+		if !s.fromQuery(p, t) && p.err == nil {
+			s.warn(Incomplete, t.at.errorf("table %s is left out: only Db2 can work out the columns of its query; give its DDL from Generate SQL", t))
 			return
 		}
 	default:
@@ -36,7 +34,11 @@ func (s *schema) createTable(p *parser, replace bool) {
 				keys = append(keys, s.columnDefinition(p, t)...)
 			}
 		})
-		if !p.done() && !tableOptions[p.ahead(0).text] {
+		// No clause after the columns changes the snapshot, but these would hide columns or a statement.
+		if !p.at(",") {
+			p.skipTo(")", "CREATE", "ALTER", "DROP TABLE")
+		}
+		if !p.done() {
 			p.expected(`";" after the columns of table ` + t.String())
 		}
 	}
@@ -92,6 +94,17 @@ func (p *parser) atConstraint() bool {
 // constraint reads a constraint of the table or, if one is named, of that
 // column. It gives the unique key that the constraint makes, if any.
 func (p *parser) constraint(column string) []key {
+	keys := p.constraintProper(column)
+	enforced := !p.accept("NOT ENFORCED")
+	for p.acceptAny("ENFORCED", "ENABLE QUERY OPTIMIZATION", "DISABLE QUERY OPTIMIZATION") {
+	}
+	if !enforced {
+		return nil
+	}
+	return keys
+}
+
+func (p *parser) constraintProper(column string) []key {
 	k := key{at: p.here()}
 	if p.accept("CONSTRAINT") {
 		k.names = []string{p.objectName().name}

@@ -5,7 +5,6 @@ package ddl
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
@@ -22,64 +21,106 @@ const (
 	maxErrors     = 50
 )
 
-// Read reads the tables that files, or the files in folders, define. Tables
-// that name no library get defaultLibrary. The files may come in any order.
-// Each warning, and each line of the error, starts with a file and a line.
-func Read(defaultLibrary string, paths ...string) (tables []catalog.Table, warnings []string, err error) {
-	files, err := load(paths)
-	if err != nil {
-		return nil, nil, err
-	}
-	return read(defaultLibrary, files)
+// Reader reads source files, and folders of them.
+type Reader struct {
+	// Library is that of the tables that name none.
+	Library string
+	// Encoding, such as windows-1252, is that of the files which are not UTF-8.
+	Encoding string
+	// Progress, if it is set, is told how many of the files are read.
+	Progress func(done, total int)
 }
 
-func read(library string, files []file) ([]catalog.Table, []string, error) {
+// Result is what the files define.
+type Result struct {
+	// Tables are in the order of their definition. FieldReferences are those
+	// among them that seem only to describe fields for other files.
+	Tables, FieldReferences []catalog.Table
+	// Views are those that select plain columns from one table.
+	Views []catalog.Table
+	// Files are the source files that could be opened.
+	Files    []string
+	Warnings []Warning
+}
+
+// Read reads files, and the files in folders, which may come in any order. What
+// cannot be read is an error in a file that paths names, and a warning in one that
+// was found in a folder. With an error, the result holds only warnings.
+func (r Reader) Read(paths ...string) (Result, error) {
 	s := newSchema()
+	files, err := s.load(paths, r.Encoding)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.read(r, files)
+}
+
+// Read is Reader.Read for the tables alone. Tables that name no library get
+// defaultLibrary. Each warning, and each line of the error, starts with a file.
+func Read(defaultLibrary string, paths ...string) (tables []catalog.Table, warnings []string, err error) {
+	result, err := Reader{Library: defaultLibrary}.Read(paths...)
+	for _, w := range result.Warnings {
+		warnings = append(warnings, w.Text)
+	}
+	return result.Tables, warnings, err
+}
+
+func (s *schema) read(r Reader, files []file) (Result, error) {
+	library, done := r.Library, 0
+	advance := func() {
+		if done++; r.Progress != nil {
+			r.Progress(done, len(files))
+		}
+	}
+	var result Result
 	var scripts []file
 	var physical, logical []*ddsFile
 	for _, f := range files {
-		if f.isDevice() {
+		result.Files = append(result.Files, f.path)
+		switch {
+		case f.isDevice():
 			s.warnf(place{f.path, 1}, "skipped the DDS of a display or printer file")
-			continue
-		}
-		if !f.isDDS() {
+		case !f.isDDS():
 			scripts = append(scripts, f)
 			continue
-		}
-		switch dds, err := parseDDS(f); {
-		case errors.Is(err, errNoDDS):
-			s.warnings = append(s.warnings, err.Error())
-		case err != nil && strings.HasPrefix(extension(f.path), "LF"): // it could only have given a key
-			s.warnings = append(s.warnings, err.Error()+"; the logical file is skipped")
-		case err != nil:
-			s.errs = append(s.errs, err)
-		case dds.isLogical():
-			logical = append(logical, dds)
 		default:
-			physical = append(physical, dds)
+			switch dds := s.addDDS(f, library); {
+			case dds == nil:
+			case dds.isLogical():
+				logical = append(logical, dds)
+			default:
+				physical = append(physical, dds)
+			}
 		}
+		advance()
 	}
 
 	// SQL may alter or replace a physical file, and DDS may refer to an SQL table.
-	physical = s.definePhysical(physical, library)
+	physical = s.definePhysical(physical)
 	for _, f := range scripts {
 		s.runScript(f.path, f.text, library)
+		advance()
 	}
-	for _, f := range s.definePhysical(physical, library) {
-		s.warnf(f.head.at, "file %s is left out: it takes fields from %s; add that file's source", f.name, f.needs)
+	s.undoCleanUps()
+	for _, f := range s.definePhysical(physical) {
+		s.leaveOut(f)
 	}
 	s.runReady()
 	s.searchLibraries(library)
+	s.warnOfTwins()
 	for _, f := range logical {
-		s.logicalKey(f, library)
+		s.logicalKey(f)
 	}
 
 	if len(s.errs) > 0 {
-		return nil, s.warnings, errors.Join(s.errs[:min(len(s.errs), maxErrors)]...)
+		return Result{Warnings: s.warnings}, errors.Join(s.errs[:min(len(s.errs), maxErrors)]...)
 	}
 	s.warnOfLeftovers()
-	tables := s.result()
-	return tables, slices.Compact(s.warnings), nil
+	result.Tables = s.result()
+	result.FieldReferences = s.fieldReferences()
+	result.Views = s.readViews()
+	result.Warnings = slices.Compact(s.warnings)
+	return result, nil
 }
 
 // Parse is Read for SQL that is in no file. It gives no warnings.

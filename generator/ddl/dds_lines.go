@@ -1,21 +1,14 @@
 package ddl
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 )
-
-// ddsFile is the source of a physical or logical file.
-type ddsFile struct {
-	name, label string
-	head        entry // the file-level keywords
-	entries     []entry
-	needs       string // a file that it refers to, while that is not defined
-}
 
 // entry is a record format, field, key field or select/omit line, with its keywords.
 type entry struct {
@@ -26,16 +19,33 @@ type entry struct {
 	length    string
 	dataType  string
 	decimals  string
-	keywords  map[string][]string // strings are without their quotes, the rest is in upper case
+	keywords  []keyword
+	// err is a fault in its lines.
+	err error
 }
 
-func (e *entry) has(keywords ...string) bool {
-	return slices.ContainsFunc(keywords, func(k string) bool { return e.keywords[k] != nil })
+// keyword holds strings without their quotes, and the rest in upper case.
+type keyword struct {
+	name      string
+	arguments []string
+}
+
+func (e *entry) has(names ...string) bool {
+	return slices.ContainsFunc(e.keywords, func(k keyword) bool { return slices.Contains(names, k.name) })
+}
+
+func (e *entry) arguments(name string) []string {
+	for _, k := range slices.Backward(e.keywords) {
+		if k.name == name {
+			return k.arguments
+		}
+	}
+	return nil
 }
 
 // argument gives a keyword's i-th argument, or "".
-func (e *entry) argument(keyword string, i int) string {
-	if args := e.keywords[keyword]; i < len(args) {
+func (e *entry) argument(name string, i int) string {
+	if args := e.arguments(name); i < len(args) {
 		return args[i]
 	}
 	return ""
@@ -43,92 +53,156 @@ func (e *entry) argument(keyword string, i int) string {
 
 var errNoDDS = errors.New("the file holds no DDS statement")
 
-var ddsComment = regexp.MustCompile(`^(.{6}\*|\s*[Aa]?\*|\s*//)`)
+// ddsComment does not reach the keywords, where a line may go on with *LIBL/NAME.
+var ddsComment = regexp.MustCompile(`^(.{6}\*|\s{0,43}[Aa]?\*|\s*//)`)
 
 // parseDDS reads the fixed columns. The file's name gives the object's name and
-// its text: ITEM-Item_master.PF.
+// its text: ITEM-Item_master.PF. It reads on after a fault, since other files may
+// refer to the fields that are sound, and gives the first one.
 func parseDDS(source file) (*ddsFile, error) {
 	base, _, _ := strings.Cut(filepath.Base(source.path), ".")
 	name, label, _ := strings.Cut(base, "-")
 	name, label = strings.TrimSpace(name), strings.TrimSpace(label)
-	f := &ddsFile{name: strings.ToUpper(name), label: strings.ReplaceAll(label, "_", " "), head: entry{at: place{source.path, 1}}}
-	if name == "" || leadingName(name) != name {
-		return nil, f.head.at.errorf("the file's name must be that of the physical or logical file, as in ITEM.PF or ITEM-Item_master.PF")
-	}
+	entries := parseEntries(source)
+	source.text = ""
+	f := &ddsFile{file: source, name: upper(name), label: strings.ReplaceAll(label, "_", " "), head: entries[0]}
+	f.group(entries[1:])
 
-	current := &f.head
-	var keywords strings.Builder
-	var continued byte // + or -, if the last line ended in one
-	finish := func() (err error) {
-		current.keywords, err = parseKeywords(current.at, keywords.String())
-		keywords.Reset()
-		return err
+	if name == "" || leadingName(name) != name {
+		return f, f.head.at.errorf("the file's name must be that of the physical or logical file, as in ITEM.PF or ITEM-Item_master.PF")
 	}
-	for i, line := range strings.Split(aligned(source.text), "\n") {
-		at := place{source.path, i + 1}
-		line = strings.TrimRight(strings.ReplaceAll(line, "\u00a0", " "), " \t\x1a")
-		if line == "" || ddsComment.MatchString(line) {
-			continue
+	for _, e := range entries {
+		if e.err != nil {
+			return f, e.err
 		}
-		e, text, err := parseLine(at, line)
-		if err != nil {
-			return nil, err
-		}
-		if e.name != "" || e.kind != "" {
-			if err := finish(); err != nil {
-				return nil, err
-			}
-			f.entries = append(f.entries, e)
-			current, continued = &f.entries[len(f.entries)-1], 0
-		}
-		if continued == '+' {
-			text = strings.TrimLeft(text, " ")
-		}
-		if continued = 0; strings.HasSuffix(text, "+") || strings.HasSuffix(text, "-") {
-			text, continued = text[:len(text)-1], text[len(text)-1]
-		} else {
-			text += " "
-		}
-		keywords.WriteString(text)
 	}
-	if err := finish(); err != nil {
-		return nil, err
+	if len(entries) == 1 && len(f.head.keywords) == 0 {
+		return f, f.head.at.errorf("%w", errNoDDS)
 	}
-	if len(f.entries) == 0 && len(f.head.keywords) == 0 {
-		return nil, f.head.at.errorf("%w", errNoDDS)
-	}
-	if len(f.entries) == 0 || f.entries[0].kind != "R" {
-		return nil, f.head.at.errorf("DDS must start with a record format, which has R in column 17")
+	if len(entries) == 1 || entries[1].kind != "R" {
+		return f, f.head.at.errorf("DDS must start with a record format, which has R in column 17")
 	}
 	return f, nil
 }
 
-// parseLine gives a line's entry, and the text of its keyword columns.
-func parseLine(at place, line string) (entry, string, error) {
+// parseEntries gives the file-level keywords as the first entry.
+func parseEntries(source file) []*entry {
+	entries := []*entry{{at: place{source.path, 1}}}
+	var lines []string // the last entry's, from column 45
+	finish := func() {
+		e := entries[len(entries)-1]
+		var err error
+		e.keywords, err = keywordsOf(e.at, lines)
+		e.err = cmp.Or(e.err, err)
+		lines = lines[:0]
+	}
+	for i, line := range strings.Split(aligned(source.text), "\n") {
+		line = strings.TrimRight(strings.Map(blanked, line), " \t")
+		if line == "" || ddsComment.MatchString(line) {
+			continue
+		}
+		e, keywords := parseLine(place{source.path, i + 1}, line)
+		if e.name != "" || e.kind != "" {
+			finish()
+			entries = append(entries, e)
+		}
+		last := entries[len(entries)-1]
+		last.err = cmp.Or(last.err, e.err)
+		lines = append(lines, keywords)
+	}
+	finish()
+	return entries
+}
+
+// blanked turns into a blank what shows as one, such as the bytes that colour a line in SEU.
+func blanked(r rune) rune {
+	if r == '\u00a0' || r != '\t' && unicode.IsControl(r) {
+		return ' '
+	}
+	return r
+}
+
+// upper keeps the letters that stand for $, # and @ in national code pages, such as à.
+func upper(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r == 'à' {
+			return r
+		}
+		return unicode.ToUpper(r)
+	}, s)
+}
+
+// parseLine gives a line's entry, and its text from column 45.
+func parseLine(at place, line string) (*entry, string) {
 	runes := []rune(line)
 	columns := func(from, to int) string { return string(runes[min(from-1, len(runes)):min(to, len(runes))]) }
-	field := func(from, to int) string { return strings.ToUpper(strings.TrimSpace(columns(from, to))) }
-	e := entry{
+	field := func(from, to int) string { return upper(strings.TrimSpace(columns(from, to))) }
+	e := &entry{
 		at: at, kind: field(17, 17), name: field(19, 28), reference: field(29, 29) == "R",
 		length: field(30, 34), dataType: field(35, 35), decimals: field(36, 37),
 	}
 	switch {
-	case strings.ContainsRune(columns(6, 80), utf8.RuneError):
-		return e, "", at.errorf(notUTF8)
+	case !isText(columns(7, 44)):
+		e.err = at.errorf("%w", errNotUTF8)
 	case strings.Contains(columns(1, 44), "\t"):
-		return e, "", at.errorf("DDS is read by column, and this line holds a tab; replace tabs with spaces")
+		e.err = at.errorf("DDS is read by column, and this line holds a tab; replace tabs with spaces")
 	case field(7, 16) != "", field(18, 18) != "", field(39, 44) != "",
 		!strings.Contains("RKSOJ", e.kind), !strings.Contains("R", field(29, 29)),
 		e.name != "*NONE" && leadingName(e.name) != e.name, e.name == "" && field(29, 37) != "":
-		return e, "", at.errorf("not a line of a physical or logical file: the name type belongs in column 17, " +
+		e.err = at.errorf("not a line of a physical or logical file: the name type belongs in column 17, " +
 			"the name in 19, the length in 30-34, the type in 35, decimals in 36-37 and keywords from 45")
 	}
-	return e, strings.TrimRight(columns(45, 80), " "), nil
+	if e.err != nil && e.kind != "R" {
+		e.kind = "" // the fields after it are still fields
+	}
+	return e, columns(45, len(runes))
 }
 
-func parseKeywords(at place, text string) (map[string][]string, error) {
-	keywords := map[string][]string{}
-	keyword, depth := "", 0
+// keywordsOf reads up to column 80, after which a line holds a comment or a date. Where
+// that cuts a keyword in two, as when an editor has widened a label, it reads whole lines.
+func keywordsOf(at place, lines []string) ([]keyword, error) {
+	const width = 80 - 44
+	keywords, err := parseKeywords(at, joined(lines, width))
+	if err == nil {
+		return keywords, nil
+	}
+	if whole, wholeErr := parseKeywords(at, joined(lines, maxFileSize)); wholeErr == nil {
+		return whole, nil
+	}
+	return nil, err
+}
+
+// joined cuts lines to a width, and goes on after a + or a -.
+func joined(lines []string, width int) string {
+	var b strings.Builder
+	var continued byte
+	for _, text := range lines {
+		if len(text) > width {
+			runes := []rune(text)
+			text = strings.TrimRight(string(runes[:min(width, len(runes))]), " ")
+		}
+		if continued == '+' {
+			text = strings.TrimLeft(text, " ")
+		}
+		continued = 0
+		if strings.HasSuffix(text, "+") || strings.HasSuffix(text, "-") {
+			text, continued = text[:len(text)-1], text[len(text)-1]
+		} else {
+			text += " "
+		}
+		b.WriteString(text)
+	}
+	return b.String()
+}
+
+func parseKeywords(at place, text string) ([]keyword, error) {
+	var keywords []keyword
+	addArgument := func(argument string) {
+		if last := len(keywords) - 1; last >= 0 {
+			keywords[last].arguments = append(keywords[last].arguments, argument)
+		}
+	}
+	depth := 0
 	for text = strings.TrimSpace(text); text != ""; text = strings.TrimSpace(text) {
 		n := 1
 		switch text[0] {
@@ -141,15 +215,19 @@ func parseKeywords(at place, text string) (map[string][]string, error) {
 			if !ok {
 				return nil, at.errorf("a string has no closing quote; keywords end at column 80, and go on after a + or -")
 			}
-			keywords[keyword], n = append(keywords[keyword], s), size
+			addArgument(s)
+			n = size
 		default:
 			if n = strings.IndexAny(text, " \t()'"); n < 0 {
 				n = len(text)
 			}
-			if w := strings.ToUpper(text[:n]); depth == 0 {
-				keyword, keywords[w] = w, []string{}
-			} else {
-				keywords[keyword] = append(keywords[keyword], w)
+			switch w := upper(text[:n]); {
+			case !isText(w):
+				return nil, at.errorf("%w", errNotUTF8)
+			case depth == 0:
+				keywords = append(keywords, keyword{name: w})
+			default:
+				addArgument(w)
 			}
 		}
 		text = text[n:]

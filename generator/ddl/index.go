@@ -36,6 +36,7 @@ func (s *schema) createIndex(p *parser) {
 	}
 	if err := t.addKey(k); err != nil {
 		p.failAt(k.at, "%v", err)
+		return
 	}
 	for _, n := range k.names {
 		s.indexes[objectName{name.library, n}] = t

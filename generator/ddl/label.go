@@ -5,7 +5,7 @@ func (s *schema) label(p *parser) {
 	case p.accept("TABLE"):
 		if t := s.table(p); t != nil {
 			p.expect("IS")
-			t.Label = p.literal()
+			t.Label = s.readable(p.here(), p.literal())
 		}
 	case p.accept("COLUMN"), p.ahead(1).is("("), p.ahead(3).is("(") && (p.ahead(1).is(".") || p.ahead(1).is("/")):
 		s.labelColumns(p)
@@ -38,14 +38,15 @@ func (s *schema) labelColumns(p *parser) {
 
 func (s *schema) labelColumn(p *parser, t *table) {
 	at, name := p.here(), p.name()
-	isText := p.accept("TEXT")
+	asText := p.accept("TEXT")
 	p.expect("IS")
-	label := p.literal()
+	label := s.readable(at, p.literal())
 	switch c := t.column(name); {
 	case p.err != nil:
 	case c == nil:
 		s.warnf(at, "skipped the label of %s, which is not a column of table %s", name, t)
-	case isText:
+	case label == "":
+	case asText:
 		c.Label = label
 	case c.Label == "":
 		c.Label = c.Heading(label)

@@ -17,6 +17,7 @@ const (
 	literal             // a string, without its quotes
 	number
 	symbol
+	undecoded // a byte that is no text, or a delimited name that holds one
 )
 
 type token struct {
@@ -56,8 +57,6 @@ func (p place) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: "+format, append([]any{p}, args...)...)
 }
 
-const notUTF8 = "the text is not UTF-8; save the file as UTF-8"
-
 type lexer struct {
 	place
 	rest   string
@@ -73,12 +72,12 @@ var (
 	clPattern         = regexp.MustCompile(`^(?i)CL[ \t]*:`)
 )
 
-// lex splits SQL, whose lines end in \n, into tokens.
-func lex(file, text string) ([]token, error) {
-	l := &lexer{place: place{file, 1}, rest: text}
+// lex splits SQL, whose lines end in \n, into tokens. With an error, it gives those before it.
+func lex(start place, text string) ([]token, error) {
+	l := &lexer{place: start, rest: text}
 	for l.rest != "" {
 		if err := l.step(); err != nil {
-			return nil, err
+			return l.tokens, err
 		}
 	}
 	return l.tokens, nil
@@ -87,7 +86,7 @@ func lex(file, text string) ([]token, error) {
 func (l *lexer) step() error {
 	r, size := utf8.DecodeRuneInString(l.rest)
 	switch {
-	case unicode.IsSpace(r), r == '\ufeff', r == '\x1a': // joined files hold byte-order marks, and old ones end in Ctrl-Z
+	case unicode.IsSpace(r), r == '\ufeff', unicode.IsControl(r): // joined files hold byte-order marks, and old ones colour bytes and Ctrl-Z
 		l.skip(size)
 	case strings.HasPrefix(l.rest, "--"):
 		line, _, _ := strings.Cut(l.rest, "\n")
@@ -104,7 +103,7 @@ func (l *lexer) step() error {
 	case r == '"':
 		return l.quoted(delimited, "name")
 	case r == utf8.RuneError:
-		return l.errorf(notUTF8)
+		l.emit(undecoded, l.rest[:size], size)
 	case (r == 'C' || r == 'c') && l.atStart() && clPattern.MatchString(l.rest):
 		l.command()
 	case (r == '.' || r >= '0' && r <= '9') && numberPattern.MatchString(l.rest):
@@ -175,8 +174,8 @@ func (l *lexer) quoted(kind tokenKind, what string) error {
 	switch {
 	case !ok:
 		return l.errorf("the %s that starts here has no closing %c", what, l.rest[0])
-	case strings.ContainsRune(text, utf8.RuneError):
-		return l.errorf(notUTF8)
+	case kind == delimited && !isText(text):
+		kind = undecoded
 	case kind == delimited:
 		text = strings.TrimRight(text, " ")
 	}

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 )
 
 // A source member that was copied off an IBM i often has a name that says
@@ -11,9 +13,9 @@ import (
 
 var (
 	// sourceExtensions are those of the files that are always read in a folder.
-	sourceExtensions = set("SQL DDL TABLE INDEX SQLT SQLTAB SQLIDX PFSQL LFSQL PF LF PF38 LF38 DDS")
-	// memberExtensions are those that any member may have.
-	memberExtensions = set("MBR TXT")
+	sourceExtensions = set("SQL DDL TABLE INDEX SQLT SQLTAB SQLIDX PFSQL LFSQL VIEW SQLVIEW SQLV PF LF PF38 LF38 DDS")
+	// memberExtensions are those that any member may have, or that other kinds of file have too.
+	memberExtensions = set("MBR TXT SRC FILE PHY PFSRC LFSRC PFDDS LFDDS DDSPF DDSLF DB2 TAB TBL SQLTBL SQLTABLE SQLINDEX CST SQLCST SQLALT")
 	ddsExtensions    = set("PF LF PF38 LF38 DDS")
 
 	recordLine = regexp.MustCompile(`(?m)^.{5}[Aa ] {10}[Rr] \S`)
@@ -22,7 +24,7 @@ var (
 	// A member that was copied whole has its sequence number and date before column 1.
 	sequenceAndDate = regexp.MustCompile(`(?m)^\d{12}`)
 
-	scriptStart = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*((CREATE|ALTER|DROP|SET)\s|CL:)`)
+	scriptStart = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*((CREATE|ALTER|DROP|SET|BEGIN|CONNECT)\s|CL:)`)
 	ourVerb     = regexp.MustCompile(`(?im)^\s*(CREATE\s+(OR\s+REPLACE\s+)?TABLE|CREATE\s+UNIQUE|ALTER\s+TABLE)\s`)
 
 	deviceName = regexp.MustCompile(`(?i)\.(dspf|prtf|icff)(\.\w+)?$`)
@@ -33,8 +35,11 @@ var (
 
 // aligned gives DDS with each character in its proper column.
 func aligned(text string) string {
+	if recordLine.MatchString(text) {
+		return text
+	}
 	m := movedRecordLine.FindStringSubmatch(text)
-	if m == nil || recordLine.MatchString(text) {
+	if m == nil {
 		return text
 	}
 	const margin = 5
@@ -68,16 +73,16 @@ func (f file) isDevice() bool {
 }
 
 // isSource reports whether a file in a folder may define a table or a key.
-func isSource(path string) bool {
+func isSource(path string, other encoding.Encoding) bool {
 	ext := extension(path)
-	if ext != "DDS" && !memberExtensions[ext] {
+	if ext != "DDS" && ext != "" && !memberExtensions[ext] {
 		return sourceExtensions[ext]
 	}
-	text, err := readText(path)
+	text, err := readText(path, other)
 	if err != nil {
 		return ext == "DDS" // Read reports the error
 	}
-	f := file{path, text}
+	f := file{path: path, text: text}
 	return !f.isDevice() && (f.isDDS() || f.isScript())
 }
 

@@ -47,6 +47,15 @@ func (p *parser) failAt(at place, format string, args ...any) {
 	p.pos = len(p.tokens)
 }
 
+// undecoded gives the place of the first bytes that are no text, outside strings.
+func (p *parser) undecoded() (at place, found bool) {
+	i := slices.IndexFunc(p.tokens, func(t token) bool { return t.kind == undecoded })
+	if i < 0 {
+		return place{}, false
+	}
+	return place{p.file, int(p.tokens[i].line)}, true
+}
+
 func (p *parser) expected(what string) { p.failf("expected %s, found %s", what, p.ahead(0)) }
 
 // at reports whether the input goes on with the blank-separated words of phrase.
@@ -96,6 +105,7 @@ func (n objectName) String() string { return n.library + "." + n.name }
 // objectName reads NAME, LIB.NAME, LIB/NAME or DATABASE.LIB.NAME.
 func (p *parser) objectName() objectName {
 	if trial := *p; trial.openLibrary() && trial.acceptAny(".", "/") {
+		trial.accept(".") // &LIB..NAME
 		p.pos = trial.pos
 	}
 	n := objectName{p.library, p.name()}
@@ -105,17 +115,20 @@ func (p *parser) objectName() objectName {
 	return n
 }
 
-// openLibrary reads what a job or a build tool replaces with a library's name.
+// openLibrary reads what a job or a build tool replaces with a library's name: *LIBL,
+// &LIB, ${schema}, {{lib}}, <lib> and their like. All start with a sign that no name has.
 func (p *parser) openLibrary() bool {
-	switch {
-	case p.at("&") && p.ahead(1).kind == word:
-		p.pos += 2
-	case p.at("$ {") && p.ahead(3).is("}"):
-		p.pos += 4
-	default:
-		return p.acceptAny("* LIBL", "* CURLIB")
+	const longest = 8
+	if p.ahead(0).kind != symbol && !p.atAny("$ {", "$ (") {
+		return false
 	}
-	return true
+	for n := 1; n <= longest; n++ {
+		if t := p.ahead(n); t.kind == endOfText || t.is(".") || t.is("/") {
+			p.pos += n
+			return true
+		}
+	}
+	return false
 }
 
 func (p *parser) integer() int {

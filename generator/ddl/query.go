@@ -20,7 +20,8 @@ type pick struct {
 }
 
 // fromQuery reads (names) AS (SELECT columns FROM table), the way in which SQL
-// uses a field reference file. Any other query would need Db2 to type it.
+// uses a field reference file. It reports false for any other query, which would
+// need Db2 to type it.
 func (s *schema) fromQuery(p *parser, t *table) bool {
 	var names []catalog.Column
 	if p.at("(") {
@@ -39,15 +40,17 @@ func (s *schema) fromQuery(p *parser, t *table) bool {
 		if from == nil {
 			return false
 		}
-		if p.accept("AS") || !p.at("WHERE") && p.ahead(0).isName() && (p.ahead(1).is(")") || p.ahead(1).is("WHERE")) {
+		if p.accept("AS") || !p.atEndOfFrom() && p.ahead(0).isName() {
 			p.next() // a correlation name
 		}
-		if p.atAny(")", "WHERE") {
+		if p.atEndOfFrom() && !slices.ContainsFunc(p.tokens, func(t token) bool { return t.is("UNION") }) {
 			columns = from.picked(picks)
+		}
+		if !t.View {
+			s.noteReference(from.Name, t.Name)
 		}
 	}
 	if columns == nil {
-		s.warnf(t.at, "table %s is left out: only Db2 can work out the columns of its query; give its DDL from Generate SQL", t)
 		return false
 	}
 	if names != nil && len(names) != len(columns) {
@@ -62,11 +65,16 @@ func (s *schema) fromQuery(p *parser, t *table) bool {
 	return true
 }
 
+func (p *parser) atEndOfFrom() bool {
+	return p.done() || p.atAny(")", "WHERE", "ORDER BY", "FETCH", "LIMIT", "WITH", "RCDFMT")
+}
+
 // selectList reads as far as the table's name. It gives nil if an item is not a plain column.
 func (p *parser) selectList() (picks []pick) {
-	if !p.accept("AS ( SELECT") {
+	if !p.acceptAny("AS ( SELECT", "AS SELECT") {
 		return nil
 	}
+	p.acceptAny("ALL", "DISTINCT")
 	for more := true; more; more = p.accept(",") {
 		for p.ahead(0).isName() && p.ahead(1).is(".") { // there is one table, so a qualifier says nothing
 			p.pos += 2

@@ -28,14 +28,39 @@ type schema struct {
 	types    map[string]bool
 	typeUses []typeUse
 
-	warnings []string
-	errs     []error
+	// twins holds the tables that are defined twice. shadowed holds the definitions that
+	// gave way to an earlier one, and passedOver the files of all that gave way and differ.
+	twins      []twins
+	shadowed   map[inFile]*table
+	passedOver map[string]bool
+
+	// views stand after CREATE VIEW.
+	views []parser
+
+	// sources holds the DDS by name, and round counts the attempts to define it.
+	sources map[string][]*ddsFile
+	round   int
+	// depth counts the references that are being followed.
+	depth int
+	// referrers gives the files that take fields from a file, and indexed those that have a logical file.
+	referrers map[string]map[string]bool
+	indexed   map[string]bool
+
+	// found holds the files that were found in a folder, and not named by themselves.
+	found map[string]bool
+	// subject is the table that is being read, for the warnings.
+	subject   string
+	badLabels map[string]bool
+	warnings  []Warning
+	errs      []error
 }
 
 type table struct {
 	catalog.Table
 	at   place
 	keys []key // become Table.Keys at the end
+	// text is that of a physical file's record format.
+	text string
 }
 
 // key is a unique key with what DROP needs to find it.
@@ -51,8 +76,8 @@ type drop struct {
 }
 
 type typeUse struct {
-	at           place
-	column, name string
+	at                  place
+	table, column, name string
 }
 
 func newSchema() *schema {
@@ -61,11 +86,15 @@ func newSchema() *schema {
 		indexes: map[objectName]*table{},
 		waiting: map[objectName][]statement{},
 		types:   map[string]bool{},
-	}
-}
 
-func (s *schema) warnf(at place, format string, args ...any) {
-	s.warnings = append(s.warnings, at.errorf(format, args...).Error())
+		shadowed:   map[inFile]*table{},
+		passedOver: map[string]bool{},
+		sources:    map[string][]*ddsFile{},
+		referrers:  map[string]map[string]bool{},
+		indexed:    map[string]bool{},
+		found:      map[string]bool{},
+		badLabels:  map[string]bool{},
+	}
 }
 
 func (t *table) names() []objectName {
@@ -78,49 +107,30 @@ func (t *table) names() []objectName {
 
 func (t *table) String() string { return t.Library + "." + t.Name }
 
-// define adds a table. Only OR REPLACE may change one that is defined already.
-func (s *schema) define(t *table, replace bool) error {
-	if s.columns += len(t.Columns); s.columns > maxAllColumns {
-		return t.at.errorf("the files define more than %d columns in all", maxAllColumns)
-	}
-	for _, name := range t.names() {
-		old := s.byName[name]
-		switch {
-		case old == nil:
-			continue
-		case slices.EqualFunc(old.Columns, t.Columns, sameColumn):
-		case !replace:
-			return t.at.errorf("table %s is defined with other columns at %s; leave one of the two out", name, old.at)
-		case old.at.file != t.at.file:
-			s.warnf(t.at, "table %s replaces the one with other columns at %s", name, old.at)
-		}
-		// Indexes outlive a replacement, as long as their columns do.
-		for _, k := range old.keys {
-			if k.Kind == catalog.IndexKey {
-				t.keys = append(t.keys, k)
-			}
-		}
-		s.remove(old)
-		// An index is found through its table, so the table stays the same object.
-		*old = *t
-		t = old
-	}
-	s.tables = append(s.tables, t)
-	s.register(t)
-	return nil
-}
-
-func sameColumn(a, b catalog.Column) bool {
-	a.Label, b.Label = "", ""
-	return a == b
-}
-
 func (s *schema) register(t *table) {
 	for _, name := range t.names() {
 		s.byName[name] = t
 		s.ready = append(s.ready, s.waiting[name]...)
 		delete(s.waiting, name)
 	}
+}
+
+// tableNamed gives the table of a name or else, as a library list would, the only one in any library.
+func (s *schema) tableNamed(name objectName) *table {
+	if t := s.byName[name]; t != nil {
+		return t
+	}
+	var found *table
+	for _, t := range s.tables {
+		if t.Name != name.name && t.SystemName != name.name {
+			continue
+		}
+		if found != nil {
+			return nil
+		}
+		found = t
+	}
+	return found
 }
 
 func (s *schema) unregister(t *table) {
@@ -197,10 +207,26 @@ func (t *table) dropKeys(match func(key) bool) bool {
 	return len(t.keys) < n
 }
 
+// keyedColumns gives Keyed in SQL names. An index is only a help, so a field that is not there just ends it.
+func (t *table) keyedColumns() (names []string) {
+	for _, field := range t.Keyed {
+		c := t.column(field)
+		if c == nil {
+			break
+		}
+		if !slices.Contains(names, c.Name) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
 // result gives the tables in the order of their definition.
 func (s *schema) result() []catalog.Table {
 	var tables []catalog.Table
 	for _, t := range s.tables {
+		s.subject = t.Name
+		t.Keyed = t.keyedColumns()
 		t.Keys = nil
 		for _, k := range t.keys {
 			t.Keys = append(t.Keys, k.Key)

@@ -17,6 +17,7 @@ var verbs = set(`ALTER BEGIN CALL COMMENT COMMIT CONNECT CREATE DECLARE DELETE D
 
 // split cuts tokens into statements, of which a compound statement is one. It
 // leaves out routines: the DDL in their bodies runs only when they are called.
+// With an error, it gives the statements before it.
 func split(file string, tokens []token) ([][]token, error) {
 	var statements [][]token
 	for len(tokens) > 0 {
@@ -29,18 +30,28 @@ func split(file string, tokens []token) ([][]token, error) {
 		case p.atRoutine():
 			p.skipRoutine()
 		case p.atCompound():
-			p.skipRoutine()
-			statements = append(statements, tokens[:p.pos])
+			if p.skipRoutine(); p.err == nil {
+				statements = append(statements, tokens[:p.pos])
+			}
 		default:
 			p.skipStatement()
-			statements = append(statements, tokens[:p.pos])
+			statements = append(statements, withoutTerminator(tokens[:p.pos]))
 		}
 		if p.err != nil {
-			return nil, p.err
+			return statements, p.err
 		}
 		tokens = tokens[p.pos:]
 	}
 	return statements, nil
+}
+
+// withoutTerminator drops what other tools end a statement with.
+func withoutTerminator(tokens []token) []token {
+	last := tokens[len(tokens)-1]
+	if len(tokens) > 1 && (last.is("/") || last.is("@") || last.is("!") || last.is("GO") && last.first) {
+		return tokens[:len(tokens)-1]
+	}
+	return tokens
 }
 
 func (p *parser) atCompound() bool {
@@ -58,7 +69,7 @@ func (p *parser) atRoutine() bool {
 func (p *parser) atNextStatement() bool {
 	return p.pos > 0 && p.ahead(0).first && (p.atAny("CREATE TABLE", "CREATE OR REPLACE", "CREATE UNIQUE", "CREATE INDEX",
 		"CREATE VIEW", "CREATE TRIGGER", "CREATE PROCEDURE", "CREATE FUNCTION", "ALTER TABLE", "DROP TABLE", "LABEL ON",
-		"SET SCHEMA", "SET CURRENT SCHEMA"))
+		"SET SCHEMA", "SET CURRENT SCHEMA", "COMMENT ON", "INSERT INTO", "RENAME TABLE"))
 }
 
 func (p *parser) skipStatement() {

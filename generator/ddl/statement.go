@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,18 +18,17 @@ type statement struct {
 
 // runScript runs the SQL of one file. SET SCHEMA lasts to its end.
 func (s *schema) runScript(file, text, library string) {
-	tokens, err := lex(file, text)
-	if err != nil {
-		s.errs = append(s.errs, err)
-		return
-	}
-	if len(tokens) == 0 {
+	tokens, lexErr := lex(place{file, 1}, text)
+	s.subject = ""
+	if len(tokens) == 0 && lexErr == nil {
 		s.warnf(place{file, 1}, "the file holds no SQL statement")
 	}
-	statements, err := split(file, tokens)
-	if err != nil {
-		s.errs = append(s.errs, err)
-		return
+	for lexErr != nil && len(tokens) > 0 && !tokens[len(tokens)-1].is(";") {
+		tokens = tokens[:len(tokens)-1] // the statement that it broke off in
+	}
+	statements, splitErr := split(file, tokens)
+	if err := cmp.Or(lexErr, splitErr); err != nil {
+		s.fail(file, err, "the rest of the file is left out")
 	}
 	current := library
 	for _, tokens := range statements {
@@ -42,7 +42,9 @@ func (s *schema) runScript(file, text, library string) {
 			s.run(s.numbered(p))
 		}
 		if p.err != nil {
-			s.errs = append(s.errs, p.err)
+			// The tables that follow could land in the wrong library.
+			s.fail(file, p.err, "the rest of the file is left out")
+			break
 		}
 	}
 	s.runReady()
@@ -72,7 +74,7 @@ func (s *schema) searchLibraries(library string) {
 		if name.library != library || slices.ContainsFunc(s.waiting[name], func(st statement) bool { return !st.anyLibrary }) {
 			continue
 		}
-		if t, err := s.fileNamed(name.name, library); err == nil && s.byName[name] == nil {
+		if t := s.tableNamed(name); t != nil && s.byName[name] == nil {
 			s.byName[name], s.ready = t, s.waiting[name]
 			delete(s.waiting, name)
 			s.runReady()
@@ -113,19 +115,23 @@ func (s *schema) createSchema(p *parser) {
 }
 
 // missingTable stops a statement before it has changed anything.
-type missingTable struct{ name objectName }
+type missingTable struct {
+	name objectName
+	// at is the DDS that refers to it.
+	at place
+}
 
 func (m missingTable) Error() string { return "there is no table " + m.name.String() }
 
 // table reads a table's name. It gives nil, and ends the statement, if there is no such table.
 func (s *schema) table(p *parser) *table {
 	name := p.objectName()
-	t := s.byName[name]
+	t := cmp.Or(s.shadowed[inFile{p.file, name}], s.byName[name])
 	if p.err != nil {
 		return nil
 	}
 	if t == nil {
-		p.err, p.pos = missingTable{name}, len(p.tokens)
+		p.err, p.pos = missingTable{name: name}, len(p.tokens)
 	}
 	return t
 }
@@ -135,6 +141,7 @@ func (s *schema) run(st statement) {
 		return
 	}
 	p := st.parser
+	s.subject = st.subject()
 	switch {
 	case p.accept("CREATE TABLE"):
 		s.createTable(&p, false)
@@ -156,34 +163,50 @@ func (s *schema) run(st statement) {
 	case p.accept("LABEL ON"):
 		s.label(&p)
 	case p.atCompound():
-		s.warnOfHiddenTables(&p)
+		s.runCompound(&p)
+	case p.acceptAny("CREATE VIEW", "CREATE OR REPLACE VIEW"):
+		s.views = append(s.views, p)
+	case p.ahead(0).kind == undecoded, p.ahead(1).kind == undecoded && !verbs[p.ahead(0).text]:
+		p.expected("a statement")
 	case p.at("CREATE") && !p.atOtherObject():
 		s.warnf(p.here(), "skipped CREATE %s, which Db2 for i does not have", p.ahead(1))
 	case !verbs[p.ahead(0).text]:
 		s.warnf(p.here(), "skipped text that starts with %s, which starts no SQL statement", p.ahead(0))
 	}
 
-	missing, ok := p.err.(missingTable)
+	s.conclude(st, &p)
+}
+
+// conclude deals with what stopped a statement, if anything did. p has run it.
+func (s *schema) conclude(st statement, p *parser) {
+	missing, waits := p.err.(missingTable)
+	if at, found := st.undecoded(); found && p.err != nil {
+		p.err, waits = at.errorf("%w", errNotUTF8), false
+	}
 	switch {
-	case ok:
+	case p.err == nil:
+	case waits:
 		st.anyLibrary = !p.qualified
 		s.waiting[missing.name] = append(s.waiting[missing.name], st)
-	case p.err != nil && st.at("LABEL"): // nothing depends on a label
-		s.warnings = append(s.warnings, p.err.Error()+"; the label is skipped")
-	case p.err != nil:
-		s.errs = append(s.errs, p.err)
+	case st.at("LABEL"): // nothing depends on a label
+		s.warn(Remark, fmt.Errorf("%w; the label is skipped", p.err))
+	case st.atAny("CREATE TABLE", "CREATE OR REPLACE TABLE") && s.subject != "":
+		s.fail(p.file, p.err, "table "+s.subject+" is left out")
+	default:
+		s.fail(p.file, p.err, "the statement is left out")
 	}
 }
 
-// warnOfHiddenTables names the definitions in a compound statement, where conditions decide what runs.
-func (s *schema) warnOfHiddenTables(p *parser) {
-	for ; !p.done(); p.pos++ {
-		trial := *p
-		if trial.acceptAny("CREATE TABLE", "CREATE OR REPLACE TABLE", "ALTER TABLE") && trial.objectName().library != "QTEMP" ||
-			p.ahead(0).kind == literal && ourVerb.MatchString(p.ahead(0).text) {
-			s.warnf(p.here(), "skipped a table's definition inside BEGIN and END; to have it read, make it a statement of its own")
-		}
+// subject gives the name of the table that a statement defines or changes, or "".
+func (st statement) subject() string {
+	if !st.acceptAny("CREATE TABLE", "CREATE OR REPLACE TABLE", "ALTER TABLE", "LABEL ON TABLE", "RENAME TABLE") {
+		return ""
 	}
+	st.accept("IF NOT EXISTS")
+	if name := st.objectName(); st.err == nil {
+		return name.name
+	}
+	return ""
 }
 
 var otherObjects = set(`ALIAS COLLECTION DATABASE ENCODED FUNCTION INDEX MASK PERMISSION PROCEDURE RECURSIVE
@@ -212,15 +235,22 @@ func (s *schema) warnOfLeftovers() {
 	}
 	slices.SortFunc(left, func(a, b leftover) int { return a.order - b.order })
 	for _, l := range left {
+		s.subject = cmp.Or(l.subject(), l.name.name)
+		if l.atAny("CREATE TABLE", "CREATE OR REPLACE TABLE") {
+			s.warn(Incomplete, l.here().errorf("table %s is left out: it takes columns from %s, which no file defines", s.subject, l.name))
+			continue
+		}
 		s.warnf(l.here(), "skipped this %s statement: no file defines table %s", l.ahead(0).text, l.name)
 	}
 	for _, d := range s.dropped {
 		if s.byName[d.table.names()[0]] == nil {
+			s.subject = d.table.Name
 			s.warnf(d.at, "table %s of %s is dropped here, and so is left out", d.table, d.table.at)
 		}
 	}
 	for _, use := range s.typeUses {
 		if !s.types[use.name] {
+			s.subject = use.table
 			s.warnf(use.at, "column %s: %s is no built-in type and no file defines it; taken as a distinct type", use.column, use.name)
 		}
 	}

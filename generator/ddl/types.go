@@ -14,6 +14,8 @@ const (
 	graphicCCSID = 1200
 )
 
+const utf8CCSID = 1208
+
 type spelling struct {
 	phrases []string
 	typ     catalog.Type
@@ -113,7 +115,7 @@ func (s *schema) distinctType(p *parser, c *catalog.Column) {
 		return
 	}
 	c.Type, c.Length, c.Scale, c.CCSID = catalog.Distinct, 0, 0, 0
-	s.typeUses = append(s.typeUses, typeUse{at, c.Name, p.objectName().name})
+	s.typeUses = append(s.typeUses, typeUse{at, s.subject, c.Name, p.objectName().name})
 }
 
 func (p *parser) length(c *catalog.Column) {
@@ -137,6 +139,7 @@ func (p *parser) length(c *catalog.Column) {
 			}
 		}
 	}
+	p.acceptAny("OCTETS", "BYTE")
 	p.expect(")")
 }
 
@@ -163,13 +166,20 @@ func (p *parser) typeOption(c *catalog.Column) bool {
 		ccsid = defaultCCSID
 	case p.accept("FOR MIXED DATA"):
 		ccsid = mixedCCSID
+	case p.accept("CCSID UNICODE"):
+		if ccsid = graphicCCSID; sizes[c.Type].ccsid == defaultCCSID {
+			ccsid = utf8CCSID
+		}
+	case p.accept("CCSID EBCDIC"):
+	case p.accept("INLINE LENGTH"):
+		p.integer()
 	case p.accept("CCSID"):
 		if ccsid = p.integer(); ccsid < 1 || ccsid > catalog.BitData {
 			p.failf("column %s: CCSID %d is not from 1 to 65535", c.Name, ccsid)
 		}
 	case p.accept("ALLOCATE"):
 		p.skipGroup()
-	case p.acceptAny("NORMALIZED", "NOT NORMALIZED", "LOGGED", "NOT LOGGED", "COMPACT", "NOT COMPACT"):
+	case p.acceptAny("NORMALIZED", "NOT NORMALIZED", "LOGGED", "NOT LOGGED", "COMPACT", "NOT COMPACT", "COMPRESS SYSTEM DEFAULT"):
 	case p.atAny("LINKTYPE", "NO LINK CONTROL", "FILE LINK CONTROL"):
 		p.skipTo(",", ")", "NOT", "DEFAULT", "ADD", "ALTER", "DROP")
 	default:
