@@ -60,6 +60,18 @@ func Generate(cfg *config.Config) (*Output, error) {
 	return &Output{Files: files, Warnings: locate(project.Warnings)}, nil
 }
 
+// Check gives the Refusals that Generate would, in a fraction of its time.
+func Check(cfg *config.Config) error {
+	in, err := readSnapshots(cfg)
+	if err != nil {
+		return err
+	}
+	if refusals := plan.Build(in).Refusals; len(refusals) > 0 {
+		return Refusals(refusals)
+	}
+	return nil
+}
+
 func readSnapshots(cfg *config.Config) (plan.Input, error) {
 	in := plan.Input{Config: cfg, Sources: map[string]*catalog.Source{}}
 	var errs []error

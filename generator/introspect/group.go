@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
@@ -65,11 +66,36 @@ func fromDDL(dir string, g *config.Group) (*catalog.Source, []string, error) {
 	if library == "" && len(g.Tables) > 0 {
 		library = g.Tables[0].Library
 	}
-	tables, warnings, err := ddl.Read(library, paths...)
+	result, err := ddl.Reader{Library: library, Encoding: g.Encoding}.Read(paths...)
+	warnings := relevant(result.Warnings, g)
 	if err != nil {
 		return nil, warnings, err
 	}
-	return Select(&catalog.Source{Tables: tables}, g), warnings, nil
+	return Select(&catalog.Source{Tables: append(result.Tables, result.Views...)}, g), warnings, nil
+}
+
+// relevant gives every warning about one of the group's tables, and the gravest few of the others.
+func relevant(all []ddl.Warning, g *config.Group) (warnings []string) {
+	const mostOthers = 10
+	wanted := map[string]bool{}
+	for _, t := range g.Tables {
+		wanted[t.Name] = true
+	}
+	slices.SortStableFunc(all, func(a, b ddl.Warning) int { return int(a.Reason - b.Reason) })
+	others := 0
+	for _, w := range all {
+		matters := wanted[w.Table] && w.Reason != ddl.LabelNotUTF8
+		if !matters {
+			others++
+		}
+		if matters || others <= mostOthers {
+			warnings = append(warnings, w.Text)
+		}
+	}
+	if others > mostOthers {
+		warnings = append(warnings, fmt.Sprintf("%d more warnings are about labels, or about source that defines no table of group %s", others-mostOthers, g.Name))
+	}
+	return warnings
 }
 
 func namesOf(g *config.Group) []Name {

@@ -36,6 +36,14 @@ func ParsePattern(written string) (Pattern, error) {
 // String gives the pattern as LIBRARY.TABLE.
 func (p Pattern) String() string { return p.library + "." + p.table }
 
+// Matcher gives a test of whether a table's name fits. An empty library fits any pattern.
+func (p Pattern) Matcher() func(library, table string) bool {
+	libraries, tables := wildcard(p.library), wildcard(p.table)
+	return func(library, table string) bool {
+		return (library == "" || libraries.MatchString(library)) && tables.MatchString(table)
+	}
+}
+
 // IBM's own libraries start with Q, SYS or #, but QGPL holds users' files.
 var ibmLibrary = regexp.MustCompile(`^(Q|SYS|#|INFORMATION_SCHEMA$)`)
 
