@@ -191,7 +191,11 @@ func TestOurFilesAreValid(t *testing.T) {
 	root, deploy := editorSchemas(t)
 	paths := []string{filepath.Join(checkout, "schemas", "ccdgen.yaml")}
 	for _, kind := range root.Definitions["capture"].Properties["kind"].Enum {
-		dir := newProject(t, kind, "history")
+		shape := "history"
+		if kind == "scan" { // which sees no changes to keep
+			shape = "mirror"
+		}
+		dir := newProject(t, kind, shape)
 		paths = append(paths, filepath.Join(dir, "schemas", "ccdgen.yaml"), filepath.Join(dir, "deploy.yaml"))
 	}
 	for _, path := range paths {

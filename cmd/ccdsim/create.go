@@ -23,6 +23,7 @@ func createCommand() *cli.Command {
 			&cli.StringFlag{Name: "group", Usage: "the group's `NAME`, if the project has several"},
 			&cli.StringSliceFlag{Name: "ddl", Usage: "take the tables from `FILE`s as they are written, and capture none", TakesFile: true},
 			&cli.StringFlag{Name: "library", Value: site.DefaultLibrary, Usage: "the library's `NAME` where the DDL gives none"},
+			&cli.StringFlag{Name: "encoding", Usage: "with --ddl, the `ENCODING` of the files that are not UTF-8, such as windows-1252"},
 			&cli.StringFlag{Name: "release", Value: "7.5", Usage: "the `RELEASE` of IBM i that the site reports"},
 		},
 		Action: create,
@@ -52,12 +53,13 @@ func create(c *cli.Context) (err error) {
 }
 
 func createFromDDL(c *cli.Context, path string) (*site.Site, error) {
-	tables, warnings, err := ddl.Read(config.Name(c.String("library")), c.StringSlice("ddl")...)
-	for _, w := range warnings {
-		_, _ = fmt.Fprintln(c.App.ErrWriter, "warning:", w)
+	reader := ddl.Reader{Library: config.Name(c.String("library")), Encoding: c.String("encoding")}
+	result, err := reader.Read(c.StringSlice("ddl")...)
+	for _, w := range result.Warnings {
+		_, _ = fmt.Fprintln(c.App.ErrWriter, "warning:", w.Text)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return site.Create(path, tables)
+	return site.Create(path, result.Tables)
 }

@@ -94,7 +94,7 @@ func (s *schema) logicalKey(f *ddsFile) {
 	t := s.fileNamed(physical, f.library)
 	sources := s.sourcesFor(f, physical)
 	switch {
-	case len(sources) > 0 && (t == nil || t.DDS && (sources[0].err != nil || s.passedOver[sources[0].path])):
+	case len(sources) > 0 && (t == nil || sources[0].err != nil || s.passedOver[sources[0].path]):
 		// Its physical file has a warning of its own. A namesake's records need not obey this key.
 	case t == nil:
 		s.warnf(r.record.at, "the key of %s is not taken: there is no table %s", f.name, s.subject)

@@ -15,20 +15,23 @@ func initCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "init",
 		Usage: "start a Go module from the DDL or the catalog of your tables",
-		UsageText: `ccdgen init DIR --ddl FILE... [--target DSN] [options]
+		UsageText: `ccdgen init DIR --ddl FILE... [--tables PATTERN,...] [--target DSN] [options]
 ccdgen init DIR --dsn ADDRESS --tables PATTERN,... [--target DSN] [options]`,
 		Description: `Writes a module that is ready for "go generate ./... && go build -o app .". With
 --target, it proposes a mapping, by name, to the MySQL tables that you have. A table
-or column that cannot be replicated is left out, with a warning. Nothing is
-overwritten, no database is changed, and no password is written.
+without a unique key is replicated by record number. A table, a column or a folder's
+member that cannot be taken is left out, with a warning, and a summary counts them by
+reason. Nothing is overwritten, no database is changed, and no password is written.
 
 Example:
    ccdgen init shop --ddl item.sql orders.sql
+   ccdgen init shop --ddl QDDSSRC --tables 'ITEM,ORD*' --encoding windows-1252
    ccdgen init shop --dsn '${SOURCE_DSN}' --tables 'STRLIB.*,HQ*.ITM*' --target '${MYSQL_DSN}'`,
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "ddl", Usage: "read tables from `FILE`, or from the files in a folder; takes several", TakesFile: true, KeepSpace: true},
 			&cli.StringFlag{Name: "dsn", Usage: "read tables from the catalog at a sim: or db2: `ADDRESS`"},
-			&cli.StringSliceFlag{Name: "tables", Usage: "with --dsn, take the tables that fit a `PATTERN` such as STRLIB.*; commas part several"},
+			&cli.StringSliceFlag{Name: "tables", Usage: "take the tables that fit a `PATTERN` such as STRLIB.* or, with --ddl, ITEM*; commas part several"},
+			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252"},
 			&cli.StringFlag{Name: "target", Usage: "match the MySQL tables at `DSN`, as user:password@tcp(host:3306)/database"},
 			&cli.StringFlag{Name: "site-column", Usage: "`NAME` of the MySQL column for a site's id, or none", DefaultText: "what the keys of --target show, else site_id"},
 			&cli.StringFlag{Name: "capture", Value: scaffold.Captures[0], Usage: "`KIND` of capture: " + strings.Join(scaffold.Captures, ", ")},
@@ -47,7 +50,10 @@ func runInit(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	bar := newProgressBar(c.App.ErrWriter)
+	o.Progress = bar.move
 	result, err := scaffold.Create(c.Context, o)
+	bar.erase()
 	if len(result.Matches) > 0 {
 		say(c.App.Writer, "Matched by name; check it in schemas/ccdgen.yaml:\n\n  %s\n", strings.Join(result.Matches, "\n  "))
 	}
@@ -57,6 +63,12 @@ func runInit(c *cli.Context) error {
 	}
 	if err != nil {
 		return err
+	}
+	if result.Unprinted > 0 {
+		warn(c, fmt.Sprintf("and %d more like these", result.Unprinted))
+	}
+	if len(result.Summary) > 0 {
+		say(c.App.Writer, "Summary; %s lists each one:\n\n  %s\n", result.Report, strings.Join(result.Summary, "\n  "))
 	}
 	if len(result.Variables) > 0 {
 		say(c.App.Writer, "An address may hold a password, so the config names a variable in its place. Before \"ccdgen introspect\", set %s.\n", strings.Join(result.Variables, " and "))
@@ -70,6 +82,7 @@ func initOptions(c *cli.Context) (scaffold.Options, error) {
 	o := scaffold.Options{
 		Dir:           c.Args().First(),
 		DDL:           c.StringSlice("ddl"),
+		Encoding:      strings.TrimSpace(c.String("encoding")),
 		SiteColumn:    strings.TrimSpace(c.String("site-column")),
 		Capture:       strings.ToLower(c.String("capture")),
 		ChangeLibrary: c.String("change-library"),
@@ -85,13 +98,17 @@ func initOptions(c *cli.Context) (scaffold.Options, error) {
 	switch live := c.IsSet("dsn"); {
 	case live && (c.NArg() != 1 || o.Dir == ""):
 		fault = "init takes one DIR, the folder of the new module; put addresses and patterns in quotes, with commas between patterns"
+	case c.NArg() > 1 && len(o.Tables) > 0:
+		fault = "init takes one DIR, the folder of the new module; put patterns in quotes, with commas between them"
 	case c.NArg() != 1 || o.Dir == "":
 		fault = "init takes one DIR, the folder of the new module"
 	case live && len(o.DDL) > 0:
 		fault = "init reads either --ddl or --dsn"
 	case !live && len(o.DDL) == 0:
 		fault = "init needs --ddl, with the files that define your tables, or --dsn, with a machine that has them"
-	case live != (len(o.Tables) > 0):
+	case live && o.Encoding != "":
+		fault = "--encoding is that of the files of --ddl"
+	case live && len(o.Tables) == 0:
 		fault = "--dsn and --tables go together, as in --tables 'STRLIB.*'"
 	}
 	if fault != "" {

@@ -24,8 +24,8 @@ func introspectCommand() *cli.Command {
 		UsageText: "ccdgen introspect [--config FILE] [--source GROUP=ADDRESS]... [--target DSN] [--check]",
 		Description: `Each group is read from its --source, else from its "source" in the config, else from
 its DDL files. MySQL is read from --target, else from "target" in the config; with
-neither, mysql.json is left alone. Addresses may hold ${VARIABLES}. If anything
-cannot be read, nothing is written.
+neither, mysql.json is left alone. Addresses may hold ${VARIABLES}. If a table of
+the config cannot be read, nothing is written.
 
 A db2: source needs a ccdgen that was built with the driver:
    make build-odbc DB2_MAIN=github.com/ccdgen/ccdgen/cmd/ccdgen DB2_OUT=bin/ccdgen
@@ -36,6 +36,7 @@ Example:
 			configFlag(),
 			&cli.StringSliceFlag{Name: "source", Usage: "read a group from a sim: or db2: address, as `GROUP=ADDRESS`", KeepSpace: true},
 			&cli.StringFlag{Name: "target", Usage: "read MySQL from `DSN`, as user:password@tcp(host:3306)/database"},
+			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252", DefaultText: "the group's \"encoding\""},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; say what differs from the snapshots, and exit 1 if anything does", DisableDefaultText: true},
 		},
 		Before: noArguments,
@@ -65,6 +66,9 @@ func runIntrospect(c *cli.Context) error {
 
 	var snapshots []snapshot
 	for i := range p.Groups {
+		if c.IsSet("encoding") {
+			p.Groups[i].Encoding = c.String("encoding")
+		}
 		// The first failure ends the run: groups may share a profile, and a few
 		// refused sign-ons disable it.
 		s, err := readGroup(c, p, &p.Groups[i], sources[p.Groups[i].Name])

@@ -4,46 +4,62 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/ccdgen/ccdgen/generator/ddl"
 )
 
-// copyDDL gives the DDL's files by their path in the module, and lists them in
-// the draft. A file keeps its name, which in DDS is the name of its table.
-func (d *draft) copyDDL(roots []string) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	seen := map[string]bool{}
+// copyDDL gives the source files by their path in the module, and lists the roots in the
+// draft. A file keeps its name, which in DDS is the name of its table. It also keeps its
+// place in the first folder that holds it, by which a reference finds the nearer of two namesakes.
+func (d *draft) copyDDL(roots, sources []string) (map[string][]byte, error) {
+	roots, err := absolute(roots)
+	if err != nil {
+		return nil, err
+	}
+	if sources, err = absolute(sources); err != nil {
+		return nil, err
+	}
 	taken := map[string]bool{}
-	for _, own := range []string{configFile, snapshotFile, targetFile, configSchema, deploySchema} {
+	for _, own := range []string{configFile, snapshotFile, targetFile, configSchema, deploySchema, reportFile} {
 		taken[path.Base(own)] = true
 	}
+	// entries gives the path below schemas/ of each root, and of each file.
+	entries := map[string]string{}
+	files := map[string][]byte{}
+	for _, source := range sources {
+		root := source
+		if i := slices.IndexFunc(roots, func(root string) bool { return isBelow(source, root) }); i >= 0 {
+			root = roots[i]
+		}
+		if entries[root] == "" {
+			entries[root] = freeName(filepath.Base(root), taken)
+		}
+		entries[source] = path.Join(entries[root], filepath.ToSlash(strings.TrimPrefix(source, root)))
+		if files[path.Join("schemas", entries[source])], err = os.ReadFile(source); err != nil {
+			return nil, err
+		}
+	}
 	for _, root := range roots {
-		root, err := filepath.Abs(root)
-		if err != nil {
-			return nil, err
-		}
-		sources, err := ddl.Files(root)
-		if err != nil {
-			return nil, err
-		}
-		entry, before := freeName(filepath.Base(root), taken), len(files)
-		for _, source := range sources {
-			if seen[source] {
-				continue
-			}
-			seen[source] = true
-			below := filepath.ToSlash(strings.TrimPrefix(source, root))
-			if files[path.Join("schemas", entry, below)], err = os.ReadFile(source); err != nil {
-				return nil, err
-			}
-		}
-		if len(files) > before {
+		if entry := entries[root]; entry != "" && !slices.Contains(d.DDL, entry) {
 			d.DDL = append(d.DDL, entry)
 		}
 	}
 	return files, nil
+}
+
+func absolute(paths []string) (all []string, err error) {
+	all = make([]string, len(paths))
+	for i, p := range paths {
+		if all[i], err = filepath.Abs(p); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+func isBelow(file, folder string) bool {
+	return strings.HasPrefix(file, folder) && strings.HasPrefix(file[len(folder):], string(filepath.Separator))
 }
 
 // freeName puts a name that is taken, even in another letter case, in a numbered folder.

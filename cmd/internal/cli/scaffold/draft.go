@@ -2,20 +2,21 @@ package scaffold
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
+	"github.com/ccdgen/ccdgen/generator/introspect"
 )
 
 const (
 	defaultLibrary       = "APPLIB"
 	defaultChangeLibrary = "CCDLIB"
 	defaultSiteColumn    = "site_id"
+	defaultRecordNumber  = "rrn"
+	defaultMemberColumn  = "member_name"
 )
 
 // draft is what the templates are filled from.
@@ -25,6 +26,7 @@ type draft struct {
 	NoSequence      bool
 	// DDL holds paths below schemas/.
 	DDL           []string
+	Encoding      string
 	Tables        []*table
 	ChangeLibrary string
 	// Site has no name in a group of one site.
@@ -56,10 +58,16 @@ type table struct {
 	Timestamp, EntryType, Sequence string
 	Renamed                        []rename
 	Excluded                       []exclusion
+	// RecordNumber and MemberColumn are the MySQL columns for them, if the table needs those.
+	RecordNumber, MemberColumn string
 	// LeftOut says why the entry is commented out.
 	LeftOut  string
 	NeedsKey bool
 
+	// skipped is set if the table is left out as a matter of course, and counts under that heading.
+	skipped heading
+	// keyRefused is what generation had against the table when it went by its unique key.
+	keyRefused string
 	// uncaptured is true if a live site lacks the change table.
 	uncaptured bool
 	// existing is the MySQL table that was matched, and refused what generation first had against it.
@@ -75,14 +83,15 @@ type exclusion struct {
 	refused bool
 }
 
-func newDraft(o Options, tables []catalog.Table) *draft {
-	d := &draft{Module: modulePath(o.Dir), Capture: o.Capture, Shape: o.Shape, NoSequence: o.NoSequence,
+func newDraft(o Options, in input) *draft {
+	d := &draft{Module: modulePath(o.Dir), Capture: o.Capture, Shape: o.Shape, NoSequence: o.NoSequence, Encoding: o.Encoding,
 		ChangeLibrary: o.ChangeLibrary, Site: config.SiteColumn{Name: cmp.Or(o.SiteColumn, defaultSiteColumn), Type: "VARCHAR(32)"}}
 	if strings.EqualFold(o.SiteColumn, "none") {
 		d.Site = config.SiteColumn{}
 	}
-	source := &catalog.Source{Tables: tables}
+	source := &catalog.Source{Tables: in.tables}
 	source.Sort()
+	d.Library = cmp.Or(in.library, groupLibrary(source.Tables, o.ChangeLibrary))
 	targets, changeTables := names{}, names{}
 	for _, found := range source.Tables {
 		if d.isChangeTable(source, &found) {
@@ -90,66 +99,60 @@ func newDraft(o Options, tables []catalog.Table) *draft {
 		}
 		t := &table{Table: found}
 		d.Tables = append(d.Tables, t)
-		if len(t.Keys) == 0 {
-			t.LeftOut, t.NeedsKey = "it has no unique key on NOT NULL columns", true
+		if in.references[introspect.Name{Library: t.Library, Table: t.Name}] {
+			t.LeftOut, t.skipped = "it seems to be a field reference file, which holds no data", onlyFields
 		}
+		d.identifyRows(t)
 		// Tables of two libraries can share a name; their MySQL and change tables cannot.
-		t.Target = targets.claim(strings.ToLower(t.Name), strings.ToLower(t.Library))
-		t.ChangeTable = changeTables.claim(t.Name, t.Library)
+		t.Target = targets.claimInMySQL(strings.ToLower(t.Name), strings.ToLower(t.Library))
+		if o.Capture != "journal" && o.Capture != "scan" {
+			t.ChangeTable = changeTables.claim(t.Name, t.Library)
+		}
 		if t.ChangeTable == "" && o.Capture == "liveaudit" {
 			t.uncaptured = !d.adoptChangeTable(t, source) && o.Source != nil
 		}
 	}
-	d.Library = groupLibrary(d.Tables)
 	return d
 }
 
-// groupLibrary is also the library of DDL that names none, so the default
-// wins if it is in use. Otherwise it is the one that holds the most tables.
-func groupLibrary(tables []*table) string {
-	if len(tables) == 0 || slices.ContainsFunc(tables, func(t *table) bool { return t.Library == defaultLibrary }) {
-		return defaultLibrary
+// identifyRows adds the member and the record number, where a table's key does not tell its rows apart.
+func (d *draft) identifyRows(t *table) {
+	if t.Members > 1 {
+		t.MemberColumn = t.freeColumn(defaultMemberColumn, d.Site.Name)
 	}
-	counts, best := map[string]int{}, tables[0].Library
+	switch {
+	case t.View && d.Capture != "scan":
+		t.LeftOut, t.skipped = "it is a view, which only capture kind scan reads, by a key that you give it", unscanned
+		t.NeedsKey = true
+	case len(t.Keys) > 0:
+	case t.View:
+		t.LeftOut, t.NeedsKey = "it is a view, which has neither a unique key nor record numbers; give it a key", true
+	default:
+		t.RecordNumber = t.freeColumn(defaultRecordNumber, d.Site.Name)
+	}
+}
+
+// key gives the source columns that identify a row. There are none if the record number does.
+func (t *table) key() []string {
+	if t.RecordNumber != "" || len(t.Keys) == 0 {
+		return nil
+	}
+	return t.Keys[0].Columns
+}
+
+// groupLibrary is also the library of DDL that names none, so the default wins if it is
+// in use. Otherwise it is the one that holds the most tables, change tables apart.
+func groupLibrary(tables []catalog.Table, changeLibrary string) string {
+	counts, best := map[string]int{}, defaultLibrary
 	for _, t := range tables {
-		if counts[t.Library]++; counts[t.Library] > counts[best] {
+		if t.Library == defaultLibrary {
+			return defaultLibrary
+		}
+		if counts[t.Library]++; t.Library != changeLibrary && counts[t.Library] > counts[best] {
 			best = t.Library
 		}
 	}
 	return best
-}
-
-// renameClashes moves a column out of the way of the site's, or of an earlier
-// one whose name differs only in case.
-func (t *table) renameClashes(site string) {
-	targets := names{strings.ToLower(site): true}
-	var clashes []string
-	for _, c := range t.Columns {
-		if targets[strings.ToLower(c.Name)] {
-			clashes = append(clashes, c.Name)
-		}
-		targets[strings.ToLower(c.Name)] = true
-	}
-	for _, name := range clashes {
-		t.Renamed = append(t.Renamed, rename{name, targets.claim(strings.ToLower(name), "source")})
-	}
-}
-
-// names is a set of names that are taken.
-type names map[string]bool
-
-// claim takes name and gives "", or takes and gives a name with the prefix if name is taken.
-func (taken names) claim(name, prefix string) string {
-	if !taken[name] {
-		taken[name] = true
-		return ""
-	}
-	free := prefix + "_" + name
-	for n := 2; taken[free]; n++ {
-		free = prefix + "_" + name + "_" + strconv.Itoa(n)
-	}
-	taken[free] = true
-	return free
 }
 
 // target is the name of the MySQL table.
@@ -161,56 +164,4 @@ func (d *draft) uncaptured() int {
 
 func (d *draft) replicated() []*table {
 	return slices.DeleteFunc(slices.Clone(d.Tables), func(t *table) bool { return t.LeftOut != "" })
-}
-
-// warnings names everything that is not replicated as the defaults would have it.
-func (d *draft) warnings() []string {
-	var warnings []string
-	for _, t := range d.Tables {
-		add := func(format string, args ...any) {
-			warnings = append(warnings, oneLine(fmt.Sprintf("table %s.%s ", t.Library, t.Name)+fmt.Sprintf(format, args...)))
-		}
-		switch {
-		case t.NeedsKey:
-			add("is left out: %s. To replicate it, uncomment it in %s, name the columns that identify a row in \"key: [COLUMN, ...]\", and run \"ccdgen introspect\"", t.LeftOut, configFile)
-			continue
-		case t.LeftOut != "" && t.existing != nil:
-			add("is left out: %s. Then uncomment it in %s, and run \"ccdgen introspect\"", t.LeftOut, configFile)
-			continue
-		case t.LeftOut != "":
-			add("is left out: %s", t.LeftOut)
-			continue
-		}
-		switch {
-		case t.existing != nil:
-		case d.mysql != nil:
-			add("matches no MySQL table, so \"setup\" will create %s. To use one that exists, give it \"target: NAME\" in %s, and run \"ccdgen introspect\"", t.target(), configFile)
-		case t.Target != "":
-			add("is written to the MySQL table %s, since another table has its name", t.Target)
-		}
-		if t.uncaptured {
-			add("has no change table %s.%s; \"setup --print-source\" prints the SQL that creates it", d.ChangeLibrary, t.Name)
-		}
-		if t.ChangeTable != "" && t.ChangeTable != t.SystemName {
-			add("is read from the change table %s.%s, since another table has its name", d.ChangeLibrary, t.ChangeTable)
-		}
-		if t.Sequence == "none" {
-			add("is read by timestamp, since its change table has no identity column")
-		}
-		for _, r := range t.Renamed {
-			if t.existing == nil {
-				add("has a column %s, which becomes %s in MySQL", r.Column, r.Target)
-			}
-		}
-		for _, e := range t.Excluded {
-			add("is replicated without its column %s: %s", e.Column, e.Reason)
-		}
-	}
-	if missing := d.uncaptured(); missing > 0 && missing == len(d.replicated()) {
-		warnings = append(warnings, fmt.Sprintf("%s holds none of the change tables; if they are elsewhere, start again with --change-library", d.ChangeLibrary))
-	}
-	if len(d.replicated()) == 0 {
-		warnings = append(warnings, "no table is replicated yet; the module builds, and has no jobs")
-	}
-	return warnings
 }

@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/ddl"
 	"github.com/ccdgen/ccdgen/generator/introspect"
 )
 
@@ -48,45 +47,50 @@ func (o Options) patterns() ([]introspect.Pattern, error) {
 	var patterns []introspect.Pattern
 	var errs []error
 	for _, written := range o.Tables {
+		if o.Source == nil && !strings.ContainsAny(written, "./") {
+			written = "*." + strings.TrimSpace(written) // most source names no library
+		}
 		p, err := introspect.ParsePattern(written)
 		patterns, errs = append(patterns, p), append(errs, err)
 	}
 	return patterns, errors.Join(errs...)
 }
 
-// readTables gives the tables of the DDL or, if site is not nil, those that fit
-// the patterns, with the change tables that bear their names.
-func (o Options) readTables(ctx context.Context, site *sql.DB) (tables []catalog.Table, warnings []string, err error) {
+// read gives the tables of the DDL or, if site is not nil, those of its catalog.
+func (o Options) read(ctx context.Context, site *sql.DB) (input, error) {
 	if site == nil {
-		return ddl.Read(defaultLibrary, o.DDL...)
+		return o.readDDL()
 	}
+	tables, err := o.readCatalog(ctx, site)
+	return input{tables: tables}, err
+}
+
+// readCatalog gives the tables that fit the patterns, with the change tables that bear their names.
+func (o Options) readCatalog(ctx context.Context, site *sql.DB) ([]catalog.Table, error) {
 	patterns, err := o.patterns()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	var names []introspect.Name
 	var errs []error
 	for _, p := range patterns {
 		found, err := p.Find(ctx, site)
 		if err != nil {
-			return nil, nil, ReadError{"--dsn", err}
+			return nil, ReadError{"--dsn", err}
 		}
 		if names = append(names, found...); len(found) == 0 {
 			errs = append(errs, fmt.Errorf("no table or physical file fits %s; check the names, and the user's authority", p))
 		}
 	}
 	if len(errs) > 0 {
-		return nil, nil, errors.Join(errs...)
+		return nil, errors.Join(errs...)
 	}
 	source, err := introspect.Source(ctx, site, names)
 	if err != nil {
-		return nil, nil, ReadError{"--dsn", err}
+		return nil, ReadError{"--dsn", err}
 	}
 	names = nil
 	for _, t := range source.Tables {
-		if t.Members > 1 {
-			warnings = append(warnings, fmt.Sprintf("table %s.%s has %d members, and SQL reads only the first", t.Library, t.Name, t.Members))
-		}
 		for _, name := range []string{t.Name, t.SystemName} {
 			if name != "" && o.Capture == "liveaudit" {
 				names = append(names, introspect.Name{Library: o.ChangeLibrary, Table: name})
@@ -95,14 +99,14 @@ func (o Options) readTables(ctx context.Context, site *sql.DB) (tables []catalog
 	}
 	changeTables, err := introspect.Source(ctx, site, names)
 	if err != nil {
-		return nil, nil, ReadError{"--dsn", err}
+		return nil, ReadError{"--dsn", err}
 	}
 	for _, t := range changeTables.Tables {
 		if source.Table(t.Library, t.Name) == nil {
 			source.Tables = append(source.Tables, t)
 		}
 	}
-	return source.Tables, warnings, nil
+	return source.Tables, nil
 }
 
 // changeTableOf finds the table of t's SQL or system name in the change library.

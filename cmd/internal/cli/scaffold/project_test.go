@@ -89,7 +89,7 @@ func TestAReviewerGetsFewFilesForATable(t *testing.T) {
 	}
 	for feed, o := range feeds {
 		for _, shape := range slices.Concat(Shapes, []string{"ordered", "mirror and staging", "mirror and staging and history"}) {
-			if o.NoSequence && strings.Contains(shape, "history") {
+			if (o.NoSequence || o.Capture == "scan") && strings.Contains(shape, "history") {
 				continue // a history needs a sequence
 			}
 			t.Run(feed+"/"+shape, func(t *testing.T) {

@@ -23,6 +23,10 @@ func (d *draft) propose(ctx context.Context, o Options) error {
 		d.chooseSite(o.SiteColumn)
 	}
 	for _, t := range d.Tables {
+		if t.existing != nil && t.RecordNumber != "" && t.mysqlColumn(t.RecordNumber) == nil {
+			t.LeftOut = cmp.Or(t.LeftOut, "it has no unique key on NOT NULL columns, and its MySQL table has no column "+t.RecordNumber+" for the record number")
+			t.RecordNumber, t.NeedsKey = "", t.skipped == heading{}
+		}
 		if t.existing != nil {
 			t.mapColumns(d.Site.Name)
 		} else {
@@ -87,12 +91,15 @@ func (t *table) matchColumns(site string) []match {
 	}
 	var mysql []string
 	for _, c := range t.existing.Columns {
-		if !c.Generated && !strings.EqualFold(c.Name, site) {
+		if !c.Generated && !slices.ContainsFunc(t.added(site), func(name string) bool { return strings.EqualFold(c.Name, name) }) {
 			mysql = append(mysql, c.Name)
 		}
 	}
 	return matchNames(spellings, mysql)
 }
+
+// added gives the MySQL columns that ccdgen fills, and the source does not have. Some may be empty.
+func (t *table) added(site string) []string { return []string{site, t.MemberColumn, t.RecordNumber} }
 
 func (t *table) mysqlColumn(name string) *catalog.TargetColumn {
 	if i := slices.IndexFunc(t.existing.Columns, func(c catalog.TargetColumn) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
@@ -105,7 +112,7 @@ func (t *table) mapColumns(site string) {
 	var needed []string
 	for i, m := range t.matchColumns(site) {
 		c, reason := t.Columns[i], ""
-		isKey := !t.NeedsKey && slices.Contains(t.Keys[0].Columns, c.Name)
+		isKey := slices.Contains(t.key(), c.Name)
 		remedy := "map it under columns"
 		switch {
 		case m.doubtful != nil:
@@ -176,12 +183,12 @@ func (d *draft) chooseSite(name string) {
 // addedToKey finds a MySQL key that is the source's, or that and one column
 // which could hold a site's id, and gives that column.
 func (t *table) addedToKey() (column string, ok bool) {
-	if t.existing == nil || t.NeedsKey {
+	if t.existing == nil || t.NeedsKey || t.RecordNumber != "" && t.mysqlColumn(t.RecordNumber) == nil {
 		return "", false
 	}
-	var key []string
+	key := slices.DeleteFunc(t.added(""), func(name string) bool { return name == "" })
 	for i, m := range t.matchColumns("") {
-		if slices.Contains(t.Keys[0].Columns, t.Columns[i].Name) {
+		if slices.Contains(t.key(), t.Columns[i].Name) {
 			key = append(key, m.name)
 		}
 	}
@@ -236,7 +243,10 @@ func (d *draft) matches() []string {
 
 // ownColumns lists the MySQL columns that ccdgen will not write.
 func (t *table) ownColumns(site string) []string {
-	written := names{strings.ToLower(site): true}
+	written := names{}
+	for _, name := range t.added(site) {
+		written[strings.ToLower(name)] = true
+	}
 	for i, m := range t.matchColumns(site) {
 		if !slices.ContainsFunc(t.Excluded, func(e exclusion) bool { return e.Column == t.Columns[i].Name }) {
 			written[strings.ToLower(m.name)] = true

@@ -20,7 +20,7 @@ import (
 
 // Captures and Shapes are the words that Options takes, the default first.
 var (
-	Captures = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile"}
+	Captures = []string{"liveaudit", "trigger", "journal", "sqlrep", "flatfile", "scan"}
 	Shapes   = []string{"mirror", "history", "staging"}
 )
 
@@ -29,8 +29,11 @@ type Options struct {
 	Dir string
 	// DDL lists files and folders.
 	DDL []string
-	// Source is read in place of DDL, for the tables that fit the patterns in Tables.
+	// Encoding is that of the files which are not UTF-8.
+	Encoding string
+	// Source is read in place of DDL.
 	Source *Database
+	// Tables holds the patterns of the tables to take. Only with DDL may it be empty, for all.
 	Tables []string
 	// Target, if it is set, holds MySQL tables to be matched by name.
 	Target *Database
@@ -45,14 +48,27 @@ type Options struct {
 	DeployFiles bool
 	// CcdgenDir is ccdgen's source. If it is empty, Create looks for it.
 	CcdgenDir string
+	// Progress, if it is set, is told how far each step has come.
+	Progress func(step string, done, total int)
+}
+
+func (o Options) progress(step string, done, total int) {
+	if o.Progress != nil {
+		o.Progress(step, done, total)
+	}
 }
 
 // Result says what became of the tables.
 type Result struct {
 	// Tables is the number that are replicated.
 	Tables int
-	// Warnings names every table and column that is not.
-	Warnings []string
+	// Warnings names the tables and columns that are not, as far as a screen holds them.
+	// Unprinted counts the others.
+	Warnings  []string
+	Unprinted int
+	// Summary has a line for each reason. Report is the path of the file that lists every case.
+	Summary []string
+	Report  string
 	// Matches says, a line at a time, which MySQL table and columns each table was given.
 	Matches []string
 	// Variables are those that the config names in place of an address that was given.
@@ -65,10 +81,11 @@ const (
 	targetFile   = "schemas/mysql.json"
 	configSchema = "schemas/ccdgen.schema.json"
 	deploySchema = "schemas/deploy.schema.json"
+	reportFile   = "schemas/init-report.txt"
 )
 
-// Create writes the module. It has generated from it once before it writes
-// anything, so the module is known to generate, and a refusal leaves no trace.
+// Create writes the module. It has put it to the generator before it writes
+// anything, so nothing in the module is refused, and a refusal leaves no trace.
 func Create(ctx context.Context, o Options) (Result, error) {
 	if err := o.check(); err != nil {
 		return Result{}, err
@@ -85,16 +102,17 @@ func Create(ctx context.Context, o Options) (Result, error) {
 	if source != nil {
 		defer func() { _ = source.Close() }()
 	}
-	tables, warnings, err := o.readTables(ctx, source)
+	in, err := o.read(ctx, source)
+	failed, _ := summarize(in.notes)
 	if err != nil {
-		return Result{Warnings: warnings}, err
+		return failed, err
 	}
-	d := newDraft(o, tables)
+	d := newDraft(o, in)
 	if err := d.propose(ctx, o); err != nil {
-		return Result{Warnings: warnings}, err
+		return failed, err
 	}
 	variables := d.nameDatabases(o)
-	files, err := d.copyDDL(o.DDL)
+	files, err := d.copyDDL(o.DDL, in.files)
 	if err != nil {
 		return Result{}, err
 	}
@@ -102,8 +120,8 @@ func Create(ctx context.Context, o Options) (Result, error) {
 	if files["go.mod"], files["go.sum"], err = moduleFiles(d.Module, checkout); err != nil {
 		return Result{}, err
 	}
-	if err := d.settle(ctx, source, files); err != nil {
-		return Result{Warnings: warnings}, err
+	if err := d.settle(ctx, o, source, files); err != nil {
+		return failed, err
 	}
 	for _, name := range []string{"main.go", "sim.go", "deploy.yaml", "Makefile", ".gitignore"} {
 		if files[name], err = render(strings.TrimPrefix(name, "."), d); err != nil {
@@ -115,12 +133,18 @@ func Create(ctx context.Context, o Options) (Result, error) {
 			return Result{}, err
 		}
 	}
+	result, report := summarize(slices.Concat(in.notes, d.notes()))
+	if len(result.Summary) > 0 {
+		files[reportFile], result.Report = report, filepath.Join(o.Dir, reportFile)
+	}
+	o.progress("Writing the module", 0, 1)
 	kept, err := write(o.Dir, files)
 	if err != nil {
 		return Result{}, err
 	}
-	return Result{Tables: len(d.replicated()), Warnings: slices.Concat(warnings, d.warnings(), kept),
-		Matches: d.matches(), Variables: variables}, nil
+	result.Tables, result.Matches, result.Variables = len(d.replicated()), d.matches(), variables
+	result.Warnings = append(result.Warnings, kept...)
+	return result, nil
 }
 
 func (o Options) check() error {

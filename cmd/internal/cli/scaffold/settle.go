@@ -18,10 +18,12 @@ import (
 	"github.com/ccdgen/ccdgen/generator/introspect"
 )
 
-// settle generates from the draft, and gives up what is refused until the rest
+// settle puts the draft to the generator, and gives up what is refused until the rest
 // works, so that the generator's rules have no second copy here. files holds
 // go.mod and the DDL, and gets the config and the snapshots. site is nil for DDL.
-func (d *draft) settle(ctx context.Context, site *sql.DB, files map[string][]byte) error {
+func (d *draft) settle(ctx context.Context, o Options, site *sql.DB, files map[string][]byte) error {
+	const step = "Checking the tables"
+	o.progress(step, 0, 1)
 	stage, err := os.MkdirTemp("", "ccdgen-init-")
 	if err != nil {
 		return err
@@ -39,7 +41,8 @@ func (d *draft) settle(ctx context.Context, site *sql.DB, files map[string][]byt
 	}
 	// Tables are only given up, so the first round reads all that any needs.
 	var all *catalog.Source
-	for {
+	for round := 1; ; round++ {
+		o.progress(step, round, round+2) // the last round is known only when it is over
 		cfg, err := d.writeConfig(stage, files)
 		if err != nil {
 			return err
@@ -55,14 +58,14 @@ func (d *draft) settle(ctx context.Context, site *sql.DB, files map[string][]byt
 		if err := d.writeTarget(stage, files); err != nil {
 			return err
 		}
-		err = generate(stage, cfg, files[snapshotFile])
+		err = check(stage, cfg, files[snapshotFile])
 		if refusals, ok := errors.AsType[generator.Refusals](err); !ok || !d.giveUp(refusals) {
 			return err
 		}
 	}
 }
 
-// checkOptions generates a table that has nothing wrong with it. What is
+// checkOptions tries a table that has nothing wrong with it. What is
 // refused then is the fault of the capture or the shape, and not of the DDL.
 func (d *draft) checkOptions(stage string) error {
 	plain := catalog.Table{
@@ -76,7 +79,7 @@ func (d *draft) checkOptions(stage string) error {
 	if err != nil {
 		return err
 	}
-	err = generate(stage, cfg, (&catalog.Source{Tables: []catalog.Table{plain}}).Encode())
+	err = check(stage, cfg, (&catalog.Source{Tables: []catalog.Table{plain}}).Encode())
 	refusals, ok := errors.AsType[generator.Refusals](err)
 	if !ok {
 		return err
@@ -109,61 +112,81 @@ func (d *draft) writeTarget(stage string, files map[string][]byte) error {
 		return nil
 	}
 	used := *d.mysql
-	used.Tables = slices.DeleteFunc(slices.Clone(used.Tables), func(m catalog.TargetTable) bool {
-		return !slices.ContainsFunc(d.replicated(), func(t *table) bool { return t.target() == m.Name })
-	})
+	targets := names{}
+	for _, t := range d.replicated() {
+		targets[t.target()] = true
+	}
+	used.Tables = slices.DeleteFunc(slices.Clone(used.Tables), func(m catalog.TargetTable) bool { return !targets[m.Name] })
 	files[targetFile] = used.Encode()
 	return os.WriteFile(filepath.Join(stage, targetFile), files[targetFile], 0o666)
 }
 
-func generate(stage string, cfg *config.Config, snapshot []byte) error {
+func check(stage string, cfg *config.Config, snapshot []byte) error {
 	if err := os.WriteFile(filepath.Join(stage, snapshotFile), snapshot, 0o666); err != nil {
 		return err
 	}
-	_, err := generator.Generate(cfg)
-	return err
+	return generator.Check(cfg)
 }
 
-// giveUp excludes the refused columns or, where a table has none that it can do
-// without, leaves it out. It reports whether anything changed.
+// giveUp answers each table's refusals, and reports whether anything changed.
 func (d *draft) giveUp(refusals generator.Refusals) (changed bool) {
+	byTable := map[introspect.Name]generator.Refusals{}
+	for _, r := range refusals {
+		name := introspect.Name{Library: r.Library, Table: r.Table}
+		byTable[name] = append(byTable[name], r)
+	}
 	for _, t := range d.replicated() {
-		excluded, reason := len(t.Excluded), ""
-		if t.existing != nil && t.refused == nil {
-			t.noteRefusals(refusals)
+		if own := byTable[introspect.Name{Library: t.Library, Table: t.Name}]; own != nil {
+			d.answer(t, own)
+			changed = true
 		}
-		for _, r := range refusals {
-			switch earlier := slices.IndexFunc(t.Excluded, func(e exclusion) bool { return e.Column == r.Column }); {
-			case r.Library != t.Library || r.Table != t.Name, earlier >= excluded:
-			case r.Column == "":
-				reason = cmp.Or(reason, r.Text)
-			case earlier >= 0 || slices.Contains(t.Keys[0].Columns, r.Column):
-				reason = cmp.Or(reason, "column "+r.Column+": "+r.Text)
-			default:
-				t.Excluded = append(t.Excluded, exclusion{r.Column, r.Text, true})
-			}
-		}
-		// The table's own refusal may end with a column that was just excluded.
-		if len(t.Excluded) == excluded {
-			t.LeftOut = reason
-		}
-		if t.LeftOut != "" && t.existing != nil {
-			// Its remedies are ALTERs, after which the whole mapping is wanted.
-			t.LeftOut = strings.Join(t.refused, ". Also, ")
-			t.Excluded = slices.DeleteFunc(t.Excluded, func(e exclusion) bool { return e.refused })
-		}
-		changed = changed || len(t.Excluded) > excluded || t.LeftOut != ""
 	}
 	return changed
 }
 
+// answer excludes the refused columns. Where a table has none that it can do without,
+// it tries the record number in place of the key, and last leaves the table out.
+func (d *draft) answer(t *table, refusals generator.Refusals) {
+	if t.existing != nil && t.refused == nil {
+		t.noteRefusals(refusals)
+	}
+	excluded, reason := len(t.Excluded), ""
+	for _, r := range refusals {
+		switch earlier := slices.IndexFunc(t.Excluded, func(e exclusion) bool { return e.Column == r.Column }); {
+		case earlier >= excluded:
+		case r.Column == "":
+			reason = cmp.Or(reason, r.Text)
+		case earlier >= 0 || slices.Contains(t.key(), r.Column) || t.Column(r.Column) == nil:
+			reason = cmp.Or(reason, "column "+r.Column+": "+r.Text)
+		default:
+			t.Excluded = append(t.Excluded, exclusion{r.Column, r.Text, true})
+		}
+	}
+	switch {
+	case len(t.Excluded) > excluded: // the table's own refusal may end with those columns
+	case t.existing != nil:
+		// Its remedies are ALTERs, after which the whole mapping is wanted.
+		t.LeftOut = strings.Join(t.refused, ". Also, ")
+		t.Excluded = slices.DeleteFunc(t.Excluded, func(e exclusion) bool { return e.refused })
+	case t.keyRefused != "":
+		t.LeftOut, t.RecordNumber = t.keyRefused, ""
+	case t.RecordNumber == "":
+		t.keyRefused, t.RecordNumber = reason, t.freeColumn(defaultRecordNumber, d.Site.Name)
+	case slices.Contains(withoutRecordNumbers, d.Capture):
+		t.LeftOut, t.RecordNumber, t.NeedsKey = reason, "", true
+	default:
+		t.LeftOut = reason
+	}
+}
+
+// withoutRecordNumbers are the feeds for which a table that was refused its record number is offered a key.
+var withoutRecordNumbers = []string{"trigger", "flatfile"}
+
 func (t *table) noteRefusals(refusals generator.Refusals) {
 	for _, r := range refusals {
-		switch {
-		case r.Library != t.Library || r.Table != t.Name:
-		case r.Column == "":
+		if r.Column == "" {
 			t.refused = append(t.refused, r.Text)
-		default:
+		} else {
 			t.refused = append(t.refused, "column "+r.Column+": "+r.Text)
 		}
 	}

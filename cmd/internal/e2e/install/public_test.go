@@ -19,15 +19,11 @@ import (
 // publicTables counts ten SQL tables and thirteen physical files.
 const publicTables = 23
 
-// keyless holds the public tables whose source enforces no key, with the one that
-// a user would name. SAMREF only describes fields for other files, and has no rows.
-var keyless = map[string]string{"ARTIINF": "ARID", "CUST": "CUSTID", "INVENTORY": "ITEMID", "VATDEF": "VATCODE", "SAMREF": ""}
-
 func TestModuleWithoutJobsCompiles(t *testing.T) {
 	dir := t.TempDir()
 	source := filepath.Join(t.TempDir(), "log.sql")
 	rig.Must(t, os.WriteFile(source, []byte("create table log (line char(80))"), 0o600))
-	ccdgen(t, "init", dir, "--ddl", source)
+	ccdgen(t, "init", dir, "--ddl", source, "--capture", "trigger")
 	ccdgen(t, "generate", "--config", filepath.Join(dir, "schemas", "ccdgen.yaml"))
 	run(t, dir, nil, "go", "vet", "./...")
 }
@@ -39,14 +35,11 @@ func TestPublicSchemas(t *testing.T) {
 	target := rig.MySQL(t)
 	dir := filepath.Join(t.TempDir(), "my shop")
 	said := ccdgen(t, slices.Concat([]string{"init", dir, "--ddl"}, folders)...)
-	if n := strings.Count(said, "left out"); n != len(keyless) || strings.Contains(said, "without its column") {
-		t.Errorf("want %d tables left out, and no column:\n%s", len(keyless), said)
+	if strings.Contains(said, "left out") || strings.Contains(said, "without its column") {
+		t.Errorf("want no table and no column left out:\n%s", said)
 	}
-	for name := range keyless {
-		if !strings.Contains(said, "."+name+" is left out: it has no unique key") {
-			t.Errorf("init does not say why %s is left out:\n%s", name, said)
-		}
-	}
+	rig.Contains(t, said, "want of a usable unique key: ARTIINF, CUST, INVENTORY, VATDEF")
+	rig.Contains(t, said, "1 field reference file skipped: SAMREF")
 	config := "--config=" + edit(t, dir)
 	ccdgen(t, "introspect", config)
 	run(t, dir, nil, "go", "generate", "./...")
@@ -62,18 +55,11 @@ func TestPublicSchemas(t *testing.T) {
 
 var warning = regexp.MustCompile(`(?m)^warning: .*\n`)
 
-// edit does what init advises for a table without a key, and has the tables whose
-// names start with D to P read by timestamp alone. It gives the config's path.
+// edit has the tables whose names start with D to P read by timestamp alone. It gives the config's path.
 func edit(t *testing.T, dir string) string {
 	path := filepath.Join(dir, "schemas", "ccdgen.yaml")
 	text, err := os.ReadFile(path)
 	rig.Must(t, err)
-	for name, key := range keyless {
-		if key != "" {
-			entry := regexp.MustCompile(`# (- name: ` + name + `\n *)# (  key: )\[COLUMN, \.\.\.\]`)
-			text = entry.ReplaceAll(text, []byte("${1}${2}["+key+"]"))
-		}
-	}
 	some := regexp.MustCompile(`(?m)^( +)- name: [D-P]\w+\n`)
 	if !some.Match(text) {
 		t.Fatalf("no table is left to read by timestamp:\n%s", text)

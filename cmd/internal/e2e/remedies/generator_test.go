@@ -129,7 +129,7 @@ func TestTablesThatInitLeavesOutCanBeTakenIn(t *testing.T) {
 	p := newProject(t, rig.MySQL(t))
 	p.db.Script(t, `CREATE VIEW seen AS SELECT 1 AS k; CREATE TABLE small (site_id VARCHAR(32) COLLATE utf8mb4_bin, k TINYINT, PRIMARY KEY (site_id, k));
 		CREATE TABLE the_shops (site_id VARCHAR(32) COLLATE utf8mb4_bin, k INT, PRIMARY KEY (site_id, k)); INSERT INTO small VALUES ('WEB', 7);
-		CREATE TABLE price_list LIKE the_shops; CREATE TABLE pricelist_ LIKE the_shops`)
+		CREATE TABLE price_list LIKE the_shops; CREATE TABLE pricelist_ LIKE the_shops; CREATE TABLE keyless LIKE the_shops`)
 	p.write("all.sql", `CREATE TABLE KEYLESS (K INT NOT NULL); CREATE TABLE SEEN (K INT NOT NULL PRIMARY KEY);
 		CREATE TABLE SMALL (K INT NOT NULL PRIMARY KEY); CREATE TABLE FRESH (K INT NOT NULL PRIMARY KEY);
 		CREATE TABLE PRICELIST (K INT NOT NULL PRIMARY KEY);`)
