@@ -208,3 +208,16 @@ func TestOutputThatCannotBeImportedNamesItsLine(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAProbeStaysWithinDb2sLimits(t *testing.T) {
+	var tables []catalog.Table
+	for i := range 201 {
+		tables = append(tables, table(fmt.Sprint("T", i), 0, catalog.Column{}))
+	}
+	files := generate(t, project(t, tables...))
+	for file, want := range map[string]int{"probe_store.sql": 100, "probe_store.2.sql": 100, "probe_store.3.sql": 1} {
+		if got := strings.Count(files[file], "EXISTS"); got != want || !strings.Contains(files["project.go"], `"`+file+`"`) {
+			t.Errorf("%s looks into %d tables, want %d; or project.go does not name it", file, got, want)
+		}
+	}
+}

@@ -30,10 +30,10 @@ const (
 	lookShare = 100
 )
 
-// watches reports whether the job has tables whose records can move unseen. A scan sees everything.
+// watches reports whether the job has tables whose records can move unseen.
 func (j *Job) watches() bool {
 	isPlaced := func(t *Table) bool { return t.Source.IsPlaced() }
-	return j.ReadNumberings != nil && !j.scans() && slices.ContainsFunc(j.Spec.Tables, isPlaced)
+	return j.ReadNumberings != nil && slices.ContainsFunc(j.Spec.Tables, isPlaced)
 }
 
 func (j *Job) lookDue() bool { return !time.Now().Before(j.watch.next) && j.watches() }
@@ -43,8 +43,13 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 	if !t.watches() {
 		return nil
 	}
-	if t.lookDue() || t.needsLook() {
-		if err := t.look(ctx); err != nil {
+	if t.lookDue() || t.hasOtherNumbering() {
+		if err := t.lookAtAll(ctx); err != nil {
+			return err
+		}
+	} else if next := t.reconciling(); next != nil && !t.progress.Table(next.Name).Walk.Started {
+		// A feed may have told of the event already, and a later look would have the reconcile begin again.
+		if _, err := t.hasMoved(ctx, next); err != nil {
 			return err
 		}
 	}
@@ -59,11 +64,12 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 		part.Numbering = now
 		t.unsaved = t.unsaved || written
 		copied := part.Loaded || part.Walk != nil && part.Walk.Started
-		if !written || was == (Numbering{}) && !copied {
+		// A scan finds what has moved by itself, and no clear lets it past the guard against large deletes.
+		if !written || was == (Numbering{}) && !copied || t.scans() && part.Walk == nil {
 			continue
 		}
 		why := Renumbered
-		if now.Members < was.Members || now.Clears > was.Clears {
+		if !t.scans() && (now.Members < was.Members || now.Clears > was.Clears) {
 			why = Cleared
 		}
 		part.Reconcile(why)
@@ -72,20 +78,17 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 	return nil
 }
 
-// needsLook reports whether the last look may be too old to go by: another process
-// has stored another, or a reconcile is about to begin, and would be begun again.
-func (t *turn) needsLook() bool {
+// hasOtherNumbering reports whether this process's last look differs from the one that is stored, which may be the later.
+func (t *turn) hasOtherNumbering() bool {
 	for i, table := range t.Spec.Tables {
-		part := t.progress.Table(table.Name)
-		seen := t.watch.seen[i]
-		if seen != (Numbering{}) && (seen != part.Numbering || table == t.reconciling() && !part.Walk.Started) {
+		if seen := t.watch.seen[i]; seen != (Numbering{}) && seen != t.progress.Table(table.Name).Numbering {
 			return true
 		}
 	}
 	return false
 }
 
-func (t *turn) look(ctx context.Context) error {
+func (t *turn) lookAtAll(ctx context.Context) error {
 	started := time.Now()
 	seen, err := t.ReadNumberings(ctx, t.src, t.Spec.Tables)
 	if err != nil {
@@ -94,4 +97,26 @@ func (t *turn) look(ctx context.Context) error {
 	rest := time.Since(started) * lookShare * time.Duration(max(1, len(t.Siblings)))
 	t.watch = numberingWatch{seen: seen, next: started.Add(min(max(rest, lookEvery), t.Policy.InspectEvery))}
 	return nil
+}
+
+// hasMoved looks at one table, and reports whether its numbering is another than its rows are written under.
+func (t *turn) hasMoved(ctx context.Context, table *Table) (bool, error) {
+	if !t.watches() || !table.Source.IsPlaced() {
+		return false, nil
+	}
+	seen, err := t.ReadNumberings(ctx, t.src, []*Table{table})
+	if err != nil {
+		return false, err
+	}
+	t.watch.seen[slices.Index(t.Spec.Tables, table)] = seen[0]
+	return seen[0] != Numbering{} && seen[0] != t.progress.Table(table.Name).Numbering, nil
+}
+
+// refuseIfMoved keeps a reconcile from ending if the records have moved since it began. The next turn begins it again.
+func (t *turn) refuseIfMoved(ctx context.Context, table *Table) error {
+	moved, err := t.hasMoved(ctx, table)
+	if moved {
+		return &Problem{Class: Stale, What: "the table's records have moved since its reconcile began"}
+	}
+	return err
 }

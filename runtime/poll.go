@@ -22,10 +22,11 @@ type Session interface {
 // one job at a time, and a stale password one sign-on.
 type Poller struct {
 	Site *Site
-	// Probe is as in Group. Without one, each job finds out for itself whether it has work.
-	Probe *Statement
-	Jobs  []*Job
-	Store Store
+	// Probe and MoreProbes are as in Group. Without any, each job finds out for itself whether it has work.
+	Probe      *Statement
+	MoreProbes []*Statement
+	Jobs       []*Job
+	Store      Store
 	// Connect signs on, and makes sure that the machine is this site's.
 	Connect func(ctx context.Context) (Session, error)
 	// Observe is told the outcome of every poll.
@@ -299,10 +300,7 @@ func (p *Poller) probe(ctx context.Context, all []string) (queued []string, err 
 	if p.Probe == nil {
 		return all, nil
 	}
-	err = p.session.Query(ctx, p.Probe, Args{}, func(row value.Image) error {
-		queued = append(queued, strings.TrimRight(row[0].Text, " "))
-		return nil
-	})
+	queued, err = p.queuedJobs(ctx)
 	switch {
 	case err == nil:
 		return queued, nil
@@ -314,6 +312,19 @@ func (p *Poller) probe(ctx context.Context, all []string) (queued []string, err 
 		return p.probe(ctx, all)
 	}
 	return nil, err
+}
+
+func (p *Poller) queuedJobs(ctx context.Context) (queued []string, err error) {
+	for _, probe := range append([]*Statement{p.Probe}, p.MoreProbes...) {
+		err := p.session.Query(ctx, probe, Args{}, func(row value.Image) error {
+			queued = append(queued, strings.TrimRight(row[0].Text, " "))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return queued, nil
 }
 
 func isClosed(stop <-chan struct{}) bool {

@@ -34,7 +34,9 @@ type Group struct {
 	// Probe gives the names of the jobs whose change table is not empty. It is
 	// nil if no job has one.
 	Probe *Statement
-	Jobs  []*Spec
+	// MoreProbes do the same for the jobs that one statement has no room for.
+	MoreProbes []*Statement
+	Jobs       []*Spec
 }
 
 // Spec describes a job: one feed, its tables, one progress row.

@@ -48,6 +48,11 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 	if err != nil {
 		return rows, t.blame(table, err)
 	}
+	if w.Progress.Walk == nil {
+		if err := t.refuseIfMoved(ctx, table); err != nil {
+			return rows, err
+		}
+	}
 	position := slices.Index(t.Spec.Tables, table)
 	for i := range entries {
 		entries[i].Table = position

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Set is the tables of a group that one job carries, in one transaction.
 type Set struct {
@@ -24,9 +27,26 @@ func (g *Group) Sets() (sets []*Set) {
 	return sets
 }
 
-// Queued gives the tables that the group's probe looks at.
-func (g *Group) Queued() []*Table {
-	return slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return t.Queue == "" })
+// Probe is a statement that looks into some of a group's change tables.
+type Probe struct {
+	Group, File string
+	Tables      []*Table
+}
+
+// tablesPerProbe keeps a probe within Db2 for i's 256 subselects, of which each table takes two.
+const tablesPerProbe = 100
+
+// Probes gives the group's probes. Nearly every group has one at most.
+func (g *Group) Probes() (probes []Probe) {
+	queued := slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return t.Queue == "" })
+	for tables := range slices.Chunk(queued, tablesPerProbe) {
+		file := "probe_" + g.Name + ".sql"
+		if len(probes) > 0 {
+			file = fmt.Sprintf("probe_%s.%d.sql", g.Name, len(probes)+1)
+		}
+		probes = append(probes, Probe{Group: g.Name, File: file, Tables: tables})
+	}
+	return probes
 }
 
 // Probes reports whether any group has a probe.

@@ -35,8 +35,8 @@ type tableData struct {
 func projectPages(p *plan.Project, importPath string) []page {
 	pages := []page{{path: "project.go", template: "root/project.go", data: rootData{p, importPath}}}
 	for _, g := range p.Groups {
-		if len(g.Queued()) > 0 {
-			pages = append(pages, page{path: "probe_" + g.Name + ".sql", template: "root/probe.sql", data: g})
+		for _, probe := range g.Probes() {
+			pages = append(pages, page{path: probe.File, template: "root/probe.sql", data: probe})
 		}
 	}
 	for _, t := range p.Tables {

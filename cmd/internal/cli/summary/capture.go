@@ -9,6 +9,7 @@ import (
 // captureReaders puts each feed's Capture in words.
 var captureReaders = map[string]func(literal) string{
 	"liveaudit": readLiveAudit, "trigger": readTrigger, "journal": readJournal, "sqlrep": readSQLRep, "flatfile": readFlatFile,
+	"feed": func(literal) string { return "scan" }, // a table's package has a scan of its own, and so imports that feed by this name
 }
 
 func readCapture(job *ast.File) string {

@@ -16,6 +16,7 @@ type table struct {
 	library, name string
 	columns       []column
 	excluded      []string
+	members       []string
 	// target is the table of the leading shape, and also holds those of the others.
 	target   target
 	also     []target
@@ -28,7 +29,9 @@ type column struct {
 	catalog.Column
 	key      int
 	optional bool
-	target   string
+	// isPlace is true of a record's member and number, which are no fields of the source.
+	isPlace bool
+	target  string
 }
 
 type target struct {
@@ -85,6 +88,7 @@ func readSource(source literal) *table {
 		library:  source.field("Library").text(),
 		name:     source.field("Name").text(),
 		excluded: source.field("Excluded").texts(),
+		members:  source.field("Members").texts(),
 	}
 	for _, c := range source.field("Columns").items() {
 		t.columns = append(t.columns, column{
@@ -98,6 +102,7 @@ func readSource(source literal) *table {
 			},
 			key:      c.field("Key").number(),
 			optional: c.field("Optional").isSet(),
+			isPlace:  c.field("Role").isSet(),
 			target:   c.field("Target").text(),
 		})
 	}

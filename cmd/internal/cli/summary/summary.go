@@ -90,7 +90,8 @@ func Columns(before map[string][]byte, g *config.Group, snapshot *catalog.Source
 			continue
 		}
 		now := *was
-		now.columns, now.excluded = nil, nil
+		now.columns = slices.DeleteFunc(slices.Clone(was.columns), func(c column) bool { return !c.isPlace })
+		now.excluded = nil
 		for _, c := range source.Columns {
 			known, read := was.column(c.Name)
 			excluded := slices.ContainsFunc(g.Tables[i].Exclude, func(name string) bool { return name == c.Name || name == c.SystemName })
@@ -121,6 +122,7 @@ func describe(was, now *table) []string {
 	compare("site column", was.target.siteColumn, now.target.siteColumn, "")
 	changes = append(changes, describeColumns(was, now)...)
 	compare("key", keyText(was), keyText(now), "; run `verify --repair` afterwards")
+	compare("the list of members", strings.Join(was.members, ", "), strings.Join(now.members, ", "), "")
 	compare("filter", was.filter, now.filter, "; run `verify --repair` afterwards")
 	for _, c := range now.target.columns {
 		if old, ok := was.target.column(c.Name); ok {

@@ -40,7 +40,9 @@ func (s *Site) statements(ctx context.Context) {
 	})
 	// The probe names every job's change table, so it could only repeat a failure, or report a job that was not chosen.
 	if len(s.list) == before && len(s.Specs) == len(s.Group.Jobs) {
-		prepare("", s.Group.Probe, ccd.Args{})
+		for _, probe := range append([]*ccd.Statement{s.Group.Probe}, s.Group.MoreProbes...) {
+			prepare("", probe, ccd.Args{})
+		}
 	}
 	if len(s.list) == before {
 		s.add(OK, "", fmt.Sprintf("%d prepared", prepared), "")

@@ -139,7 +139,7 @@ func (f fleetPlan) newFleet(ctx context.Context, sites []*site.Site) *ccd.Fleet 
 // newPoller takes from state, unless that is nil, when each job last ran.
 func (f fleetPlan) newPoller(s *site.Site, state *outcome.SiteState) *ccd.Poller {
 	c := f.set.Config
-	p := &ccd.Poller{Site: s.Identity, Probe: s.Group.Probe, Jobs: s.Jobs, Store: f.set.Target.Store, Observe: f.observe, Rate: c.CatchUpRate}
+	p := &ccd.Poller{Site: s.Identity, Probe: s.Group.Probe, MoreProbes: s.Group.MoreProbes, Jobs: s.Jobs, Store: f.set.Target.Store, Observe: f.observe, Rate: c.CatchUpRate}
 	var answered func()
 	if f.answered != nil {
 		answered = func() { f.answered(s.ID, p.Jobs) }
