@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"database/sql"
+	"errors"
 	"strings"
 	"testing"
 )
@@ -90,4 +91,23 @@ func TestRecordNumbersCostNoScan(t *testing.T) {
 			}
 		}
 	}
+}
+
+// An earlier ccdsim kept only a count of members, and no sizes.
+func TestOpensASiteWithoutMembersStorage(t *testing.T) {
+	f := newFixture(t, "")
+	f.run(t, `DELETE FROM L.T WHERE "v" IN (2, 6)`)
+	file, err := sql.Open("sqlite", f.path)
+	check(t, err)
+	_, err = file.Exec(`DROP TABLE sim_member; DROP TABLE sim_save; DROP TABLE sim_medium; UPDATE sim_state SET catalog_hash = 'earlier';
+		UPDATE sim_catalog SET definition = json_set(json_remove(definition, '$.Level', '$.Tables[0].MemberList', '$.Tables[1].MemberList',
+			'$.Tables[2].MemberList'), '$.Tables[0].Members', 2, '$.Tables[0].DDS', json('true'))`)
+	check(t, errors.Join(err, file.Close()))
+
+	f.DB, err = sql.Open("ccdsim", f.path)
+	check(t, err)
+	defer func(db *sql.DB) { check(t, db.Close()) }(f.DB)
+	f.run(t, "CREATE ALIAS L.A FOR L.T (M2)", "INSERT INTO L.A (K, N) VALUES ('a', 10)", "INSERT INTO L.T (K, N) VALUES ('b', 1)")
+	f.expect(t, "T|5|2;M2|1|0", "SELECT TABLE_PARTITION, NUMBER_ROWS, NUMBER_DELETED_ROWS FROM QSYS2.SYSPARTITIONSTAT WHERE TABLE_NAME = 'T' ORDER BY PARTITION_NUMBER")
+	f.expect(t, "7", "SELECT RRN(T) FROM L.T AS T WHERE K = 'b'")
 }

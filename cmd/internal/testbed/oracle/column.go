@@ -68,8 +68,14 @@ func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
 }
 
 // sourceExpression selects the column in a form that no driver rounds or moves to a time zone.
-func (c *column) sourceExpression() string {
+func (c *column) sourceExpression(member string) string {
 	s, name := c.source, "A."+delimit(c.source.Name)
+	switch s.Name {
+	case memberName:
+		return "'" + strings.ReplaceAll(member, "'", "''") + "'"
+	case recordNumber:
+		return "RRN(A)"
+	}
 	switch s.Type {
 	case catalog.Decimal, catalog.Numeric:
 		text := fmt.Sprintf("CAST(%s AS CHAR(%d))", name, s.Length+3)

@@ -147,11 +147,22 @@ func (c *comparison) readSite(ctx context.Context, s Site) error {
 	}
 	c.result.Pending += pending
 
-	query, err := c.sourceQuery(ctx, s)
+	conn, err := s.DB.Conn(ctx)
 	if err != nil {
 		return err
 	}
-	return eachRow(ctx, s.DB, query, nil, func(row []sql.NullString) {
+	defer func() { _ = conn.Close() }()
+	return c.eachMember(ctx, conn, func(from, member string) error {
+		query, err := c.sourceQuery(ctx, conn, from, member)
+		if err != nil {
+			return err
+		}
+		return c.readRows(ctx, conn, query, site)
+	})
+}
+
+func (c *comparison) readRows(ctx context.Context, conn *sql.Conn, query, site string) error {
+	return eachRow(ctx, conn, query, nil, func(row []sql.NullString) {
 		cells := make([]string, len(row))
 		var bad []string
 		for i, v := range row {
@@ -177,23 +188,23 @@ func (c *comparison) readSite(ctx context.Context, s Site) error {
 	})
 }
 
-func (c *comparison) sourceQuery(ctx context.Context, s Site) (string, error) {
+func (c *comparison) sourceQuery(ctx context.Context, conn *sql.Conn, from, member string) (string, error) {
 	var list []string
 	for _, col := range c.columns {
 		present := 1
 		if col.mapping.Optional {
 			const count = "SELECT COUNT(*) FROM QSYS2.SYSCOLUMNS WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? AND COLUMN_NAME = ?"
-			if err := s.DB.QueryRowContext(ctx, count, c.Library, c.source.Name, col.source.Name).Scan(&present); err != nil {
+			if err := conn.QueryRowContext(ctx, count, c.Library, c.source.Name, col.source.Name).Scan(&present); err != nil {
 				return "", err
 			}
 		}
 		if present > 0 {
-			list = append(list, col.sourceExpression())
+			list = append(list, col.sourceExpression(member))
 		} else {
 			list = append(list, "CAST(NULL AS INTEGER)")
 		}
 	}
-	query := "SELECT " + strings.Join(list, ", ") + " FROM " + qualify(c.Library, c.source.Name) + " AS A"
+	query := "SELECT " + strings.Join(list, ", ") + " FROM " + from + " AS A"
 	if c.Filter != "" {
 		query += " WHERE " + c.Filter
 	}
@@ -269,7 +280,12 @@ func (c *comparison) finish() TableReport {
 	return c.result
 }
 
-func eachRow(ctx context.Context, db *sql.DB, query string, args []any, visit func([]sql.NullString)) error {
+// querier is a pool or one of its connections.
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+func eachRow(ctx context.Context, db querier, query string, args []any, visit func([]sql.NullString)) error {
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@
 //   - A MySQL name is the source's in lower case, unless the config gives one.
 //   - Trailing blanks of CHAR and GRAPHIC, and of text in a key, are pad.
 //   - A timestamp is cut to six digits, and hour 24 is 23:59:59.999999 of its day.
+//   - The key is the member, if the table has members, and then the record number or the key columns.
 //   - A two-digit year is one of 1940 to 2039.
 //   - A legacy date of zero or blanks is NULL. A legacy time of zero is midnight.
 //
@@ -93,6 +94,7 @@ func newTable(g *config.Group, cfg config.Table, source *catalog.Table) (*table,
 		return nil, fmt.Errorf("only a mirror can equal its source, and this is a %s", cfg.Shape)
 	}
 	t := &table{Table: cfg, group: g, source: source}
+	t.addPlaces()
 	for _, c := range source.Columns {
 		if slices.ContainsFunc(cfg.Exclude, func(name string) bool { return isNamed(c, name) }) {
 			continue
@@ -110,7 +112,7 @@ func newTable(g *config.Group, cfg config.Table, source *catalog.Table) (*table,
 	}
 
 	key := cfg.Key
-	if len(key) == 0 {
+	if len(key) == 0 && cfg.RecordNumber == "" {
 		if len(source.Keys) == 0 {
 			return nil, fmt.Errorf("it has no key")
 		}

@@ -56,3 +56,8 @@ func TestEachJobHasItsOwnQTEMP(t *testing.T) {
 		expect(t, s.Job("ONE"), "SELECT COUNT(*) FROM "+name, "1")
 	}
 }
+
+func TestAViewIsDescribedLikeItsTable(t *testing.T) {
+	expect(t, newSite(t, ""), `CREATE VIEW V (SKU, WORD) AS SELECT SKU, NULLIF('a', 'b') FROM ITEM; SELECT TABLE_TYPE FROM QSYS2.SYSTABLES WHERE TABLE_NAME = 'V';
+		SELECT DATA_TYPE, LENGTH, CCSID, IS_NULLABLE FROM QSYS2.SYSCOLUMNS WHERE TABLE_NAME = 'V' ORDER BY ORDINAL_POSITION`, "V DECIMAL,9,NULL,N VARCHAR,1,37,Y")
+}

@@ -6,6 +6,7 @@ package site
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -188,10 +189,17 @@ func (s *Site) Reorganize(ctx context.Context, table string) error {
 	})
 }
 
-// Command runs a CL command, such as CHGJRN JRN(APPLIB/QSQJRN) JRNRCV(*GEN).
+// Command runs a CL command, such as ADDPFM APPLIB/SALES Y2025 or RGZPFM APPLIB/SALES ALWCANCEL(*YES).
 func (s *Site) Command(ctx context.Context, command string) error {
 	_, err := s.Exec(ctx, "CALL QSYS2.QCMDEXC(?)", command)
 	return err
+}
+
+// Members lists a file's members, oldest first. The names are as the catalog has them.
+func (s *Site) Members(ctx context.Context, library, table string) ([]string, error) {
+	const query = "SELECT TABLE_PARTITION FROM QSYS2.SYSPARTITIONSTAT WHERE TABLE_SCHEMA = ? AND TABLE_NAME = ? ORDER BY PARTITION_NUMBER"
+	rows, err := s.Query(ctx, query, library, table)
+	return slices.Concat(rows...), err
 }
 
 // SetRelease sets the release of IBM i that the site reports.

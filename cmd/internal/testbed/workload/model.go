@@ -24,7 +24,8 @@ const (
 type change struct {
 	table     *table
 	operation operation
-	old       row // nil for an insert
+	old       row   // nil for an insert, unless that makes a twin of it
+	rrn       int64 // of old, in a table by record number
 	columns   []int
 	values    []string
 	second    *change // has only old and values
@@ -47,17 +48,19 @@ func (t *table) identity(r row, columns []int) string {
 // attempt makes a change to the model, or returns nil if a constraint forbids the one that it drew.
 func (t *table) attempt(r *rand.Rand, op operation) *change {
 	switch {
+	case op == insert && len(t.uniques) == 0 && len(t.rows) > 0 && r.IntN(twinEvery) == 0:
+		return t.twin(r)
 	case op == insert:
 		return t.insert(r)
 	case len(t.rows) == 0:
 		return nil
-	case op == shiftKeys:
+	case op == shiftKeys && len(t.uniques) > 0:
 		return t.shift(r)
 	case op == remove:
 		return t.remove(r.IntN(len(t.rows)))
-	case op == keyUpdate || len(t.free) == 0:
-		return t.changeKey(r, t.uniques[0].columns)
-	case len(t.tracked) > len(t.uniques[0].columns) && r.IntN(10) == 0:
+	case op == keyUpdate && len(t.tracked) > 0 || len(t.free) == 0:
+		return t.changeKey(r, t.key())
+	case len(t.tracked) > len(t.key()) && r.IntN(10) == 0:
 		return t.changeKey(r, t.tracked)
 	}
 	// Neighboring columns change together, which keeps the number of distinct statements small.
@@ -150,7 +153,7 @@ func (t *table) changeKey(r *rand.Rand, columns []int) *change {
 	t.rows[at] = next
 
 	c := &change{table: t, operation: update, old: old}
-	if key := t.uniques[0].columns; t.identity(old, key) != t.identity(next, key) {
+	if key := t.key(); t.identity(old, key) != t.identity(next, key) {
 		c.operation = keyUpdate
 	}
 	for _, i := range t.tracked {

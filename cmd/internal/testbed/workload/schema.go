@@ -2,26 +2,29 @@ package workload
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 )
 
-// table is a source table, its constraints on both sides, and the model of its rows.
+// table is a source table or one of its members, its constraints on both sides, and the model of its rows.
 type table struct {
-	name    string // as SQL
-	config  config.Table
-	source  *catalog.Table
-	target  *catalog.TargetTable // nil if the generator makes it
-	mix     mix
-	columns []*column
+	name        string // as SQL
+	createAlias string // of a member, which name then is the alias of
+	config      config.Table
+	source      *catalog.Table
+	target      *catalog.TargetTable // nil if the generator makes it
+	mix         mix
+	columns     []*column
 	// tracked and free divide the positions of columns.
 	tracked, free []int
-	uniques       []*unique // the first is the key
+	uniques       []*unique // the first, if there is one, is the key
 	references    []*reference
 
 	rows []row
@@ -42,17 +45,27 @@ type reference struct {
 	key     *unique
 }
 
-func newTables(s Schema) ([]*table, error) {
+func newTables(ctx context.Context, at *site.Site, s Schema) ([]*table, error) {
 	if len(s.Group.Tables) == 0 {
 		return nil, fmt.Errorf("group %s has no tables", s.Group.Name)
 	}
 	var tables []*table
 	for _, cfg := range s.Group.Tables {
-		t, err := newTable(s, cfg)
+		members, err := membersToChange(ctx, at, s, cfg)
 		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", cfg.Name, err)
 		}
-		tables = append(tables, t)
+		shared := map[int]map[string]int{}
+		for _, member := range members {
+			t, err := newTable(s, cfg, shared)
+			if err != nil {
+				return nil, fmt.Errorf("table %s: %w", cfg.Name, err)
+			}
+			if member != "" {
+				t.useMember(member, len(members), len(tables))
+			}
+			tables = append(tables, t)
+		}
 	}
 	for _, t := range tables {
 		if err := t.link(tables); err != nil {
@@ -71,7 +84,8 @@ func newTables(s Schema) ([]*table, error) {
 	return tables, nil
 }
 
-func newTable(s Schema, cfg config.Table) (*table, error) {
+// newTable models one member. shared holds, by their place, the values of the MySQL indexes that span all members.
+func newTable(s Schema, cfg config.Table, shared map[int]map[string]int) (*table, error) {
 	t := &table{config: cfg, source: s.Source.Table(cfg.Library, cfg.Name)}
 	if t.source == nil {
 		return nil, fmt.Errorf("it is not in the snapshot")
@@ -91,8 +105,11 @@ func newTable(s Schema, cfg config.Table) (*table, error) {
 	if len(cfg.Key) > 0 {
 		keys = append([]catalog.Key{{Columns: cfg.Key}}, keys...)
 	}
-	if len(keys) == 0 {
-		return nil, fmt.Errorf("it has no key")
+	if len(keys) == 0 && cfg.RecordNumber == "" {
+		return nil, fmt.Errorf("it has no key; set key or record_number")
+	}
+	if len(t.columns) == 0 {
+		return nil, fmt.Errorf("it has no column that can be written")
 	}
 	for n, key := range keys {
 		var positions []int
@@ -101,20 +118,35 @@ func newTable(s Schema, cfg config.Table) (*table, error) {
 		}
 		if !slices.Contains(positions, -1) {
 			t.addUnique(positions)
-		} else if n == 0 {
+		} else if n == 0 && cfg.RecordNumber == "" {
 			return nil, fmt.Errorf("its key %v has a column that cannot be written", key.Columns)
 		}
 	}
 	if t.target != nil {
-		// What is left out is the site, a constant, or a column that MySQL fills.
-		for _, index := range t.target.Unique {
-			positions := slices.DeleteFunc(t.mappedTo(index.Columns), func(i int) bool { return i < 0 })
-			if len(positions) > 0 {
-				t.addUnique(positions)
-			}
-		}
+		t.addTargetUniques(shared)
 	}
 	return t, nil
+}
+
+func (t *table) addTargetUniques(shared map[int]map[string]int) {
+	for n, index := range t.target.Unique {
+		holds := func(name string) bool {
+			return slices.ContainsFunc(index.Columns, func(column string) bool { return strings.EqualFold(column, name) })
+		}
+		// What is left out is the site, the member, a constant, or a column that MySQL fills.
+		positions := slices.DeleteFunc(t.mappedTo(index.Columns), func(i int) bool { return i < 0 })
+		if len(positions) == 0 || holds(t.config.RecordNumber) {
+			continue
+		}
+		u := t.addUnique(positions)
+		if holds(cmp.Or(t.config.MemberColumn, "member_name")) {
+			continue
+		}
+		if shared[n] == nil {
+			shared[n] = u.children
+		}
+		u.children = shared[n]
+	}
 }
 
 func (c *column) isNamed(name string) bool { return c.Name == name || c.SystemName == name }
@@ -213,11 +245,11 @@ func (t *table) link(tables []*table) error {
 			continue
 		}
 		i := slices.IndexFunc(tables, func(p *table) bool { return p.config.Target == fk.Parent })
-		if i < 0 || tables[i] == t || tables[i].config.Filter != "" {
+		if i < 0 || tables[i] == t || tables[i].config.Filter != "" || byMember(tables[i].config) {
 			// The model cannot say which parents MySQL has, but NULL needs none.
 			j := slices.IndexFunc(children, func(c int) bool { return c >= 0 && t.columns[c].nulls })
 			if j < 0 {
-				return fmt.Errorf("foreign key %s takes no NULL, and its parent %s is not another unfiltered table of the group", fk.Name, fk.Parent)
+				return fmt.Errorf("foreign key %s takes no NULL, and its parent %s is not another unfiltered table of the group, with one member", fk.Name, fk.Parent)
 			}
 			t.columns[children[j]].alwaysNull = true
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -39,6 +40,9 @@ func (c *change) statement() (query string, args []any) {
 	if c.second != nil {
 		return c.shiftStatement()
 	}
+	if c.operation == insert && c.old != nil {
+		return c.twinStatement()
+	}
 	t := c.table
 	var names, markers, assignments []string
 	for n, i := range c.columns {
@@ -56,6 +60,9 @@ func (c *change) statement() (query string, args []any) {
 	}
 
 	condition, key := t.condition(c.old)
+	if c.rrn > 0 {
+		condition, key = "RRN("+t.name+") = ?", []any{c.rrn}
+	}
 	where, args := " WHERE "+condition, append(args, key...)
 	if c.operation == remove {
 		return "DELETE FROM " + t.name + where, args
@@ -73,7 +80,7 @@ func (c *change) overriding() string {
 // condition picks a row by its key.
 func (t *table) condition(r row) (text string, args []any) {
 	var conditions []string
-	for _, i := range t.uniques[0].columns {
+	for _, i := range t.key() {
 		col := t.columns[i]
 		if r[i] == null {
 			conditions = append(conditions, delimit(col.Name)+" IS NULL")
@@ -92,7 +99,12 @@ func (c *change) rows() int {
 }
 
 // exec fails unless it changes exactly its rows, so a workload cannot go quietly idle.
-func (c *change) exec(tx *site.Tx) error {
+func (c *change) exec(tx *site.Tx, r *rand.Rand) (err error) {
+	if c.table.config.RecordNumber != "" && c.old != nil && c.second == nil {
+		if c.rrn, err = c.table.locate(tx, r, c.old); err != nil {
+			return err
+		}
+	}
 	query, args := c.statement()
 	n, err := tx.Exec(query, args...)
 	if err == nil && n != int64(c.rows()) {
@@ -141,7 +153,7 @@ func (t *table) load(ctx context.Context, s *site.Site) error {
 	for _, i := range t.tracked {
 		list = append(list, t.columns[i].selection())
 	}
-	rows, err := s.Query(ctx, "SELECT "+strings.Join(list, ", ")+" FROM "+t.name+" AS A ORDER BY RRN(A)")
+	rows, err := s.Query(ctx, "SELECT "+strings.Join(append(list, "RRN(A)"), ", ")+" FROM "+t.name+" AS A ORDER BY RRN(A)")
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,9 @@
 // Every change can be applied to MySQL: values are valid for their mappings,
 // and the unique and foreign keys of both sides hold after each statement. Updates
 // favor hot rows: the n-th hottest is picked in proportion to about 1/n.
+//
+// A table without a key gets identical rows, and is changed by record number. One that is
+// replicated by member is changed in all of its members.
 package workload
 
 import (
@@ -90,7 +93,7 @@ func (c *Counts) add(op operation) {
 }
 
 // Workload is the only writer of one site's application tables, whose keys it
-// keeps in memory. It is for one goroutine, and after an error a New one is needed.
+// keeps in memory. It is for one goroutine, and after an error it needs a Reload.
 type Workload struct {
 	// Transaction is the most changes that commit together. The default is 200.
 	Transaction int
@@ -99,6 +102,7 @@ type Workload struct {
 	Shifts bool
 
 	site   *site.Site
+	schema Schema
 	rand   *rand.Rand
 	tables []*table
 	weight int
@@ -107,15 +111,27 @@ type Workload struct {
 
 // New reads the keys that the site has already.
 func New(ctx context.Context, s *site.Site, schema Schema, seed uint64) (*Workload, error) {
-	tables, err := newTables(schema)
-	if err != nil {
+	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0))}
+	if err := w.Reload(ctx); err != nil {
 		return nil, err
 	}
-	w := &Workload{Transaction: 200, site: s, rand: rand.New(rand.NewPCG(seed, 0)), tables: tables}
+	return w, nil
+}
+
+// Reload reads the site's members and keys again, after something else has changed them. A reorganize needs none.
+func (w *Workload) Reload(ctx context.Context) error {
+	tables, err := newTables(ctx, w.site, w.schema)
+	if err != nil {
+		return err
+	}
+	w.tables, w.weight = tables, 0
+	if err := w.createAliases(ctx); err != nil {
+		return err
+	}
 	for _, t := range tables {
 		w.weight += t.mix.weight
-		if err := t.load(ctx, s); err != nil {
-			return nil, fmt.Errorf("read the keys of %s: %w", t.name, err)
+		if err := t.load(ctx, w.site); err != nil {
+			return fmt.Errorf("read the keys of %s: %w", t.config.Name, err)
 		}
 	}
 	for _, t := range tables {
@@ -123,7 +139,7 @@ func New(ctx context.Context, s *site.Site, schema Schema, seed uint64) (*Worklo
 			t.adopt(r, 1)
 		}
 	}
-	return w, nil
+	return nil
 }
 
 // Counts gives what has been committed since New.
@@ -156,6 +172,9 @@ const (
 )
 
 func (w *Workload) commit(ctx context.Context, n int, choose func(*table) operation) error {
+	if err := w.createAliases(ctx); err != nil {
+		return err
+	}
 	for n > 0 {
 		size := min(n, max(1, w.Transaction))
 		if err := w.transaction(ctx, size, choose); err != nil {
@@ -174,8 +193,8 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 			if err != nil {
 				return err
 			}
-			if err := c.exec(tx); err != nil {
-				return fmt.Errorf("change %s: %w", c.table.name, err)
+			if err := c.exec(tx, w.rand); err != nil {
+				return fmt.Errorf("change %s: %w", c.table.config.Name, err)
 			}
 			for range c.rows() {
 				counts.add(c.operation)
@@ -190,6 +209,9 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 }
 
 func (w *Workload) nextChange(choose func(*table) operation) (*change, error) {
+	if len(w.tables) == 0 {
+		return nil, errors.New("no table has a member: add one with ADDPFM")
+	}
 	for range maxTries {
 		t := w.pickTable()
 		if c := t.attempt(w.rand, choose(t)); c != nil {
