@@ -70,9 +70,6 @@ func (t *Table) planJournal() {
 	if t.Source.View {
 		t.refuse("", "is a view or a logical file, which has no journal entries of its own; name the table that holds the data, or use capture kind scan")
 	}
-	if t.Source.Members > 1 {
-		t.refuse("", "has %d members, whose rows the journal would mix, while SQL reads only the first; use another capture kind", t.Source.Members)
-	}
 	if !fitSelectList(t.Columns, 0) {
 		t.refuse("", "its columns are too wide for one select list; exclude some")
 	}
@@ -84,6 +81,9 @@ func (t *Table) planRecord() {
 	// unsized is the first field whose size in the record is not known.
 	var unsized *Column
 	for _, c := range t.all {
+		if c.Role != "" {
+			continue // the entry has it, and not the record
+		}
 		f := RecordField{Column: c.Column}
 		size, call, problem := c.inRecord()
 		read := c.kind != noKind

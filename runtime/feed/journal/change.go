@@ -55,12 +55,18 @@ func (s *scan) appendChange(changes []ccd.Entry, before, e *entry, commit int64,
 	case e.kind == "PT" || e.kind == "PX" || e.kind == "UR":
 		c.Op = ccd.Insert
 		c.After = s.imageOf(e, &c)
+	case e.kind == "UP" && s.byNumber(e.table):
+		c.Op = ccd.Update
+		c.Before, c.After = s.onlyPlace(e), s.imageOf(e, &c)
 	case e.kind == "UP":
 		s.lone(e.table)
 		c.Op = ccd.Refresh
 		c.After = s.imageOf(e, &c)
 	case e.kind != "DL" && e.kind != "DR":
 		c.After = s.unreadable(e, &c, "is of a type that cannot be applied", "See what wrote it")
+	case e.data == "" && s.byNumber(e.table):
+		c.Op = ccd.Delete
+		c.Before = s.onlyPlace(e)
 	case e.data == "":
 		s.lone(e.table)
 		return changes
@@ -90,18 +96,18 @@ func (s *scan) imageOf(e *entry, c *ccd.Entry) value.Image {
 		return s.unreadable(e, c, fmt.Sprintf("is not of the generated record format (it has %d bytes, the format %d)", len(e.data), s.record.at),
 			"If the file has changed, run ccdgen introspect and go generate, and deploy; the new program reconciles the table")
 	}
+	if place := s.placeOf(e); place != nil {
+		return append(place, image...)
+	}
 	return image
 }
 
-// unreadable says why an entry cannot be applied. Its image is NULLs but for the
-// first cell, which keeps the record's bytes in hex.
+// unreadable says why an entry cannot be applied. Its fields are NULL but for the
+// first, which keeps the record's bytes in hex.
 func (s *scan) unreadable(e *entry, c *ccd.Entry, what, remedy string) value.Image {
 	in := s.chain.holding(e.place)
 	c.Why = &ccd.Problem{Class: ccd.Data, What: fmt.Sprintf("entry %d (R %s) in receiver %s %s", e.place-in.base, e.kind, in, what), Remedy: remedy}
-	image := make(value.Image, len(s.tables[e.table].Source.Columns))
-	for i := range image {
-		image[i].Null = true
-	}
-	image[0] = value.Cell{Text: fmt.Sprintf("x'%X'", e.data)}
+	image := s.onlyPlace(e)
+	image[min(len(s.placeOf(e)), len(image)-1)] = value.Cell{Text: fmt.Sprintf("x'%X'", e.data)}
 	return image
 }

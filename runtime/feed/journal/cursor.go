@@ -97,7 +97,8 @@ func (c *cursor) read(ctx context.Context, most int) (entries []entry, err error
 	return entries, nil
 }
 
-// entryOf leaves the sequence number in place of the place. An excluded job's changes are not wanted.
+// entryOf leaves the sequence number in place of the place. The changes
+// of an excluded job, and of a member that is not replicated, are not wanted.
 func (c *cursor) entryOf(row value.Image) (e entry, wanted bool, err error) {
 	e = entry{
 		code: trimmed(row[1]), kind: trimmed(row[2]), slot: slot{Object: row[6].Text}, user: trimmed(row[8]),
@@ -123,6 +124,9 @@ func (c *cursor) entryOf(row value.Image) (e entry, wanted bool, err error) {
 		}
 	}
 	if e.code == "R" {
+		if !c.takes(&e) {
+			return e, false, nil
+		}
 		e.slot.RRN, err = sequenceOf(row[4])
 	}
 	changesRows := e.code == "R" || e.kind == "CR"

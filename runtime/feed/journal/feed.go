@@ -95,7 +95,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 
 func (f *feed) hasFormats(r *receipt) bool {
 	return len(r.Files) == len(f.tables) && !slices.ContainsFunc(f.every(), func(i int) bool {
-		return r.Files[i].Table != f.tables[i].Name || r.Files[i].Format != f.site.files[i].format
+		return !r.Files[i].fits(f.tables[i].Name, f.site.files[i])
 	})
 }
 
@@ -144,7 +144,7 @@ func (s *scan) takeFormats(ctx context.Context) error {
 	files := make([]fileState, len(s.tables))
 	for i, t := range s.tables {
 		files[i] = fileState{Table: t.Name, Format: s.site.files[i].format, Until: s.chain.end()}
-		at := slices.IndexFunc(s.receipt.Files, func(old fileState) bool { return old.Table == t.Name && old.Format == files[i].Format })
+		at := slices.IndexFunc(s.receipt.Files, func(old fileState) bool { return old.fits(t.Name, s.site.files[i]) })
 		known := slices.ContainsFunc(s.receipt.Files, func(old fileState) bool { return old.Table == t.Name })
 		switch {
 		case at >= 0:

@@ -12,7 +12,7 @@ import (
 
 // Needs says what the feed asks of a site.
 func (c *Capture) Needs(tables []*ccd.Table, lacks []string) ibmi.Needs {
-	return ibmi.Needs{Journaled: true, Examine: c.open(tables, lacks).examine}
+	return ibmi.Needs{Journaled: true, NumbersSuffice: true, Examine: c.open(tables, lacks).examine}
 }
 
 func (f *feed) examine(ctx context.Context, src ccd.Source) (findings []*ccd.Problem) {

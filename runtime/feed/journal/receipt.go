@@ -63,9 +63,16 @@ type fileState struct {
 	// Format is a checksum of the site's record format and the file's system name.
 	// It is 0 while the table has stopped alone, and its entries are not read.
 	Format uint32 `json:"format"`
+	// Member is the file's first, if only its entries are read. An older program stored none.
+	Member string `json:"member,omitempty"`
 	// Until is the last place at which the format may have been another. The
 	// entries up to it are passed over, and a reconcile stands in for them.
 	Until int64 `json:"until,omitempty"`
+}
+
+// fits reports whether the entries that are yet to be read can be taken as those of a file as it is now.
+func (f fileState) fits(table string, now file) bool {
+	return f.Table == table && f.Format == now.format && (f.Member == "" || f.Member == now.first)
 }
 
 func (r *receipt) place() int64 { return r.Base + r.Sequence }

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -57,7 +58,7 @@ func (s *scan) run(ctx context.Context) error {
 		for i := range entries {
 			e := &entries[i]
 			s.place = e.place - 1
-			event := eventOf(e)
+			event := s.eventOf(e)
 			// An event has a batch to itself, since a batch has one reason to reconcile.
 			if s.used > 0 && (event != noEvent || s.full(e)) {
 				return nil
@@ -156,66 +157,6 @@ func (s *scan) awaitHalves() {
 	}
 }
 
-// event is what an entry about a whole file means.
-type event uint8
-
-const (
-	noEvent event = iota
-	// cleared and rewritten files have changed without an entry for each row.
-	cleared
-	rewritten
-	// redefined files may also have another format, name or journal.
-	redefined
-	// standby is about every file of the journal.
-	standby
-)
-
-func eventOf(e *entry) event {
-	switch e.code + e.kind {
-	case "JSI", "JSX":
-		return standby
-	case "FCR":
-		return cleared
-	case "FAY", "FRC", "FCE", "FIZ", "FMD", "FDM", "FMF", "DTQ":
-		return rewritten
-	case "DCG", "DCT", "DDT", "DDF", "DDZ", "DFM", "DFN", "DEF", "DJF", "FEJ", "FJM", "FMM", "FMN", "FMR":
-		return redefined
-	}
-	return noEvent
-}
-
-func (s *scan) takeEvent(ctx context.Context, e *entry, what event) error {
-	file := &s.receipt.Files[e.table]
-	if e.cycle != 0 {
-		// A reconcile that starts now may see the table as it was before.
-		if t := s.transactionOf(e); !slices.Contains(t.Cleared, file.Table) {
-			t.Cleared = append(t.Cleared, file.Table)
-		}
-	}
-	switch {
-	case e.place <= file.Until:
-	case what == cleared:
-		s.reconcile(ccd.Cleared, e.table)
-	case what == rewritten:
-		s.reconcile(ccd.Gap, e.table)
-	default:
-		if err := s.survey(ctx, s.src); err != nil {
-			return err
-		}
-		// The format is right now, but may have been another in between.
-		file.Until = s.chain.end()
-		s.reconcile(ccd.Gap, e.table)
-		if s.site.files[e.table].fault != nil {
-			return nil
-		}
-		s.warn(&ccd.Problem{
-			Class: ccd.Notice, Table: file.Table,
-			What: "the file or its journaling was changed (entry " + e.code + " " + e.kind + "), so the table is reconciled",
-		})
-	}
-	return nil
-}
-
 func (s *scan) reconcile(why ccd.Reason, tables ...int) {
 	b := s.batch
 	if b.Reconcile == "" || b.Reconcile == ccd.Unnamed || why == ccd.Gap {
@@ -257,6 +198,9 @@ func (s *scan) finish() *ccd.Batch {
 	// A receiver that has been read to its end is left at once, so that it can be deleted.
 	in := s.chain.holding(s.place + 1)
 	r.Receiver, r.Base, r.Sequence = in.receiverID, in.base, s.place-in.base
+	for i := range r.Files {
+		r.Files[i].Member = cmp.Or(r.Files[i].Member, s.site.files[i].first)
+	}
 	oldest := s.place + 1
 	for _, t := range r.Open {
 		oldest = min(oldest, t.First)

@@ -29,6 +29,8 @@ type file struct {
 	format        uint32
 	// resized is as in Record.
 	resized []*Field
+	// first, if not empty, is the one member whose entries are read.
+	first string
 	// fault is nil unless the table has stopped alone.
 	fault *ccd.Problem
 }
@@ -111,6 +113,9 @@ func (f *feed) survey(ctx context.Context, src ccd.Source) error {
 			s.objects = append(s.objects, found.object())
 			s.byObject[found.object()] = i
 		}
+	}
+	if err := f.surveyMembers(ctx, src, s.files); err != nil {
+		return err
 	}
 	if len(s.objects) == 0 {
 		s.objects = []string{noObject}

@@ -17,6 +17,8 @@ import (
 type Needs struct {
 	// Journaled is true if the application tables must be journaled with both images.
 	Journaled bool
+	// NumbersSuffice is true if a table by record number needs only after images.
+	NumbersSuffice bool
 	// Reads are the other tables that the feed selects from.
 	Reads []Object
 	// Queues are the tables that it selects and deletes from.

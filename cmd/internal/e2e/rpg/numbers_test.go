@@ -98,7 +98,7 @@ func TestAReorganizeInTheMiddleOfALoad(t *testing.T) {
 }
 
 func TestAClearIsFollowedAndAnEmptiedFileIsHeld(t *testing.T) {
-	eachFeed(t, []feed{byIdentity, byTimestamp, bySQLRep}, func(s *shop) {
+	eachFeed(t, []feed{byIdentity, byTimestamp, bySQLRep, byJournal}, func(s *shop) {
 		s.SQL(moves(300))
 		s.sync()
 		s.cl("CLRPFM FILE(APPLIB/MOVES)")

@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
+	first "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/first"
 	identity "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/identity"
+	journal "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/journal"
 	scan "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/scan"
 	sqlrep "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/sqlrep"
 	timestamp "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/timestamp"
@@ -29,15 +31,19 @@ const (
 	byTimestamp feed = "timestamp"
 	bySQLRep    feed = "sqlrep"
 	byScan      feed = "scan"
+	// These two are journals that have only after images of the files without a key.
+	byJournal      feed = "journal"
+	byFirstMembers feed = "first"
 )
 
 var (
-	numberFeeds = []feed{byIdentity, byTimestamp, bySQLRep, byScan}
-	memberFeeds = []feed{byIdentity, byTimestamp, byScan}
+	numberFeeds = []feed{byIdentity, byTimestamp, bySQLRep, byScan, byJournal}
+	memberFeeds = []feed{byIdentity, byTimestamp, byScan, byJournal}
 
 	projects = map[feed]*ccd.Project{
 		byIdentity: identity.Project(identity.Hooks{}), byTimestamp: timestamp.Project(timestamp.Hooks{}),
 		bySQLRep: sqlrep.Project(sqlrep.Hooks{}), byScan: scan.Project(scan.Hooks{}),
+		byJournal: journal.Project(journal.Hooks{}), byFirstMembers: first.Project(first.Hooks{}),
 	}
 )
 
@@ -79,6 +85,10 @@ func newShop(t *testing.T, f feed, db *rig.Database) *shop {
 	s.Must(err)
 	s.Adopt("1", "store", machine)
 	s.App(0, "setup")
+	if f == byJournal || f == byFirstMembers {
+		s.journalImages("*AFTER")
+		s.App(0, "run --once") // which starts at the journal's end
+	}
 	s.App(0, "load")
 	return s
 }

@@ -11,7 +11,7 @@ import (
 var journaledSQL = ccd.SQL(sqlFiles, "sql/journaled.sql")
 
 // journaling wants both images of each application table: without the before
-// image, capture cannot tell of a key change, nor of which row was deleted.
+// image, capture cannot tell of a key change, nor of which row was deleted, unless it goes by record numbers.
 func (s *Site) journaling(ctx context.Context) {
 	byLibrary := map[string][][]string{}
 	s.eachJob(func(j *job) {
@@ -32,14 +32,15 @@ func (s *Site) journaling(ctx context.Context) {
 				}
 				byLibrary[f.systemLibrary] = journaled
 			}
-			s.judgeJournal(t.Name, f, journaled)
+			afterSuffices := j.needs.NumbersSuffice && t.Source.Has(ccd.RecordNumber)
+			s.judgeJournal(t.Name, f, journaled, afterSuffices)
 		}
 	})
 }
 
 // judgeJournal takes the journaled files of f's library, each with its images.
 // The view leaves out the journals to which the profile has no authority.
-func (s *Site) judgeJournal(table string, f *file, journaled [][]string) {
+func (s *Site) judgeJournal(table string, f *file, journaled [][]string, afterSuffices bool) {
 	const see = "let the profile see the journal: GRTOBJAUT OBJ(library/journal) OBJTYPE(*JRN) USER(profile) AUT(*USE)"
 	name := f.systemLibrary + "/" + f.systemName
 	switch at := slices.IndexFunc(journaled, func(row []string) bool { return row[0] == f.systemName }); {
@@ -49,7 +50,7 @@ func (s *Site) judgeJournal(table string, f *file, journaled [][]string) {
 	case at < 0:
 		s.add(Failure, table, name+" is not journaled, so its changes are not captured",
 			fmt.Sprintf("Run STRJRNPF FILE(%s) JRN(library/journal) IMAGES(*BOTH). If it has a journal of its own, %s", name, see))
-	case journaled[at][1] != "*BOTH":
+	case journaled[at][1] != "*BOTH" && !afterSuffices:
 		s.add(Failure, table, name+" is journaled without before images",
 			fmt.Sprintf("Run CHGJRNOBJ OBJ((%s *FILE)) ATR(*IMAGES) IMAGES(*BOTH)", name))
 	}
