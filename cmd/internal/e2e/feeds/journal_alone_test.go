@@ -7,6 +7,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
 	alone "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/journal/alone/generated"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/runtime/feed/journal"
 )
 
 func aloneShop(t *testing.T) *journalShop {
@@ -124,6 +125,22 @@ func TestLoadGoesOnWithoutAStoppedTableAndTakesItUpLater(t *testing.T) {
 	missing.mend(s)
 	s.App(0, "load")
 	s.Equal()
+}
+
+func TestAStoppedTableThatLeavesTheJobOwesNothing(t *testing.T) {
+	s := aloneShop(t).contact()
+	tableFaults[0].cause(s)
+	s.App(1, "run --once")
+	jobs := s.Project.Jobs.Groups[0].Jobs
+	frail, sound := jobs[0].Members[0], jobs[0].Members[1]
+	sound.Capture.(*journal.Capture).SQL = frail.Capture.(*journal.Capture).SQL
+	jobs[0] = journal.Join(jobs[0].Name, sound)
+
+	s.SQL("UPDATE SOUND SET QTY = 2")
+	s.sync()
+	s.App(0, "status", "qsqjrn +ok")
+	s.Want(freshJobs, "1")
+	s.Want("SELECT state LIKE '%frail%' FROM ccdgen_progress", "0")
 }
 
 func TestATransactionThatOutlastsAStopArrives(t *testing.T) {
