@@ -61,6 +61,9 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 		if now == was || now == (Numbering{}) {
 			continue
 		}
+		if now.Members > was.Members && was.Members > 0 {
+			t.inspected = time.Time{} // the next turn sees whether the config allows for the new member
+		}
 		part.Numbering = now
 		t.unsaved = t.unsaved || written
 		copied := part.Loaded || part.Walk != nil && part.Walk.Started

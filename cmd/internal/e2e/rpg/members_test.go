@@ -1,6 +1,14 @@
 package rpg
 
-import "testing"
+import (
+	"path/filepath"
+	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/cli/summary"
+	"github.com/ccdgen/ccdgen/generator"
+	"github.com/ccdgen/ccdgen/generator/catalog"
+	"github.com/ccdgen/ccdgen/generator/config"
+)
 
 const allSales = "SELECT member_name, rrn, item FROM sales ORDER BY 1, 2"
 
@@ -54,7 +62,7 @@ func TestOnlyTheListedMembersArrive(t *testing.T) {
 		s.Want(prices, "PRICES A 1.00, Y2026 A 2.00, Y2026 C 3.00")
 
 		s.DB.Script(s.T, `INSERT INTO prices VALUES (1, 'DRAFT', 'Z', 5), (1, 'Y20"); x', 'A', 1), (1, 'Y2030', 'A', 1)`)
-		s.App(1, "verify", `extra.*\*MEMBER=DRAFT`)
+		s.App(1, "verify", `extra.*\*MEMBER="DRAFT"`)
 		s.App(0, "verify --repair")
 		s.Want(prices, "PRICES A 1.00, Y2026 A 2.00, Y2026 C 3.00")
 	})
@@ -71,13 +79,48 @@ func TestAFileThatIsGoneIsNoEmptyOne(t *testing.T) {
 }
 
 func TestNobodyGetsTheFirstMemberUntold(t *testing.T) {
-	eachFeed(t, []feed{byScan}, func(s *shop) {
-		s.addMember("ITEMS", "OTHER")
-		const told = "APPLIB.ITEMS has 2 members, and only the first is replicated"
+	eachFeed(t, []feed{byScanOfFirst}, func(s *shop) {
+		s.addMember("PRICES", "Y2026")
+		s.SQL("INSERT INTO PRICES VALUES ('A', 1); INSERT INTO PY2026 VALUES ('A', 2)")
 		for _, command := range []string{"check", "load", "verify", "run --once", "status"} {
-			s.App(0, command, told, "members: all")
+			s.App(0, command, "APPLIB.PRICES has 2 members, and only the first is replicated", "a list of members")
 		}
+
+		for _, entry := range summary.Compare(s.generate(byScanOfFirst), s.generate(byScan), &catalog.Target{}) {
+			for _, alter := range entry.Alters {
+				s.DB.Script(s.T, alter)
+			}
+		}
+		s.Project.Jobs = projects[byScan]
+		s.App(0, "run --once --table prices")
+		s.Want("SELECT price_list, item, amt FROM prices ORDER BY 1", "PRICES A 1.00, Y2026 A 2.00")
+	})
+}
+
+// generate gives the files of one of the fixture's configs.
+func (s *shop) generate(f feed) map[string][]byte {
+	cfg, err := config.Load(filepath.Join(s.Project.Dir, "schemas", string(f)+".yaml"))
+	s.Must(err)
+	out, err := generator.Generate(cfg)
+	s.Must(err)
+	files := map[string][]byte{}
+	for _, file := range out.Files {
+		files[file.Path] = file.Data
+	}
+	return files
+}
+
+func TestASecondMemberStopsATableByRecordNumber(t *testing.T) {
+	eachFeed(t, memberFeeds, func(s *shop) {
+		s.SQL(moves(1))
+		s.sync()
 		s.addMember("MOVES", "OTHER")
+		s.SQL("INSERT INTO MOTHER VALUES ('X', 9, 0)")
 		s.App(1, "run --once", "APPLIB.MOVES has 2 members, each with its own record numbers")
+		s.Want(allMoves, "1 I00001 1")
+
+		s.cl("RMVM FILE(APPLIB/MOVES) MBR(OTHER)")
+		s.App(0, "run --once")
+		s.Want(allMoves, "1 I00001 1")
 	})
 }

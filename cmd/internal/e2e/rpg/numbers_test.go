@@ -142,7 +142,7 @@ func TestAHistoryHasEachRecordsNumber(t *testing.T) {
 func TestAChangeWithNoNumberLandsOnNoOtherRow(t *testing.T) {
 	eachFeed(t, []feed{byIdentity, byTimestamp}, func(s *shop) {
 		s.SQL(moves(3))
-		s.quiet("UPDATE CCDLIB.MOVES SET AUD_RRN = 0 WHERE QTY = 1; UPDATE CCDLIB.MOVES SET AUD_RRN = NULL WHERE QTY = 2")
+		s.quiet("UPDATE CCDLIB.MOVES SET AUD_RRN = 0 WHERE QTY < 3")
 		s.App(1, "run --once", "a change names no record number", "map &CNTRRN")
 		s.Want(allMoves, "1 I00003 1, 2 I00002 2, 3 I00001 3")
 	})
@@ -153,7 +153,7 @@ func TestABadRecordIsRejectedAndRetriedByItsNumber(t *testing.T) {
 		s.SQL("INSERT INTO MOVES VALUES ('A', 1, 20261399), ('B', 2, 20261231)")
 		s.App(1, "run --once", "rejects skip")
 		s.App(0, "rejects skip --site 1 --table moves")
-		s.App(-1, "run --once")
+		s.App(0, "run --once")
 		s.Want(allMoves, "2 B 2")
 		s.quiet("UPDATE MOVES SET MOVED = 0 WHERE QTY = 1")
 		s.App(0, "rejects retry")

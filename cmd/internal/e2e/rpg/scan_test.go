@@ -64,7 +64,6 @@ func TestAScanWritesOnlyWhatDiffers(t *testing.T) {
 func TestAScanNeedsNoLoad(t *testing.T) {
 	eachFeed(t, []feed{byScan}, func(s *shop) {
 		s.SQL(items(3))
-		s.Subscriber = "second"
 		s.DB.Script(s.T, "DELETE FROM ccdgen_progress")
 		s.sync()
 		s.App(0, "status", `items +ok`)

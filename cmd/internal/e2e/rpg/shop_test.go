@@ -13,6 +13,7 @@ import (
 	scan "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/scan"
 	sqlrep "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/sqlrep"
 	timestamp "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/timestamp"
+	unnamed "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rpg/generated/unnamed"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
@@ -31,6 +32,8 @@ const (
 	byTimestamp feed = "timestamp"
 	bySQLRep    feed = "sqlrep"
 	byScan      feed = "scan"
+	// This one is a scan whose config says nothing of members.
+	byScanOfFirst feed = "unnamed"
 	// These two are journals that have only after images of the files without a key.
 	byJournal      feed = "journal"
 	byFirstMembers feed = "first"
@@ -42,7 +45,7 @@ var (
 
 	projects = map[feed]*ccd.Project{
 		byIdentity: identity.Project(identity.Hooks{}), byTimestamp: timestamp.Project(timestamp.Hooks{}),
-		bySQLRep: sqlrep.Project(sqlrep.Hooks{}), byScan: scan.Project(scan.Hooks{}),
+		bySQLRep: sqlrep.Project(sqlrep.Hooks{}), byScan: scan.Project(scan.Hooks{}), byScanOfFirst: unnamed.Project(unnamed.Hooks{}),
 		byJournal: journal.Project(journal.Hooks{}), byFirstMembers: first.Project(first.Hooks{}),
 	}
 )
