@@ -131,12 +131,14 @@ func numberingOf(t *ccd.SourceTable, all []member) (n ccd.Numbering) {
 	return n
 }
 
+const nameMembers = "Give the table members: all, a list of members, or members: first in ccdgen.yaml, and run go generate"
+
 // unnamedMembers looks for members that the config says nothing of. It fails if
 // their record numbers would collide, and warns if SQL would pass them by.
 func unnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (warning *ccd.Problem, err error) {
 	var unnamed []ccd.SourceTable
 	for _, t := range tables {
-		if t.Source.Members == nil {
+		if t.Source.Members == nil || t.Source.Has(ccd.RecordNumber) && !t.Source.Has(ccd.MemberName) {
 			unnamed = append(unnamed, t.Source)
 		}
 	}
@@ -152,22 +154,18 @@ func unnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (w
 		if len(lists[i]) < 2 {
 			continue
 		}
-		p := &ccd.Problem{
-			Class:  ccd.Notice,
-			What:   fmt.Sprintf("%s.%s has %d members, and only the first is replicated", src.Library(t.Library), t.Name, len(lists[i])),
-			Remedy: "Give the table members: all, a list of members, or members: first in ccdgen.yaml, and run go generate",
-		}
-		if t.Has(ccd.RecordNumber) {
-			p.Class = ccd.Schema
-			p.What = fmt.Sprintf("%s.%s has %d members, each with its own record numbers", src.Library(t.Library), t.Name, len(lists[i]))
-			return nil, p
-		}
 		kind, err := Row(ctx, src, kindSQL, tableArgs(src, t))
 		if err != nil {
 			return nil, err
 		}
-		if warning == nil && !strings.HasPrefix(kind[0].Text, "T") {
-			warning = p
+		// SQL reads every partition of a table, whatever the config says.
+		partitioned := strings.HasPrefix(kind[0].Text, "T")
+		has := fmt.Sprintf("%s.%s has %d members", src.Library(t.Library), t.Name, len(lists[i]))
+		switch {
+		case t.Has(ccd.RecordNumber) && (t.Members == nil || partitioned):
+			return nil, &ccd.Problem{Class: ccd.Schema, What: has + ", each with its own record numbers", Remedy: nameMembers}
+		case warning == nil && t.Members == nil && !partitioned:
+			warning = &ccd.Problem{Class: ccd.Notice, What: has + ", and only the first is replicated", Remedy: nameMembers}
 		}
 	}
 	return warning, nil
