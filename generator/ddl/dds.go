@@ -78,7 +78,7 @@ func (s *schema) addDDS(source file, library string) *ddsFile {
 func (s *schema) leaveOut(f *ddsFile) {
 	s.subject = f.name
 	if missing, ok := errors.AsType[missingTable](f.err); ok {
-		s.warn(Incomplete, missing.at.errorf("file %s is left out: it takes fields from %s; add that file's source", f.name, missing.name.name))
+		s.warn(Incomplete, missing.at.errorf("file %s is left out: it takes fields from %s; add that file's source, or read the table from a machine's catalog", f.name, missing.name.name))
 		return
 	}
 	s.fail(f.path, f.err, "file "+f.name+" is left out")

@@ -213,7 +213,8 @@ func (s *schema) referenced(f *field) (catalog.Column, error) {
 	if f.argument("REFFLD", 1) == "" {
 		record = cmp.Or(record, own.head.argument("REF", 1))
 	}
-	s.noteReference(fileName(reference).name, own.name)
+	file := fileName(reference).name
+	s.noteReference(file, own.name, file == fileName(own.head.argument("REF", 0)).name)
 	return s.fieldIn(s.ownersIn(own, reference, record, map[*format]bool{}), f, name.name, reference)
 }
 

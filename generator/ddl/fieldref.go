@@ -19,14 +19,15 @@ var (
 	otherWords = regexp.MustCompile(`(?i)XREF|CROSS[ _-]?REF|^PREF|REFUND`)
 )
 
-// manyReferrers is how many files must refer to one whose name gives no hint.
+// manyReferrers is how many files must name one in their REF, if its name gives no hint.
 const manyReferrers = 10
 
-func (s *schema) noteReference(name, referrer string) {
+// noteReference is told whether the referrer takes its fields from that file by default.
+func (s *schema) noteReference(name, referrer string, byDefault bool) {
 	if s.referrers[name] == nil {
 		s.referrers[name] = map[string]bool{}
 	}
-	s.referrers[name][referrer] = true
+	s.referrers[name][referrer] = byDefault
 }
 
 // fieldReferences gives the tables that seem only to describe fields. It follows result.
@@ -43,7 +44,12 @@ func (s *schema) isFieldReference(t *table) bool {
 	if len(t.keys) > 0 || s.indexed[t.Name] {
 		return false
 	}
-	referrers := len(s.referrers[t.Name])
+	referrers, byDefault := len(s.referrers[t.Name]), 0
+	for _, is := range s.referrers[t.Name] {
+		if is {
+			byDefault++
+		}
+	}
 	plainly := plainlyReference.MatchString(t.Name) || plainlyReference.MatchString(t.Label) || plainlyReference.MatchString(t.text)
 	switch {
 	case len(t.Keyed) > 0:
@@ -51,5 +57,5 @@ func (s *schema) isFieldReference(t *table) bool {
 	case plainly:
 		return true
 	}
-	return referrers >= manyReferrers || referrers > 0 && likeReference.MatchString(otherWords.ReplaceAllString(t.Name, " "))
+	return byDefault >= manyReferrers || referrers > 0 && likeReference.MatchString(otherWords.ReplaceAllString(t.Name, " "))
 }

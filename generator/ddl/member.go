@@ -63,7 +63,10 @@ func (f file) isDDS() bool {
 	if sourceExtensions[ext] && !ddsExtensions[ext] {
 		return false
 	}
-	return !f.isScript() && (ddsExtensions[ext] || recordLine.MatchString(aligned(f.text)))
+	if ddsExtensions[ext] {
+		return !scriptStart.MatchString(f.text) // an index or a view is often kept as a member of type LF
+	}
+	return !f.isScript() && recordLine.MatchString(aligned(f.text))
 }
 
 // isDevice recognises the DDS of a screen or a report.

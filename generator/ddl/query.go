@@ -47,7 +47,7 @@ func (s *schema) fromQuery(p *parser, t *table) bool {
 			columns = from.picked(picks)
 		}
 		if !t.View {
-			s.noteReference(from.Name, t.Name)
+			s.noteReference(from.Name, t.Name, false)
 		}
 	}
 	if columns == nil {

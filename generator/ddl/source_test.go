@@ -121,7 +121,7 @@ func TestEncodings(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"NAME.PF":  dds("R R", "A\xd1O|"+char3),
 		"LABEL.PF": "\xe9\xa0   A* caf\xe9\n" + "\xe9\xa0" + dds("R R", "A|"+char3+"|TEXT('caf\xe9')")[2:],
-		"UTF8.PF":  dds("R R", "AÑO|"+char3+"|TEXT('café')"),
+		"UTF8.PF":  "     A* \x00\n" + dds("R R", "AÑO|"+char3+"|TEXT('café')"),
 		"s.sql":    "-- caf\xe9\ncreate table s (a int); label on column s.a is 'caf\xe9'; insert into s values ('\xe9');\ncreate table n (a\xf1o int)",
 	})
 	for encoding, want := range map[string]struct {
@@ -151,7 +151,7 @@ func TestFieldReferenceFiles(t *testing.T) {
 	fields := dds("R R", "A|"+char3)
 	files := map[string]string{
 		"APPREF.PF": fields, "FLDREF.PF": fields, "WORDS.PF": fields, "DD.PF": dds("R R||TEXT('Field reference file')", "A|"+char3, "K A"),
-		// These hold data, though all but the last are referred to.
+		// These hold data, though most are referred to.
 		"LOG.PF": fields, "ITEMXREF.PF": fields, "REFNO.PF": fields + dds("K A"), "TAXREF.PF": fields, "CUSTREF.PF": fields,
 		"CUSTREF1.LF": dds("R R||PFILE(CUSTREF)", "K A"), "OURREF.PF": fields,
 	}
@@ -159,7 +159,7 @@ func TestFieldReferenceFiles(t *testing.T) {
 		files["U"+name[:2]+".PF"] = dds("||REF("+name+")", "R R", "A|R")
 	}
 	for i := range manyReferrers {
-		files[fmt.Sprint("W", i, ".PF")] = dds("||REF(WORDS)", "R R", "A|R")
+		files[fmt.Sprint("W", i, ".PF")] = dds("||REF(WORDS)", "R R", "A|R", "B|R|REFFLD(A LOG)")
 	}
 	result, err := Reader{Library: "L"}.Read(folder(t, files))
 	var got []string

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -43,7 +42,7 @@ func readText(path string, other encoding.Encoding) (string, error) {
 	if len(data) > maxFileSize {
 		return "", fmt.Errorf("%s: larger than the limit of %d MiB; split it", path, maxFileSize>>20)
 	}
-	if other == nil || utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
+	if other == nil || utf8.Valid(data) {
 		other = encoding.Nop
 	}
 	if data, _, err = transform.Bytes(unicode.BOMOverride(other.NewDecoder()), data); err != nil {
