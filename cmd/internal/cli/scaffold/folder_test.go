@@ -35,7 +35,7 @@ func TestACommonFaultHidesNoRareOne(t *testing.T) {
 	}
 	var steps []string
 	dir, r := initFolder(t, Options{Progress: func(step string, _, _ int) { steps = append(steps, step) }}, files)
-	if len(r.Warnings) != mostWarnings || r.Unprinted != 201-mostWarnings || !strings.Contains(r.Warnings[mostWarnings-1], "rare.sql:1") {
+	if len(r.Warnings) != examples+1 || r.Unprinted != 200-examples || !strings.Contains(r.Warnings[examples], "rare.sql:1") {
 		t.Errorf("%d unprinted, after:\n%s", r.Unprinted, strings.Join(r.Warnings, "\n"))
 	}
 	if r.Tables != 1 || len(r.Summary) != 3 || !strings.HasPrefix(r.Summary[0], "200 members left out") {
@@ -95,7 +95,7 @@ func TestMembersAndViews(t *testing.T) {
 	sales := catalog.Table{Library: "L", Name: "SALES", DDS: true, Members: 3, Columns: columns,
 		Keys: []catalog.Key{{Kind: catalog.PhysicalKey, Columns: []string{"MEMBER_NAME"}}}}
 	view := catalog.Table{Library: "L", Name: "SEEN", View: true, Columns: columns}
-	for _, capture := range []string{"liveaudit", "scan", "trigger", "sqlrep", "flatfile"} {
+	for _, capture := range Captures {
 		d := settled(t, capture, sales, view)
 		text, err := render("ccdgen.yaml", d)
 		must(t, err)

@@ -10,6 +10,8 @@ import (
 const (
 	// mostWarnings is how many warnings are printed. The report file has them all.
 	mostWarnings = 30
+	// examples is how many are printed for a reason that has too many to print them all.
+	examples = 5
 	// mostNames is how many tables a line of the summary names.
 	mostNames = 5
 	// mostRefusals is how many of generation's reasons get a line of their own in the summary.
@@ -201,11 +203,15 @@ func summarize(notes []note) (r Result, report []byte) {
 			r.Summary = append(r.Summary, s.title())
 			report = fmt.Appendf(report, "%s\n\n", s.title())
 		}
+		printed := len(s.notes)
+		if printed > share && s.heading != (heading{}) {
+			printed = min(share, examples)
+		}
 		for i, n := range s.notes {
 			report = fmt.Appendf(report, "  %s\n", n.text)
 			switch {
 			case s.quiet:
-			case i < share || s.heading == heading{}:
+			case i < printed:
 				r.Warnings = append(r.Warnings, n.text)
 			default:
 				r.Unprinted++
