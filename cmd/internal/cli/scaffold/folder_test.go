@@ -95,6 +95,11 @@ func TestMembersAndViews(t *testing.T) {
 	sales := catalog.Table{Library: "L", Name: "SALES", DDS: true, Members: 3, Columns: columns,
 		Keys: []catalog.Key{{Kind: catalog.PhysicalKey, Columns: []string{"MEMBER_NAME"}}}}
 	view := catalog.Table{Library: "L", Name: "SEEN", View: true, Columns: columns}
+	keyless := sales
+	keyless.Keys = nil
+	if left := settled(t, "trigger", keyless).Tables[0]; left.LeftOut == "" || left.NeedsKey {
+		t.Errorf("a key is advised, which would not help: %+v", left)
+	}
 	for _, capture := range Captures {
 		d := settled(t, capture, sales, view)
 		text, err := render("ccdgen.yaml", d)

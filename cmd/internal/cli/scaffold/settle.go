@@ -172,7 +172,7 @@ func (d *draft) answer(t *table, refusals generator.Refusals) {
 		t.LeftOut, t.RecordNumber = t.keyRefused, ""
 	case t.RecordNumber == "":
 		t.keyRefused, t.RecordNumber = reason, t.freeColumn(defaultRecordNumber, d.Site.Name)
-	case slices.Contains(withoutRecordNumbers, d.Capture):
+	case slices.Contains(withoutRecordNumbers, d.Capture) && t.MemberColumn == "": // a key does not tell members apart
 		t.LeftOut, t.RecordNumber, t.NeedsKey = reason, "", true
 	default:
 		t.LeftOut = reason
