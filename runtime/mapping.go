@@ -114,7 +114,7 @@ func (t *turn) takeMappings(ctx context.Context) error {
 		part := t.progress.Table(table.Name)
 		ours := table.Mapping()
 		remapped := part.Remapped(table)
-		if _, hadIt := t.Site.mapped.Load(table); remapped && hadIt && !t.progress.Rewound {
+		if remapped && t.Site.knows(table).mapped && !t.progress.Rewound {
 			return t.superseded(ctx, table)
 		}
 		if remapped && part.Mapping.Key != ours.Key {
@@ -145,9 +145,7 @@ func (t *turn) takeMappings(ctx context.Context) error {
 		}
 	}
 	for _, table := range t.Spec.Tables {
-		if _, hadIt := t.Site.mapped.Load(table); !hadIt {
-			t.Site.mapped.Store(table, true)
-		}
+		t.Site.learn(table, func(known *knownTable) { known.mapped = true })
 	}
 	return nil
 }

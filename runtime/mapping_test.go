@@ -60,7 +60,7 @@ func TestAnOldReadOfTheMappingIsNoTakeover(t *testing.T) {
 	for version, want := range map[int64]Class{1: Schema, 2: Stale} {
 		table := mappedTable()
 		job := &Job{Site: &Site{}, Spec: &Spec{Tables: []*Table{table}}, Store: storeAt{version: version}}
-		job.Site.mapped.Store(table, true)
+		job.Site.learn(table, func(known *knownTable) { known.mapped = true })
 		read := &Progress{Version: 1, Tables: []*TableProgress{{Mapping: Mapping{Rules: "earlier"}}}}
 		if err := (&turn{Job: job, progress: read}).takeMappings(t.Context()); !Is(err, want) {
 			t.Errorf("with the row at version %d: got %v", version, err)

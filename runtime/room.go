@@ -20,14 +20,7 @@ func (s *Site) NoteColumns(table *Table, live []Column) {
 		}
 		sizes = append(sizes, strconv.Itoa(whole), strconv.Itoa(c.Scale))
 	}
-	s.rooms.Store(table, Room(strings.Join(sizes, " ")))
-}
-
-// roomOf is empty until the site has been inspected.
-func (s *Site) roomOf(table *Table) Room {
-	noted, _ := s.rooms.Load(table)
-	room, _ := noted.(Room)
-	return room
+	s.learn(table, func(known *knownTable) { known.room = Room(strings.Join(sizes, " ")) })
 }
 
 // hasShrunk reports whether any size is smaller than it was. Another number
@@ -49,7 +42,7 @@ func (r Room) hasShrunk(was Room) bool {
 
 // hasOtherRoom reports whether this process's last look at a table differs from the one that is stored.
 func (t *turn) hasOtherRoom(table *Table) bool {
-	now, was := t.Site.roomOf(table), t.progress.Table(table.Name).Room
+	now, was := t.Site.knows(table).room, t.progress.Table(table.Name).Room
 	return now != "" && was != "" && now != was
 }
 
@@ -62,7 +55,7 @@ func (t *turn) takeRooms() {
 	written := t.progress.hasWritten()
 	for _, table := range t.Spec.Tables {
 		part := t.progress.Table(table.Name)
-		now := t.Site.roomOf(table)
+		now := t.Site.knows(table).room
 		if now == "" || now == part.Room {
 			continue
 		}

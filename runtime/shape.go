@@ -78,8 +78,33 @@ type Site struct {
 	// Literal is the value of the site column, in MySQL's SQL.
 	Literal []byte
 
-	// mapped holds each *Table whose mapping this process has seen in the site's progress.
-	mapped sync.Map
-	// rooms holds the Room of each *Table, as last inspected.
-	rooms sync.Map
+	// known holds what this process has learned of each table there. It is no sync.Map,
+	// whose generic code Go would compile again in each table's package.
+	mu    sync.Mutex
+	known map[*Table]knownTable
+}
+
+// knownTable is what a process has learned of a table at one site.
+type knownTable struct {
+	// mapped is true once it has seen the table's mapping in the site's progress.
+	mapped bool
+	// room is empty until the site has been inspected.
+	room Room
+}
+
+func (s *Site) knows(table *Table) knownTable {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.known[table]
+}
+
+func (s *Site) learn(table *Table, change func(*knownTable)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.known == nil {
+		s.known = map[*Table]knownTable{}
+	}
+	known := s.known[table]
+	change(&known)
+	s.known[table] = known
 }
