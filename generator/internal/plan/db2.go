@@ -82,6 +82,10 @@ func (c *Column) utf8Bytes() int {
 	if c.ccsid() == 1208 || c.is(catalog.DecFloat) {
 		return c.length()
 	}
+	if c.isGraphic() && (c.ccsid() == 16684 || c.ccsid() == 4933) {
+		// One code can be a character outside the Basic Multilingual Plane, or in 16684 two inside it.
+		return 6 * c.Length
+	}
 	return 3 * c.Length
 }
 
@@ -100,7 +104,7 @@ func (c *Column) wireType() (name string, width int) {
 		case lob:
 			return stringType(catalog.Clob, max(c.utf8Bytes(), 2*c.Length), 1208), lobWidth
 		case c.isGraphic():
-			return stringType(catalog.VarChar, 3*c.Length, 1208), 3*c.Length + overhead
+			return stringType(catalog.VarChar, c.utf8Bytes(), 1208), c.utf8Bytes() + overhead
 		}
 		// Without its CCSID the cast might take the job's, and lose characters.
 		return stringType(catalog.VarChar, 2*c.Length, c.ccsid()), 2*c.Length + overhead

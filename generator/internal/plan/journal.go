@@ -38,7 +38,14 @@ type RecordField struct {
 
 var (
 	// journalCCSIDs are those that journal.Record reads in CHAR and VARCHAR.
-	journalCCSIDs = []int{37, 273, 277, 278, 280, 284, 285, 297, 500, 1140, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149, 1208}
+	journalCCSIDs = []int{
+		37, 273, 277, 278, 280, 284, 285, 297, 500, 871, 1047, 1140, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149, 1208,
+		420, 424, 838, 870, 875, 1025, 1026, 1112, 1122, 1123, 1130, 1153, 1154, 1155, 1156, 1157, 1158, 1160, 1164, 4971,
+		930, 933, 935, 937, 939, 1364, 1388, 1399, 5026, 5035, // mixed
+		290, 833, 836, 1027, 5123, 13121, 13124, 28709, // their single-byte halves
+	}
+	// doubleByteCCSIDs are the EBCDIC ones that it reads in GRAPHIC and VARGRAPHIC.
+	doubleByteCCSIDs = []int{300, 834, 835, 837, 4396, 4930, 4933, 16684}
 
 	recordDates = map[string]string{
 		"": "YYYY-MM-DD", "JIS": "YYYY-MM-DD", "USA": "MM/DD/YYYY", "EUR": "DD.MM.YYYY",
@@ -151,12 +158,16 @@ func (c *Column) inRecord() (size int, call, problem string) {
 		case slices.Contains(journalCCSIDs, c.ccsid()):
 			return size, fmt.Sprintf("%sChar(%d, %d)", varying, c.Length, c.ccsid()), ""
 		}
-		return size, "", fmt.Sprintf("CCSID %d cannot be decoded from a journal entry (37, 273, 277, 278, 280, 284, 285, 297, 500, 1140 to 1149 and 1208 can)", c.ccsid())
+		return size, "", fmt.Sprintf("CCSID %d cannot be decoded from a journal entry", c.ccsid())
 	case catalog.Graphic, catalog.VarGraphic:
-		if size += 2 * c.Length; c.ccsid() != 1200 && c.ccsid() != 13488 {
-			return size, "", fmt.Sprintf("graphic CCSID %d cannot be decoded from a journal entry (1200 and 13488 can)", c.ccsid())
+		size += 2 * c.Length
+		switch {
+		case c.ccsid() == 1200 || c.ccsid() == 13488:
+			return size, fmt.Sprintf("%sGraphic(%d)", varying, c.Length), ""
+		case slices.Contains(doubleByteCCSIDs, c.ccsid()):
+			return size, fmt.Sprintf("%sDoubleByte(%d, %d)", varying, c.Length, c.ccsid()), ""
 		}
-		return size, fmt.Sprintf("%sGraphic(%d)", varying, c.Length), ""
+		return size, "", fmt.Sprintf("graphic CCSID %d cannot be decoded from a journal entry", c.ccsid())
 	case catalog.SmallInt, catalog.Integer, catalog.BigInt:
 		size = integerBits[c.Type] / 8
 		return size, fmt.Sprintf("Integer(%d, %d)", size, c.Scale), ""

@@ -48,6 +48,7 @@ func (s *scan) appendChange(changes []ccd.Entry, before, e *entry, commit int64,
 	if e.cycle != 0 {
 		c.Origin.Transaction = strconv.FormatInt(e.cycle, 10)
 	}
+	s.unsure = unsure{}
 	switch {
 	case before != nil:
 		c.Op, c.WholeBefore = ccd.Update, true
@@ -74,10 +75,10 @@ func (s *scan) appendChange(changes []ccd.Entry, before, e *entry, commit int64,
 		c.Op, c.WholeBefore = ccd.Delete, true
 		c.Before = s.imageOf(e, &c)
 	}
-	if c.Why == nil && !rolledBack && len(s.members[e.table].Unread) > 0 {
-		keepKeys(&s.tables[e.table].Source, &c)
+	if c.Why == nil && !rolledBack {
+		return s.appendOrReread(changes, c)
 	}
-	if c.Why != nil && !rolledBack {
+	if !rolledBack {
 		// An unknown entry stops the job, so this is committed only if an operator
 		// skips it. The table is then reconciled, and one skip passes all like it.
 		c.Op, file.Until = ccd.Unknown, s.chain.end()
@@ -96,7 +97,11 @@ func (s *scan) imageOf(e *entry, c *ccd.Entry) value.Image {
 		return s.unreadable(e, c, fmt.Sprintf("is not of the generated record format (it has %d bytes, the format %d)", len(e.data), s.record.at),
 			"If the file has changed, run ccdgen introspect and go generate, and deploy; the new program reconciles the table")
 	}
-	if place := s.placeOf(e); place != nil {
+	place := s.placeOf(e)
+	for _, cell := range s.record.unsure {
+		s.unsure.add(s.tables[e.table].Source.Columns[len(place)+cell])
+	}
+	if place != nil {
 		return append(place, image...)
 	}
 	return image

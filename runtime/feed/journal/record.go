@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -32,6 +30,8 @@ type Record struct {
 	// The cells share text, which makes a row one allocation.
 	text  []byte
 	cells []cellEnd
+	// unsure lists the cells whose text a SELECT might give otherwise.
+	unsure []int
 }
 
 type cellEnd struct {
@@ -56,7 +56,7 @@ func Decode(read func(*Record), data, nulls string) (value.Image, bool) {
 
 // decode is Decode, with the buffers of the last record.
 func (r *Record) decode(read func(*Record), data, nulls string) (value.Image, bool) {
-	*r = Record{data: data, nulls: nulls, lacks: r.lacks, resized: r.resized, text: r.text[:0], cells: r.cells[:0]}
+	*r = Record{data: data, nulls: nulls, lacks: r.lacks, resized: r.resized, text: r.text[:0], cells: r.cells[:0], unsure: r.unsure[:0]}
 	read(r)
 	if r.broken || r.at > len(data) || r.at < len(data) && !r.open {
 		return nil, false
@@ -241,87 +241,4 @@ func (r *Record) VarBinary(length int) {
 		r.broken = r.broken || !fits
 		r.add(append(r.text, bytes...))
 	}
-}
-
-// Char reads text in UTF-8 or a single-byte EBCDIC CCSID, without its pad.
-func (r *Record) Char(length, ccsid int) {
-	if field, ok := r.take(r.siteLength(length)); ok {
-		pad := ebcdicBlank
-		if ccsid == ccsidUTF8 {
-			pad = " "
-		}
-		r.addText(strings.TrimRight(field, pad), ccsid)
-	}
-}
-
-// VarChar is Char for a field of varying length, which has no pad.
-func (r *Record) VarChar(length, ccsid int) {
-	if r.fixedAtSite() {
-		r.Char(length, ccsid)
-		return
-	}
-	field, ok := r.take(2 + r.siteLength(length))
-	if !ok {
-		return
-	}
-	if text, fits := varying(field, 1); fits {
-		r.addText(text, ccsid)
-	} else {
-		r.addBadText(field)
-	}
-}
-
-func (r *Record) addText(field string, ccsid int) {
-	if ccsid == ccsidUTF8 {
-		r.add(append(r.text, field...))
-		return
-	}
-	text, page := r.text, codePages[ccsid]
-	for i := range len(field) {
-		text = utf8.AppendRune(text, page[field[i]])
-	}
-	r.add(text)
-}
-
-// Graphic reads UTF-16 text, without its pad.
-func (r *Record) Graphic(length int) {
-	if field, ok := r.take(2 * r.siteLength(length)); ok {
-		for strings.HasSuffix(field, "\x00 ") {
-			field = field[:len(field)-2]
-		}
-		r.addUTF16(field)
-	}
-}
-
-// VarGraphic is Graphic for a field of varying length, which has no pad.
-func (r *Record) VarGraphic(length int) {
-	if r.fixedAtSite() {
-		r.Graphic(length)
-		return
-	}
-	field, ok := r.take(2 + 2*r.siteLength(length))
-	if !ok {
-		return
-	}
-	if text, fits := varying(field, 2); fits {
-		r.addUTF16(text)
-	} else {
-		r.addBadText(field)
-	}
-}
-
-func (r *Record) addUTF16(field string) {
-	text := r.text
-	for i := 0; i < len(field); i += 2 {
-		char := rune(bigEndian(field[i : i+2]))
-		if utf16.IsSurrogate(char) {
-			i += 2
-			if char = utf16.DecodeRune(char, rune(bigEndian(field[i:min(i+2, len(field))]))); char == utf8.RuneError {
-				r.addBadText(field)
-				return
-			}
-		}
-		text = utf8.AppendRune(text, char)
-	}
-	r.add(text)
 }

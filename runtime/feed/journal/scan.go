@@ -32,6 +32,8 @@ type scan struct {
 	first value.Timestamp
 	// ready is what to apply after batch.Entries, in order.
 	ready []part
+	// unsure is of the change that is being decoded.
+	unsure unsure
 }
 
 // part is a transaction that is read again, and the changes that follow it.

@@ -27,7 +27,7 @@ public class Convert {
                 var type = type(f[1], Integer.parseInt(f[2]), Integer.parseInt(f[3]), Integer.parseInt(f[4]), f[5]);
                 byte[] result = f[0].equals("encode")
                     ? type.toBytes(parse(f[1], new String(value, StandardCharsets.UTF_8)))
-                    : spell(type.toObject(value)).getBytes(StandardCharsets.UTF_8);
+                    : spell(read(type, value)).getBytes(StandardCharsets.UTF_8);
                 out.println("+" + HexFormat.of().formatHex(result));
             } catch (RuntimeException e) {
                 out.println("-" + e.getClass().getSimpleName());
@@ -52,6 +52,11 @@ public class Convert {
             case "TIMESTAMP" -> new AS400Timestamp(UTC);
             default -> throw new IllegalArgumentException(name);
         };
+    }
+
+    /** Text stays in its stored order. By default the Toolbox would reorder Arabic and Hebrew. */
+    static Object read(AS400DataType type, byte[] value) {
+        return type instanceof AS400Text text ? text.toObject(value, 0, BidiStringType.NONE) : type.toObject(value);
     }
 
     static Object parse(String type, String text) {

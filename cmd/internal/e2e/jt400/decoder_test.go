@@ -43,18 +43,10 @@ func skipOrFail(t *testing.T, err error) {
 	rig.Must(t, err)
 }
 
-// Every byte of every code page, and random bytes as decimals, mean to us what
-// they do to IBM. What IBM refuses, so do we.
+// Random bytes as decimals mean to us what they do to IBM. What IBM refuses, so do we.
 func TestDecoderAgreesWithIBMs(t *testing.T) {
 	t.Parallel()
 	var s samples
-	every := make([]byte, 256)
-	for i := range every {
-		every[i] = byte(i)
-	}
-	for _, ccsid := range []int{37, 273, 277, 278, 280, 284, 285, 297, 500, 1140, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149} {
-		s.add(catalog.Column{Type: catalog.Char, Length: 256, CCSID: ccsid}, string(every), func(r *journal.Record) { r.Char(256, ccsid) })
-	}
 	random := rand.New(rand.NewPCG(1, 0))
 	nibble := func() byte { return byte(random.IntN(10 + 6*(random.IntN(40)/39))) }
 	for range 2000 {

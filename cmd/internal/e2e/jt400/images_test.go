@@ -103,6 +103,10 @@ func TestImagesAgreeWithIBMsConverters(t *testing.T) {
 	add(catalog.Column{Type: "CHAR", Length: 12, CCSID: 1208}, "é€😀")
 	add(catalog.Column{Type: "GRAPHIC", Length: 6, CCSID: 1200}, "é€😀")
 	add(catalog.Column{Type: "GRAPHIC", Length: 6, CCSID: 13488}, "é€日")
+	for _, ccsid := range []int{930, 933, 935, 937, 939, 1388, 1399} {
+		add(catalog.Column{Type: "CHAR", Length: 14, CCSID: ccsid}, "A日本B", "日A本")
+	}
+	add(catalog.Column{Type: "GRAPHIC", Length: 4, CCSID: 300}, "日本")
 	add(catalog.Column{Type: "SMALLINT"}, "-32768", "258")
 	add(catalog.Column{Type: "INTEGER"}, "-2147483648", "16909060")
 	add(catalog.Column{Type: "BIGINT"}, "-9223372036854775808", "9223372036854775807")

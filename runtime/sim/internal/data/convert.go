@@ -66,6 +66,7 @@ func Convert(v Value, from, to Type, mode Mode) (Value, error) {
 	if err != nil || mode == Widen || to.Length == 0 {
 		return s, err
 	}
+	s = to.storedPad(s)
 	cut, n := to.Cut(s, to.Length)
 	if mode == Assign && len(cut) < len(s) && strings.Trim(s[len(cut):], to.Pad()) != "" {
 		return nil, Errorf(-404, "22001", "the value is too long for %s", to)

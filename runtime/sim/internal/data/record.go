@@ -10,33 +10,19 @@ import (
 	"time"
 )
 
-// substitute is the control character that stands for one that a code page lacks.
-const substitute = '\x1A'
-
 // lobField is the room that the pointer to a large object takes in a record.
 const lobField = 32
 
 // Representable gives text as a column of the type can hold it.
 func Representable(s string, t Type) string {
-	if t.Class() != Text || t.Graphic() || t.CCSID == 1208 {
-		return s
+	if p := t.page(); p != nil {
+		return t.storedPad(p.representable(s))
 	}
-	p := page(t.CCSID)
-	return strings.Map(func(r rune) rune {
-		if _, ok := p.byteOf(r); !ok {
-			return substitute
-		}
-		return r
-	}, s)
+	return s
 }
 
 func appendEBCDIC(record []byte, s string, ccsid int) []byte {
-	p := page(ccsid)
-	for _, r := range s {
-		b, _ := p.byteOf(r)
-		record = append(record, b)
-	}
-	return record
+	return page(ccsid).appendText(record, s, false)
 }
 
 // AppendField adds a stored value to a record image. A NULL takes up its field's
@@ -89,13 +75,13 @@ func appendString(record []byte, s string, t Type) []byte {
 		record = binary.BigEndian.AppendUint16(record, uint16(n))
 	}
 	end := len(record) + t.Size()
-	switch {
-	case t.CountsBytes():
-		record = append(record, s...)
+	switch p := t.page(); {
+	case p != nil:
+		record = p.appendText(record, s, false)
 	case t.Graphic():
 		record = append(record, encode(s, t)...)
 	default:
-		record = appendEBCDIC(record, s, t.CCSID)
+		record = append(record, s...)
 	}
 	return append(record, make([]byte, end-len(record))...)
 }

@@ -3,99 +3,48 @@ package data
 import (
 	"cmp"
 	"encoding/binary"
+	"math"
 	"strings"
-	"sync"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/ebcdic"
 )
 
-type codePage struct {
-	chars [256]rune
-	bytes map[rune]byte
-	ascii [utf8.RuneSelf]byte // the common part of bytes; zero where that must be asked
-}
-
-// byteOf gives a character's byte, or the substitute's if the page lacks it.
-func (p *codePage) byteOf(r rune) (byte, bool) {
-	if r < utf8.RuneSelf && p.ascii[r] != 0 {
-		return p.ascii[r], true
-	}
-	if b, ok := p.bytes[r]; ok {
-		return b, true
-	}
-	return p.ascii[substitute], false
-}
-
-var pages sync.Map // CCSID to *codePage
-
-// page gives a single-byte code page; an unknown CCSID reads as 37.
-func page(ccsid int) *codePage {
-	if p, ok := pages.Load(ccsid); ok {
-		return p.(*codePage)
-	}
-	p := &codePage{bytes: map[rune]byte{}}
-	for b := range p.chars {
-		p.chars[b] = charmap.CodePage037.DecodeByte(byte(b))
-	}
-	national := nationalPages[ccsid]
-	for i, r := range []rune(national.chars) {
-		p.chars[national.at[i]] = r
-	}
-	for b, r := range p.chars {
-		if p.bytes[r] = byte(b); r < utf8.RuneSelf {
-			p.ascii[r] = byte(b)
-		}
-	}
-	pages.Store(ccsid, p)
-	return p
-}
-
-// encode gives the bytes of text under its type's CCSID. A character that the
-// code page lacks becomes x'FF' and its code point, so no two texts share bytes.
+// encode gives the bytes of text under its type's CCSID. No two texts share bytes.
 func encode(s string, t Type) string {
-	var out []byte
-	switch {
-	case t.Graphic():
-		for _, u := range utf16.Encode([]rune(s)) {
-			out = binary.BigEndian.AppendUint16(out, u)
-		}
-	case t.CCSID == 1208:
+	if p := t.page(); p != nil {
+		return string(p.appendText(nil, s, true))
+	}
+	if !t.Graphic() {
 		return s
-	default:
-		p := page(t.CCSID)
-		for _, r := range s {
-			if b, ok := p.bytes[r]; ok && b != 0xFF {
-				out = append(out, b)
-			} else {
-				out = binary.BigEndian.AppendUint32(out, 0xFF000000|uint32(r))
-			}
-		}
+	}
+	var out []byte
+	for _, u := range utf16.Encode([]rune(s)) {
+		out = binary.BigEndian.AppendUint16(out, u)
 	}
 	return string(out)
 }
 
 // decode reads bytes as text under the type's CCSID.
 func decode(s string, t Type) (string, error) {
-	switch {
+	switch p := t.page(); {
+	case p != nil:
+		if text, verdict := p.Decode(nil, s); verdict != ebcdic.Malformed {
+			return string(text), nil
+		}
 	case t.Graphic() && len(s)%2 == 0:
 		units := make([]uint16, len(s)/2)
 		for i := range units {
 			units[i] = uint16(s[2*i])<<8 | uint16(s[2*i+1])
 		}
 		return string(utf16.Decode(units)), nil
-	case t.Graphic(), t.CCSID == 1208 && !utf8.ValidString(s):
-		return "", Errorf(-330, "22021", "character conversion cannot be performed")
-	case t.CCSID == 1208:
+	case !t.Graphic() && utf8.ValidString(s):
 		return s, nil
 	}
-	p := page(t.CCSID)
-	out := make([]byte, 0, len(s))
-	for i := range len(s) {
-		out = utf8.AppendRune(out, p.chars[s[i]])
-	}
-	return string(out), nil
+	return "", Errorf(-330, "22021", "character conversion cannot be performed")
 }
 
 // Pad is the byte that fills the type's fixed-length values.
@@ -122,6 +71,9 @@ func (t Type) Cut(s string, limit int) (string, int) {
 		}
 		return s[:n], n
 	}
+	if t.DoubleBytes() {
+		return t.page().cut(s, limit)
+	}
 	n, graphic := 0, t.Graphic()
 	for i, r := range s {
 		width := 1
@@ -134,6 +86,12 @@ func (t Type) Cut(s string, limit int) (string, int) {
 		n += width
 	}
 	return s, n
+}
+
+// Units gives the length of s in the units of the type.
+func (t Type) Units(s string) int {
+	_, n := t.Cut(s, math.MaxInt)
+	return n
 }
 
 var latinWeights = func() (w [256]rune) {

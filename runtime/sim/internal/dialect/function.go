@@ -157,7 +157,7 @@ func length(function string, v data.Value, t data.Type) int {
 	if strings.HasPrefix(function, "CHAR") && t.Class() == data.Text {
 		return utf8.RuneCountInString(s)
 	}
-	_, n := t.Cut(s, len(s))
+	n := t.Units(s)
 	if function == "OCTET_LENGTH" && t.Graphic() {
 		return 2 * n
 	}
@@ -269,7 +269,7 @@ func measured(name string, t data.Type, s string, n int) (data.Value, error) {
 		return strings.Repeat(s, n), nil
 	}
 	start := 1
-	if _, have := t.Cut(s, len(s)); name == "RIGHT" && have > n {
+	if have := t.Units(s); name == "RIGHT" && have > n {
 		start += have - n
 	}
 	return substring(t, []data.Value{s, int64(start), int64(n)})

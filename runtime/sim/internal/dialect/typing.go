@@ -166,6 +166,9 @@ func keepsValue(from, to data.Type, mode data.Mode) bool {
 	if from.Graphic() && to.Length >= 3*from.Length {
 		sameUnits = true
 	}
+	if from.DoubleBytes() || to.DoubleBytes() {
+		sameUnits = from.CCSID == to.CCSID
+	}
 	return to.Length == 0 || sameUnits && from.Length > 0 && from.Length <= to.Length
 }
 
@@ -275,7 +278,12 @@ func (p *parser) dataType() data.Type {
 		}
 		if p.accept("FOR BIT DATA") {
 			t.CCSID = data.BitData
-		} else if p.accept("FOR SBCS DATA", "FOR MIXED DATA"); p.accept("CCSID") {
+		} else if p.accept("FOR MIXED DATA") {
+			t.CCSID = 937 // the one that goes with the job's 37
+		} else {
+			p.accept("FOR SBCS DATA")
+		}
+		if t.CCSID != data.BitData && p.accept("CCSID") {
 			t.CCSID = p.integer()
 		}
 	}
