@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
 	pages "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/journal/pages/generated"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
 	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
@@ -121,4 +122,15 @@ func TestRandomChangesOfSureAndUnsureText(t *testing.T) {
 		s.sync()
 		s.equal(0)
 	}
+}
+
+func TestWorkloadWritesTextThatEveryPageHolds(t *testing.T) {
+	s := pagesShop(t)
+	schema, err := workload.Load(fixtures.Dir("journal/pages/schemas/ccdgen.yaml"), "store")
+	s.Must(err)
+	w, err := workload.New(t.Context(), s.Site, schema, 7)
+	s.Must(err)
+	s.Must(w.Run(t.Context(), 500))
+	s.sync()
+	s.equal(0)
 }

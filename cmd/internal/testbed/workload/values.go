@@ -10,6 +10,8 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"golang.org/x/text/width"
+
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 )
@@ -41,6 +43,8 @@ var (
 
 	// latinCCSIDs have the whole of Latin-1.
 	latinCCSIDs = []int{37, 273, 277, 278, 280, 284, 285, 297, 500, 871, 1140, 1141, 1142, 1143, 1144, 1145, 1146, 1147, 1148, 1149}
+	// doubleByteCCSIDs have letters and digits only in their wide forms.
+	doubleByteCCSIDs = []int{300, 834, 835, 837, 4396, 4930, 4933, 16684}
 )
 
 func (c *column) isText() bool {
@@ -86,6 +90,8 @@ func (c *column) next(r *rand.Rand, crowd int) string {
 		return c.legacy(m.Date, strings.Repeat("0", len(m.Date)))
 	case m.Date != "" || m.Time != "":
 		return c.legacy(m.Date+m.Time, legacyDigits(m, moment(r)))
+	case slices.Contains(doubleByteCCSIDs, c.CCSID):
+		return width.Widen.String(c.code(r))
 	case c.isText() && c.tracked:
 		return c.code(r)
 	case c.isText():
