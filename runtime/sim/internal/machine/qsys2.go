@@ -203,7 +203,9 @@ func (v view) table(index int) *Table {
 		t.Columns = append(t.Columns, c)
 	}
 	if strings.HasPrefix(v.columns, owner) {
-		t.Keys = []Key{{Kind: dialect.Duplicates, Columns: []string{"TABLE_NAME"}}}
+		for _, name := range []string{"TABLE_NAME", "SYSTEM_TABLE_NAME"} {
+			t.Keys = append(t.Keys, Key{Kind: dialect.Duplicates, Columns: []string{name}})
+		}
 	}
 	return t
 }
