@@ -92,7 +92,10 @@ func (s *schema) alterColumn(p *parser, t *table) {
 	for start := p.pos; c != nil; {
 		switch {
 		case p.accept("SET DATA TYPE"):
-			s.dataType(p, c)
+			at, before := p.here(), *c
+			if s.dataType(p, c); p.err == nil && *c != before {
+				s.warnOfLooseChange(at, t, "changes the type of column "+c.Name)
+			}
 		case p.accept("DROP NOT NULL"):
 			c.Nullable = true
 		case p.acceptAny("DROP IDENTITY", "DROP GENERATED"):
@@ -139,6 +142,7 @@ func (s *schema) dropFromTable(p *parser, t *table) {
 			return
 		}
 		name := c.Name
+		s.warnOfLooseChange(at, t, "drops column "+name)
 		t.dropKeys(func(k key) bool { return slices.Contains(k.Columns, name) })
 		t.Columns = slices.DeleteFunc(t.Columns, func(c catalog.Column) bool { return c.Name == name })
 	}
@@ -163,6 +167,7 @@ func (s *schema) dropTable(p *parser) {
 }
 
 func (s *schema) renameTable(p *parser) {
+	at := p.here()
 	t := s.table(p)
 	if t == nil {
 		return
@@ -185,6 +190,9 @@ func (s *schema) renameTable(p *parser) {
 		}
 	}
 	if p.err == nil {
+		if name != t.Name && t.Name != system {
+			s.warnOfLooseChange(at, t, "gives "+name+" as the new name")
+		}
 		s.unregister(t)
 		t.Name, t.SystemName = name, system
 		s.register(t)

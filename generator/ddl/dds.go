@@ -15,6 +15,8 @@ type ddsFile struct {
 	library, name, label string
 	head                 *entry // the file-level keywords
 	formats              []*format
+	// misfit is set if it was read by words, and lostLabel if it was read without a label.
+	misfit, lostLabel error
 	// err says why it is not defined, or not yet.
 	err error
 }
@@ -57,12 +59,15 @@ func (f *ddsFile) isLogical() bool { return len(f.formats) > 0 && f.formats[0].i
 
 // addDDS lets other files refer to a source. It gives nil if the source has a fault.
 func (s *schema) addDDS(source file, library string) *ddsFile {
-	f, err := parseDDS(source)
+	f, err := parseDDS(source, s.found[source.path])
 	f.library, f.err = library, err
 	s.sources[f.name] = append(s.sources[f.name], f)
 	s.subject = f.name
 	switch {
 	case err == nil:
+		if f.lostLabel != nil {
+			s.warn(Remark, fmt.Errorf("%w; the label is skipped", f.lostLabel))
+		}
 		return f
 	case errors.Is(err, errNoDDS):
 		s.warn(Remark, err)
@@ -95,6 +100,8 @@ func (s *schema) definePhysical(files []*ddsFile) (rest []*ddsFile) {
 		}
 		if f.err = err; err != nil {
 			rest = append(rest, f)
+		} else if f.misfit != nil {
+			s.warn(ByWords, f.misfit)
 		}
 	}
 	return rest

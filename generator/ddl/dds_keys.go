@@ -101,6 +101,9 @@ func (s *schema) logicalKey(f *ddsFile) {
 	case path.partial != nil:
 		s.warn(Remark, path.partial)
 	default:
+		if f.misfit != nil {
+			s.warn(ByWords, f.misfit)
+		}
 		if err := t.addKey(key{Key: catalog.Key{Kind: catalog.IndexKey, Columns: path.fields}, at: r.record.at}); err != nil {
 			s.warnf(r.record.at, "the key of %s is not taken: %v", f.name, err)
 		}

@@ -3,7 +3,6 @@ package ddl
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +21,8 @@ type entry struct {
 	keywords  []keyword
 	// err is a fault in its lines.
 	err error
+	// lostLabel is a fault that costs only keywords such as TEXT and COLHDG.
+	lostLabel error
 }
 
 // keyword holds strings without their quotes, and the rest in upper case.
@@ -53,19 +54,27 @@ func (e *entry) argument(name string, i int) string {
 
 var errNoDDS = errors.New("the file holds no DDS statement")
 
-// ddsComment does not reach the keywords, where a line may go on with *LIBL/NAME.
-var ddsComment = regexp.MustCompile(`^(.{6}\*|\s{0,43}[Aa]?\*|\s*//)`)
+// keywordWidth is that of columns 45 to 80.
+const keywordWidth = 80 - 44
 
-// parseDDS reads the fixed columns. The file's name gives the object's name and
-// its text: ITEM-Item_master.PF. It reads on after a fault, since other files may
-// refer to the fields that are sound, and gives the first one.
-func parseDDS(source file) (*ddsFile, error) {
-	base, _, _ := strings.Cut(filepath.Base(source.path), ".")
-	name, label, _ := strings.Cut(base, "-")
-	name, label = strings.TrimSpace(name), strings.TrimSpace(label)
-	entries := parseEntries(source)
+var (
+	// ddsComment does not reach the keywords, where a line may go on with *LIBL/NAME.
+	ddsComment = regexp.MustCompile(`^(.{6}\*|\s{0,43}[Aa]?\*|\s*//)`)
+	// markedLine has an A in column 6 and blanks as far as the name type.
+	markedLine = regexp.MustCompile(`^.{5}[Aa] {10}`)
+	sizeNumber = regexp.MustCompile(`^([+-] *\d+|\d*)$`)
+	// definingKeyword bears on a column or a key.
+	definingKeyword = regexp.MustCompile(`(?i)\b(ABSVAL|ALWNULL|DIGIT|UNIQUE|VARLEN|ZONE)\b|` +
+		`\b(ALIAS|CCSID|CONCAT|DATFMT|FLTPCN|FORMAT|JFILE|JREF|PFILE|REF|REFACCPTH|REFFLD|RENAME|SST|TIMFMT|TRNTBL) *[(+-]`)
+)
+
+// parseDDS reads a member. It reads on after a fault, since other files may refer
+// to the fields that are sound, and gives the first one.
+func parseDDS(source file, inFolder bool) (*ddsFile, error) {
+	name, label := memberName(source.path)
+	entries, misfit := parseEntries(source, inFolder)
 	source.text = ""
-	f := &ddsFile{file: source, name: upper(name), label: strings.ReplaceAll(label, "_", " "), head: entries[0]}
+	f := &ddsFile{file: source, name: upper(name), label: label, head: entries[0], misfit: misfit}
 	f.group(entries[1:])
 
 	if name == "" || leadingName(name) != name {
@@ -75,6 +84,10 @@ func parseDDS(source file) (*ddsFile, error) {
 		if e.err != nil {
 			return f, e.err
 		}
+		if e.lostLabel != nil && !inFolder {
+			return f, e.lostLabel
+		}
+		f.lostLabel = cmp.Or(f.lostLabel, e.lostLabel)
 	}
 	if len(entries) == 1 && len(f.head.keywords) == 0 {
 		return f, f.head.at.errorf("%w", errNoDDS)
@@ -85,33 +98,78 @@ func parseDDS(source file) (*ddsFile, error) {
 	return f, nil
 }
 
-// parseEntries gives the file-level keywords as the first entry.
-func parseEntries(source file) []*entry {
-	entries := []*entry{{at: place{source.path, 1}}}
-	var lines []string // the last entry's, from column 45
+// sourceLine is a line that is neither empty nor a comment.
+type sourceLine struct {
+	at   place
+	text string
+}
+
+func statementLines(path, text string) (lines []sourceLine) {
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimRight(strings.Map(blanked, line), " \t")
+		if line != "" && !isComment(line) {
+			lines = append(lines, sourceLine{place{path, i + 1}, line})
+		}
+	}
+	return lines
+}
+
+// isComment goes by column 7. An asterisk elsewhere starts a comment too, but
+// not in a change mark, such as *01, before a line that is in its columns.
+func isComment(line string) bool {
+	if !ddsComment.MatchString(line) {
+		return false
+	}
+	e, _ := parseLine(place{}, line)
+	return e.err != nil || !e.sizeFits() || !markedLine.MatchString(line)
+}
+
+// parseEntries reads by column and, where that fails for a member of a folder, by words.
+// misfit is then the fault that the columns have.
+func parseEntries(source file, inFolder bool) (entries []*entry, misfit error) {
+	entries = collect(source.path, statementLines(source.path, aligned(source.text)), keywordWidth, parseLine)
+	for i, e := range entries {
+		switch {
+		case misfit != nil:
+		case e.err != nil, !e.sizeFits(), i == 1 && e.kind != "R":
+			misfit = e.at.errorf("this line is out of the columns of DDS, so the member is read by its words; compare its fields with the real file's")
+		}
+	}
+	if misfit != nil && inFolder {
+		if byWords := entriesByWords(source); len(byWords) > 1 && byWords[1].kind == "R" {
+			return byWords, misfit
+		}
+	}
+	return entries, nil
+}
+
+// collect gives the file-level keywords as the first entry. width is that of a line's keywords.
+func collect(path string, source []sourceLine, width int, parse func(place, string) (*entry, string)) []*entry {
+	entries := []*entry{{at: place{path, 1}}}
+	var lines []string // the last entry's keywords
 	finish := func() {
-		e := entries[len(entries)-1]
-		var err error
-		e.keywords, err = keywordsOf(e.at, lines)
-		e.err = cmp.Or(e.err, err)
+		entries[len(entries)-1].readKeywords(lines, width)
 		lines = lines[:0]
 	}
-	for i, line := range strings.Split(aligned(source.text), "\n") {
-		line = strings.TrimRight(strings.Map(blanked, line), " \t")
-		if line == "" || ddsComment.MatchString(line) {
-			continue
-		}
-		e, keywords := parseLine(place{source.path, i + 1}, line)
+	for _, line := range source {
+		e, keywords := parse(line.at, line.text)
 		if e.name != "" || e.kind != "" {
 			finish()
 			entries = append(entries, e)
 		}
 		last := entries[len(entries)-1]
-		last.err = cmp.Or(last.err, e.err)
+		if last.err == nil && e.err != nil {
+			last.err, last.at = e.err, e.at
+		}
 		lines = append(lines, keywords)
 	}
 	finish()
 	return entries
+}
+
+// sizeFits reports whether the length, type and decimals are each what their columns take.
+func (e *entry) sizeFits() bool {
+	return sizeNumber.MatchString(e.length) && sizeNumber.MatchString(e.decimals) && (e.dataType == "" || ddsTypes[e.dataType] != "")
 }
 
 // blanked turns into a blank what shows as one, such as the bytes that colour a line in SEU.
@@ -146,7 +204,7 @@ func parseLine(at place, line string) (*entry, string) {
 		e.err = at.errorf("%w", errNotUTF8)
 	case strings.Contains(columns(1, 44), "\t"):
 		e.err = at.errorf("DDS is read by column, and this line holds a tab; replace tabs with spaces")
-	case field(7, 16) != "", field(18, 18) != "", field(39, 44) != "",
+	case field(7, 16) != "", field(18, 18) != "", field(39, 44) != "", !strings.Contains("BIN", field(38, 38)),
 		!strings.Contains("RKSOJ", e.kind), !strings.Contains("R", field(29, 29)),
 		e.name != "*NONE" && leadingName(e.name) != e.name, e.name == "" && field(29, 37) != "":
 		e.err = at.errorf("not a line of a physical or logical file: the name type belongs in column 17, " +
@@ -158,18 +216,23 @@ func parseLine(at place, line string) (*entry, string) {
 	return e, columns(45, len(runes))
 }
 
-// keywordsOf reads up to column 80, after which a line holds a comment or a date. Where
+// readKeywords reads up to column 80, after which a line holds a comment or a date. Where
 // that cuts a keyword in two, as when an editor has widened a label, it reads whole lines.
-func keywordsOf(at place, lines []string) ([]keyword, error) {
-	const width = 80 - 44
-	keywords, err := parseKeywords(at, joined(lines, width))
-	if err == nil {
-		return keywords, nil
+// If they are still unsound, it does without the lines that say nothing of a column or a key.
+func (e *entry) readKeywords(lines []string, width int) {
+	var fault, err error
+	if e.keywords, fault = parseKeywords(e.at, joined(lines, width)); fault == nil {
+		return
 	}
-	if whole, wholeErr := parseKeywords(at, joined(lines, maxFileSize)); wholeErr == nil {
-		return whole, nil
+	if e.keywords, err = parseKeywords(e.at, joined(lines, maxFileSize)); err == nil {
+		return
 	}
-	return nil, err
+	defining := slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !definingKeyword.MatchString(line) })
+	if e.keywords, err = parseKeywords(e.at, joined(defining, width)); err == nil {
+		e.lostLabel = fault
+		return
+	}
+	e.err = cmp.Or(e.err, fault)
 }
 
 // joined cuts lines to a width, and goes on after a + or a -.

@@ -32,11 +32,11 @@ func (e *entry) fieldType(c *catalog.Column, head *entry) error {
 	case !e.reference:
 		letter = "A"
 	}
-	if letter != "" {
+	if letter != "" && !restates(letter, c) {
 		if c.Type = ddsTypes[letter]; c.Type == "" {
 			return errors.New("column 35 holds " + strconv.Quote(letter) + ", which is no data type of a physical file")
 		}
-		c.CCSID = sizes[c.Type].ccsid
+		c.CCSID, c.Format = sizes[c.Type].ccsid, ""
 	}
 	var lengthErr, scaleErr, ccsidErr error
 	c.Length, lengthErr = adjusted(c.Length, e.length)
@@ -73,9 +73,6 @@ func (e *entry) fieldType(c *catalog.Column, head *entry) error {
 		}
 	case catalog.Date, catalog.Time: // SQL sees a date or a time; only the record image has the format
 		c.Length, c.Scale = 0, 0
-		if letter != "" {
-			c.Format = ""
-		}
 		c.Format = cmp.Or(e.argument("DATFMT", 0), e.argument("TIMFMT", 0), c.Format)
 	case catalog.Timestamp:
 		if c.Length = 0; letter != "" {
@@ -93,6 +90,22 @@ func (e *entry) fieldType(c *catalog.Column, head *entry) error {
 	return nil
 }
 
+// restates reports whether a type letter only repeats the type that a reference gave
+// c, which then keeps the VARLEN, CCSID or format that came with it.
+func restates(letter string, c *catalog.Column) bool {
+	switch t := ddsTypes[letter]; letter {
+	case "A":
+		return (c.Type == t || c.Type == varying[t]) && c.CCSID != catalog.BitData && c.CCSID != mixedCCSID
+	case "G", "5":
+		return c.Type == t || c.Type == varying[t]
+	case "F":
+		return c.Type == catalog.Double
+	case "L", "T":
+		return c.Type == t
+	}
+	return false
+}
+
 // binaryField picks the integer that holds c's digits. Only a scaled one keeps their number.
 func binaryField(c *catalog.Column) {
 	for _, c.Type = range []catalog.Type{catalog.SmallInt, catalog.Integer, catalog.BigInt} {
@@ -107,14 +120,16 @@ func binaryField(c *catalog.Column) {
 
 // adjusted reads a number, or +n or -n on top of an inherited one.
 func adjusted(inherited int, written string) (int, error) {
-	switch written = strings.ReplaceAll(written, " ", ""); {
+	switch {
 	case written == "":
 		return inherited, nil
 	case written == "*HEX":
 		return catalog.BitData, nil
+	case !sizeNumber.MatchString(written): // 9 2 is not 92
+		return 0, strconv.ErrSyntax
 	case written[0] != '+' && written[0] != '-':
 		inherited = 0
 	}
-	n, err := strconv.Atoi(written)
+	n, err := strconv.Atoi(strings.ReplaceAll(written, " ", ""))
 	return inherited + n, err
 }

@@ -13,6 +13,8 @@ import (
 var (
 	// plainlyReference is what only a field reference file is called.
 	plainlyReference = regexp.MustCompile(`(?i)(FLD|FIELD|FELD)S?[ _]?REF|^REF(FLD|FIELD)`)
+	// listOfReferences is what a tool calls the data that it gathers on where fields are used.
+	listOfReferences = regexp.MustCompile(`(?i)REFERENCES|REFS\b|REF(ERENCE)?[ _]?(LOG|LIST|LST|HIST|WORK|WRK)`)
 	// likeReference counts only for a file that others do refer to.
 	likeReference = regexp.MustCompile(`(?i)REF|FRF|DICT|DIZ|DICC|REPERT`)
 	// otherWords hold those letters by chance.
@@ -52,7 +54,7 @@ func (s *schema) isFieldReference(t *table) bool {
 	}
 	plainly := plainlyReference.MatchString(t.Name) || plainlyReference.MatchString(t.Label) || plainlyReference.MatchString(t.text)
 	switch {
-	case len(t.Keyed) > 0:
+	case len(t.Keyed) > 0, plainly && listOfReferences.MatchString(t.Name+" "+t.Label+" "+t.text):
 		return plainly && referrers > 0
 	case plainly:
 		return true

@@ -67,8 +67,8 @@ func TestFolders(t *testing.T) {
 func TestMembersThatAreRefused(t *testing.T) {
 	for want, files := range map[string]map[string]string{
 		"the file's name must be": {"T (1).PF": keyed},
-		"T.PF:6: not a line of":   {"T.PF": strings.Replace(keyed, "A            B", "A           B ", 1)},
-		"T.dds:6: not a line of":  {"T.dds": strings.Replace(keyed, "B              9B", "B                    9B", 1)},
+		"T.PF:6: not a line of":   {"T.PF": strings.Replace(keyed, "B              9B 0", "B is a number here", 1)},
+		"T.dds:6: not a line of":  {"T.dds": strings.Replace(keyed, "B              9B 0", "B                    9,0", 1)},
 	} {
 		if _, _, err := readFolder(t, files, slices.Collect(maps.Keys(files))...); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)

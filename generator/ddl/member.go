@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -32,6 +33,16 @@ var (
 	deviceLine = regexp.MustCompile(`(?im)^.{6}[^*\n].{37}(DSPSIZ\(|C[AF]\d\d|SFL|WINDOW\(|OVERLAY|INDARA|DSPATR\(|COLOR\(|SPACE[AB]\(|SKIP[AB]\()` +
 		`|^.{6}[^*\n].{9} {22}[ \d+]{5}\d'`)
 )
+
+// namePrefix is what a copy may have before the member's name: LIB.QDDSSRC., or its place in an order, as 01_.
+var namePrefix = regexp.MustCompile(`^(?i)(([^.-]+\.)?Q[A-Z]*SRC\.|\d+[-_ ]+)([^.]+\.)`)
+
+// memberName gives the object's name and its text from a file's name: ITEM-Item_master.PF.
+func memberName(path string) (name, label string) {
+	base, _, _ := strings.Cut(namePrefix.ReplaceAllString(filepath.Base(path), "$3"), ".")
+	name, label, _ = strings.Cut(base, "-")
+	return strings.TrimSpace(name), strings.ReplaceAll(strings.TrimSpace(label), "_", " ")
+}
 
 // aligned gives DDS with each character in its proper column.
 func aligned(text string) string {

@@ -209,6 +209,13 @@ func (st statement) subject() string {
 	return ""
 }
 
+// created gives the name in a CREATE TABLE.
+func (st statement) created() objectName {
+	st.acceptAny("CREATE TABLE", "CREATE OR REPLACE TABLE")
+	st.accept("IF NOT EXISTS")
+	return st.objectName()
+}
+
 var otherObjects = set(`ALIAS COLLECTION DATABASE ENCODED FUNCTION INDEX MASK PERMISSION PROCEDURE RECURSIVE
 	SCHEMA SEQUENCE SYNONYM TRIGGER VARIABLE VIEW`)
 
@@ -236,7 +243,7 @@ func (s *schema) warnOfLeftovers() {
 	slices.SortFunc(left, func(a, b leftover) int { return a.order - b.order })
 	for _, l := range left {
 		s.subject = cmp.Or(l.subject(), l.name.name)
-		if l.atAny("CREATE TABLE", "CREATE OR REPLACE TABLE") {
+		if l.atAny("CREATE TABLE", "CREATE OR REPLACE TABLE") && s.byName[l.created()] == nil {
 			s.warn(Incomplete, l.here().errorf("table %s is left out: it takes columns from %s, which no file defines", s.subject, l.name))
 			continue
 		}

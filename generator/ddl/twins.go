@@ -99,12 +99,25 @@ var (
 	cleanUpName   = regexp.MustCompile(`(?i)clean|undo|down|rollback|uninstall|drop_?all`)
 )
 
+// isLooseScript reports whether a file was found in a folder, and is no step of a
+// numbered series. Nothing says that such a script was ever run.
+func (s *schema) isLooseScript(path string) bool {
+	name := filepath.Base(path)
+	return s.found[path] && (!migrationName.MatchString(name) || cleanUpName.MatchString(name))
+}
+
+// warnOfLooseChange tells of a change that such a script makes to another file's table.
+func (s *schema) warnOfLooseChange(at place, t *table, change string) {
+	if at.file != t.at.file && s.isLooseScript(at.file) {
+		s.warnf(at, "this statement %s of table %s, which %s defines; if it was never run, take the script out of the folder", change, t, t.at)
+	}
+}
+
 // undoCleanUps brings back the tables that a folder's script for uninstalling has
 // dropped. Only a step of a numbered series is taken to drop another file's table for good.
 func (s *schema) undoCleanUps() {
 	s.dropped = slices.DeleteFunc(s.dropped, func(d drop) bool {
-		name := filepath.Base(d.at.file)
-		if !s.found[d.at.file] || migrationName.MatchString(name) && !cleanUpName.MatchString(name) {
+		if !s.isLooseScript(d.at.file) {
 			return false
 		}
 		if again := s.byName[d.table.names()[0]]; again != nil {

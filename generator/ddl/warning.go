@@ -27,6 +27,8 @@ const (
 	Incomplete
 	// DefinedTwice is a definition that gave way to another.
 	DefinedTwice
+	// ByWords is a member that is out of the columns of DDS, and was read by the order of its words.
+	ByWords
 	// Remark loses no table.
 	Remark
 	// LabelNotUTF8 is a file whose labels need Reader.Encoding.

@@ -33,7 +33,8 @@ var ddlHeadings = map[ddl.Reason]heading{
 	ddl.NotUTF8:      {noun: "member", text: "left out for not being UTF-8; --encoding names another, such as windows-1252"},
 	ddl.Incomplete:   {noun: "table", text: "left out for taking columns from a missing file, or from a query"},
 	ddl.DefinedTwice: {noun: "definition", text: "passed over for another of the same table"},
-	ddl.Remark:       {noun: "remark", text: "on keys and statements that were not taken"},
+	ddl.ByWords:      {noun: "member", text: "read by words, for being out of the columns of DDS"},
+	ddl.Remark:       {noun: "remark", text: "on keys, labels and statements"},
 	ddl.LabelNotUTF8: {noun: "member", text: "read without the labels that are not UTF-8; --encoding keeps them", quiet: true},
 }
 
