@@ -56,8 +56,10 @@ type table struct {
 	Target, ChangeTable string
 	// Timestamp, EntryType and Sequence are what the change table, if it was seen, has in place of the group's.
 	Timestamp, EntryType, Sequence string
-	Renamed                        []rename
-	Excluded                       []exclusion
+	// AuditNumber and AuditMember are its columns for the record number and the member.
+	AuditNumber, AuditMember string
+	Renamed                  []rename
+	Excluded                 []exclusion
 	// RecordNumber and MemberColumn are the MySQL columns for them, if the table needs those.
 	RecordNumber, MemberColumn string
 	// LeftOut says why the entry is commented out.
@@ -108,7 +110,11 @@ func newDraft(o Options, in input) *draft {
 		if o.Capture != "journal" && o.Capture != "scan" {
 			t.ChangeTable = changeTables.claim(t.Name, t.Library)
 		}
-		if t.ChangeTable == "" && o.Capture == "liveaudit" {
+		if o.Capture != "liveaudit" {
+			continue
+		}
+		t.renameAuditColumns(o.NoSequence)
+		if t.ChangeTable == "" {
 			t.uncaptured = !d.adoptChangeTable(t, source) && o.Source != nil
 		}
 	}

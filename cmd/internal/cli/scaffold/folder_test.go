@@ -118,3 +118,16 @@ func TestMembersAndViews(t *testing.T) {
 		}
 	}
 }
+
+func TestAColumnWithAnAuditNameIsReplicated(t *testing.T) {
+	dir, r := initFolder(t, Options{}, map[string]string{"log.sql": "create table log (aud_ts date, aud_enttyp int, aud_seq int, aud_seq_2 int, aud_rrn char(3))"})
+	cfg, err := config.Load(filepath.Join(dir, configFile))
+	must(t, err)
+	if r.Tables != 1 || len(r.Warnings) > 0 {
+		t.Fatalf("%d tables: %q", r.Tables, r.Warnings)
+	}
+	c := cfg.Groups[0].Tables[0].Capture
+	if got := strings.Join([]string{c.Timestamp, c.EntryType, c.Sequence, c.RecordNumber}, " "); got != "AUD_TS_2 AUD_ENTTYP_2 AUD_SEQ_3 AUD_RRN_2" {
+		t.Errorf("the audit columns are %s", got)
+	}
+}

@@ -156,10 +156,10 @@ func (d *draft) adoptChangeTable(t *table, source *catalog.Source) bool {
 		}
 		return otherwise
 	}
-	if change.Column("AUD_TS") == nil {
+	if change.Column("AUD_TS") == nil || t.Timestamp != "" {
 		t.Timestamp = find("AUD_TS", "", func(c catalog.Column) bool { return c.Type == catalog.Timestamp })
 	}
-	if change.Column("AUD_ENTTYP") == nil {
+	if change.Column("AUD_ENTTYP") == nil || t.EntryType != "" {
 		t.EntryType = find("AUD_ENTTYP", "", func(c catalog.Column) bool {
 			return (c.Type == catalog.Char || c.Type == catalog.VarChar) && c.Length == 2
 		})

@@ -65,6 +65,21 @@ func (t *table) renameClashes(site string) {
 	}
 }
 
+// renameAuditColumns moves the change table's own columns out of the way of source columns of their names.
+func (t *table) renameAuditColumns(noSequence bool) {
+	other := func(usual string) string {
+		if t.Column(usual) == nil {
+			return ""
+		}
+		return strings.ToUpper(t.freeColumn(strings.ToLower(usual), ""))
+	}
+	t.Timestamp, t.EntryType = other("AUD_TS"), other("AUD_ENTTYP")
+	t.AuditNumber, t.AuditMember = other("AUD_RRN"), other("AUD_MEMBER")
+	if !noSequence {
+		t.Sequence = other("AUD_SEQ")
+	}
+}
+
 // freeColumn gives a name for a MySQL column that the source does not have.
 func (t *table) freeColumn(wanted, site string) string {
 	taken := names{strings.ToLower(site): true}
