@@ -3,5 +3,6 @@
 // equal to the source and the change tables end empty.
 //
 // Each folder of fixtures/property is a project whose tables all have the same columns.
+// So is fixtures/records, for files without a key, members and scans.
 // Run more histories, or one again, with -seeds N and -seed N.
 package property

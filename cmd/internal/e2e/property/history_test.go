@@ -55,7 +55,11 @@ func (h *history) statement() string {
 	return "TRUNCATE TABLE " + table
 }
 
-func isDuplicateKey(err error) bool {
+func isDuplicateKey(err error) bool { return hasState(err, "23505") }
+
+func isLocked(err error) bool { return hasState(err, "57033") }
+
+func hasState(err error, state string) bool {
 	var e interface{ SQLState() string }
-	return errors.As(err, &e) && e.SQLState() == "23505"
+	return errors.As(err, &e) && e.SQLState() == state
 }

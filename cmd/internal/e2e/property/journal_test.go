@@ -30,6 +30,7 @@ type busySite struct {
 
 func makeBusy(w *world, deletes bool) {
 	s := &busySite{world: w, savepoints: map[string]int{}, attached: 1, deletes: deletes}
+	w.abandon = func() { clear(s.savepoints) }
 	w.write, w.settle = s.write, func() {
 		for _, job := range busyJobs {
 			if _, open := s.savepoints[job]; open {
@@ -86,7 +87,7 @@ func (s *busySite) write(statement string) error {
 	}
 	s.note("%s:", job)
 	_, err := s.Site.Job(job).Exec(s.T.Context(), statement)
-	if e := (interface{ SQLState() string })(nil); errors.As(err, &e) && e.SQLState() == "57033" {
+	if isLocked(err) {
 		return errLocked
 	}
 	return err

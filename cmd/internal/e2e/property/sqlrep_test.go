@@ -22,6 +22,7 @@ func inTransactions(w *world) {
 			w.T.Errorf("%s: %v", statement, err)
 		}
 	}
+	w.abandon = func() { open = false }
 	w.settle = func() {
 		if open {
 			run([]string{"COMMIT", "COMMIT", "ROLLBACK"}[w.IntN(3)])

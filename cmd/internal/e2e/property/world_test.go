@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -29,9 +30,15 @@ type world struct {
 	clock time.Time
 	// batch is the batch size, or zero for a random one at each command.
 	batch int
+	// settings holds further lines of deploy.yaml.
+	settings string
+	// act makes one change at the site.
+	act func()
 	// write runs an application's statement, and settle lets capture catch up with all of them.
 	write  func(statement string) error
 	settle func()
+	// abandon forgets the open transactions, which an IPL has rolled back.
+	abandon func()
 	// diary is shown if the history fails.
 	diary bytes.Buffer
 }
@@ -48,8 +55,9 @@ func someWorlds(t *testing.T, p rig.Project, tables []string, n int, property fu
 
 func worldsOn(t *testing.T, db *rig.Database, p rig.Project, tables []string, n int, property func(*world)) {
 	rig.Must(t, db.CreateOwnTables(t.Context(), p.Dir))
+	group := p.Jobs.Groups[0].Name
 	blank := rig.New(t, p, db)
-	template := blank.AddSite("0", "store")
+	template := blank.AddSite("0", group)
 	blank.App(0, "setup")
 	first, last := 1, n
 	if *onlySeed != 0 {
@@ -62,13 +70,15 @@ func worldsOn(t *testing.T, db *rig.Database, p rig.Project, tables []string, n 
 			w.tables = []string{tables[seed%len(tables)], tables[w.IntN(len(tables))]}
 			clone, err := template.Clone(w.Path("site.db"))
 			w.Must(err)
-			w.Adopt(fmt.Sprint(seed), "store", clone)
+			w.Adopt(fmt.Sprint(seed), group, clone)
 			defer w.close()
 			w.write = func(statement string) error {
 				_, err := w.Site.Exec(t.Context(), statement)
 				return err
 			}
+			w.act = w.writeOne
 			w.settle = func() {}
+			w.abandon = func() {}
 			property(w)
 		})
 	}
@@ -91,22 +101,32 @@ func (w *world) note(format string, args ...any) { fmt.Fprintf(&w.diary, format+
 func (w *world) change(n int) {
 	for range w.IntN(n + 1) {
 		w.clock = w.clock.Add([]time.Duration{time.Second, time.Second, time.Second, 0, 0, -3 * time.Second}[w.IntN(6)])
-		statement := w.statement()
-		err := errors.Join(w.Site.FreezeClock(w.T.Context(), w.clock), w.write(statement))
-		if err == nil {
-			w.note("%s %s", w.clock.Format(time.TimeOnly), statement)
-		} else if !isDuplicateKey(err) {
-			w.T.Errorf("%s: %v", statement, err)
-		}
+		w.act()
+	}
+}
+
+func (w *world) writeOne() { w.writeNow(w.statement()) }
+
+// writeNow runs an application's statement at the time of the world's clock.
+func (w *world) writeNow(statement string) {
+	err := errors.Join(w.Site.FreezeClock(w.T.Context(), w.clock), w.write(statement))
+	if err == nil {
+		w.note("%s %s", w.clock.Format(time.TimeOnly), statement)
+	} else if !isDuplicateKey(err) {
+		w.T.Errorf("%s: %v", statement, err)
 	}
 }
 
 // command runs the deployment afresh, with a random batch size.
 func (w *world) command(ctx context.Context, args ...string) int {
+	return w.noted(w.start(ctx, args...))
+}
+
+func (w *world) start(ctx context.Context, args ...string) *rig.Process {
 	rows := cmp.Or(w.batch, []int{1, 2, 3, 5, 8, 1000}[w.IntN(6)])
-	w.Settings = fmt.Sprintf("batch_rows: %d\npair_wait: 0s", rows)
+	w.Settings = fmt.Sprintf("batch_rows: %d\npair_wait: 0s\n%s", rows, w.settings)
 	w.note("-- %s, in batches of %d", strings.Join(args, " "), rows)
-	return w.noted(w.StartArgs(ctx, args...))
+	return w.StartArgs(ctx, args...)
 }
 
 // noted waits for a command, puts its output in the diary, and gives its exit status.
@@ -128,11 +148,16 @@ var errDead = errors.New("the process is dead")
 // runAndDie runs the deployment while the source goes on changing between its
 // statements, and ends it before or after one of them. Whatever it has not
 // committed by then is lost, as in a crash.
-func (w *world) runAndDie() {
+func (w *world) runAndDie() { w.disturb(25+w.IntN(80), "run", "--once") }
+
+// disturb is runAndDie for any command. Its life is counted in starts and ends of statements at the site.
+func (w *world) disturb(life int, args ...string) {
 	ctx, cancel := context.WithCancel(w.T.Context())
 	defer cancel()
-	life := 25 + w.IntN(80)
+	var sessions sync.Mutex
 	sim.SetHook(w.Site.Path, func(_ context.Context, statement string, done bool) error {
+		sessions.Lock()
+		defer sessions.Unlock()
 		if life--; life < 0 {
 			cancel()
 			return errDead
@@ -147,7 +172,7 @@ func (w *world) runAndDie() {
 		return nil
 	})
 	defer sim.SetHook(w.Site.Path, nil)
-	w.command(ctx, "run", "--once")
+	w.command(ctx, args...)
 }
 
 // converge lets everything come to rest, and asks the oracle.
