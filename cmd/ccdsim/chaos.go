@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -27,7 +28,8 @@ func chaosCommand() *cli.Command {
 		UsageText: "ccdsim chaos [--project DIR] [--app FILE] [--changes N] [--faults N] [--seed N] [options]",
 		Description: `Two processes of a deployment work on the same simulated sites and a private
 MySQL, and all of them are made to fail. Without --project, run it in ccdgen's
-checkout: it takes the retail example. See docs/guarantees.md.
+checkout: it takes the retail example, and then a smaller project of files
+without a key, members and scans. See docs/guarantees.md.
 
 Example:
    ccdsim chaos --project . --stores 3 --changes 20000 --faults 50`,
@@ -58,31 +60,69 @@ func runChaos(c *cli.Context) error {
 	}
 	ctx, stop := signal.NotifyContext(c.Context, os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	if o.App == "" {
-		dir, err := os.MkdirTemp("", "ccdsim-chaos")
-		if err != nil {
-			return err
-		}
-		defer func() { _ = os.RemoveAll(dir) }()
-		program := "./cmd/retail"
-		if c.IsSet("project") {
-			program = "."
-		}
-		o.App = filepath.Join(dir, "app")
-		build := exec.CommandContext(ctx, "go", "build", "-o", o.App, program)
-		build.Dir = o.Project
-		if out, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("go build %s: %w\n%s", program, err, out)
-		}
+	dir, err := os.MkdirTemp("", "ccdsim-chaos")
+	if err != nil {
+		return err
 	}
-	report, err := chaos.Run(ctx, o)
+	defer func() { _ = os.RemoveAll(dir) }()
+	if c.IsSet("project") {
+		err = buildAndRun(ctx, o, o.Project, dir)
+	} else {
+		err = runExamples(ctx, o, dir)
+	}
 	if err != nil && ctx.Err() != nil {
 		return errors.New("the chaos run was interrupted")
 	} else if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(o.Out, "\n%v\n\nOK: after every round MySQL equalled the sources and the change tables were empty\n", report)
+	_, err = fmt.Fprintln(o.Out, "OK: after every round MySQL equalled the sources and the change tables were empty")
 	return err
+}
+
+// runExamples runs the retail example. It then runs the project that has what the example
+// lacks, with a tenth of the stores and changes, and a quarter of the faults and the rate.
+func runExamples(ctx context.Context, o chaos.Options, dir string) error {
+	const fixtures = "cmd/internal/e2e/fixtures"
+	if err := goIn(ctx, fixtures, "run", "./generate"); err != nil {
+		return err
+	}
+	if err := buildAndRun(ctx, o, "cmd/retail", dir); err != nil {
+		return err
+	}
+	o.Project = filepath.Join(fixtures, "records")
+	o.App, o.Judge, o.MySQLScript, o.Prepare = "", nil, "", nil
+	o.Stores, o.Changes = max(1, o.Stores/10), max(1, o.Changes/10)
+	o.Faults, o.Rate = max(1, o.Faults/4), max(1, o.Rate/4)
+	if o.Logs != "" {
+		o.Logs = filepath.Join(o.Logs, "records")
+	}
+	_, _ = fmt.Fprintln(o.Out, "Files without a key, members and scans")
+	return buildAndRun(ctx, o, o.Project, dir)
+}
+
+// buildAndRun builds the program of the folder source into dir, unless the options name one, and prints the report of its run.
+func buildAndRun(ctx context.Context, o chaos.Options, source, dir string) error {
+	if o.App == "" {
+		o.App = filepath.Join(dir, "app")
+		if err := goIn(ctx, source, "build", "-o", o.App, "."); err != nil {
+			return err
+		}
+	}
+	report, err := chaos.Run(ctx, o)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(o.Out, "\n%v\n\n", report)
+	return err
+}
+
+func goIn(ctx context.Context, dir string, args ...string) error {
+	command := exec.CommandContext(ctx, "go", args...)
+	command.Dir = dir
+	if out, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("go %s in %s: %w\n%s", args[0], dir, err, out)
+	}
+	return nil
 }
 
 func chaosOptions(c *cli.Context) (o chaos.Options, err error) {

@@ -200,6 +200,10 @@ func (p *replica) failure(err error) error {
 
 // appCommand writes a deploy file of that name, and gives the command that uses it.
 func (r *run) appCommand(name, dsn, settings string, log *os.File, args ...string) (*exec.Cmd, error) {
+	if r.hasUncapturedChanges() {
+		// A member that is removed may hold most of a table, and nobody is there to approve.
+		settings += "max_delete_share: 1\n"
+	}
 	deploy := "target: ${MYSQL_DSN}\n" + settings + "sites:\n"
 	for _, s := range r.sites {
 		deploy += fmt.Sprintf("  - {id: %q, group: %q, source: %q}\n", s.ID, s.Group, s.operator.Source())

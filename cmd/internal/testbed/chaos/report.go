@@ -2,11 +2,14 @@ package chaos
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
+	"github.com/ccdgen/ccdgen/generator/config"
 )
 
 // Fault is a kind of fault. One is counted when it meets something, not when it is set up.
@@ -33,6 +36,12 @@ const (
 	refreshed
 	reorganized
 	ReceiverChanged
+	fileReorganized
+	fileReorganizedLive
+	memberAdded
+	memberRenamed
+	memberCleared
+	memberRemoved
 	faultKinds
 )
 
@@ -59,8 +68,17 @@ func (f Fault) String() string {
 		refreshed:             "refresh of a table with rows",
 		reorganized:           "reorganize of a change table with rows",
 		ReceiverChanged:       "journal receiver changed, or its sequence reset",
+		fileReorganized:       "reorganize of a file by record number, with rows",
+		fileReorganizedLive:   "the same with ALWCANCEL(*YES)",
+		memberAdded:           "member added",
+		memberRenamed:         "member with rows renamed",
+		memberCleared:         "member with rows cleared",
+		memberRemoved:         "member with rows removed",
 	}[f]
 }
+
+// MovesRecords reports whether only a table by record number or by member can have the fault.
+func (f Fault) MovesRecords() bool { return slices.Contains(fileChores, f) }
 
 // Counts holds a number for each Fault.
 type Counts [faultKinds]int
@@ -93,8 +111,29 @@ type Report struct {
 	Queued int
 	// Rows counts the source rows that the last round compared.
 	Rows int
+	// Numbered, ByMember and Scanned count those of them that are replicated so. A row can be in each.
+	Numbered, ByMember, Scanned int
 	// Draining is the part of Elapsed from the end of faults to the end of replication.
 	Elapsed, Draining time.Duration
+}
+
+// countRows puts the rows of a verdict into the report.
+func (r *run) countRows(verdict *oracle.Report, report *Report) {
+	report.Rows, report.Numbered, report.ByMember, report.Scanned = 0, 0, 0, 0
+	for _, judged := range verdict.Tables {
+		group := r.sites[slices.IndexFunc(r.sites, func(s *liveSite) bool { return s.Group == judged.Group })].group
+		t := group.Tables[slices.IndexFunc(group.Tables, func(t config.Table) bool { return t.Name == judged.Source && t.Target == judged.Target })]
+		report.Rows += judged.Rows
+		if t.RecordNumber != "" {
+			report.Numbered += judged.Rows
+		}
+		if isByMember(t) {
+			report.ByMember += judged.Rows
+		}
+		if isScanned(t) {
+			report.Scanned += judged.Rows
+		}
+	}
 }
 
 // changeRows is the least number of change rows that the changes made.
@@ -113,13 +152,21 @@ func (r *Report) Applied() float64 {
 func (r *Report) String() string {
 	var b strings.Builder
 	for f, n := range r.Faults {
-		fmt.Fprintf(&b, "%9d  %v\n", n, Fault(f))
+		if n > 0 || !Fault(f).MovesRecords() {
+			fmt.Fprintf(&b, "%9d  %v\n", n, Fault(f))
+		}
 	}
 	fmt.Fprintf(&b, "%9d  faults in all\n%9d  changes: %v\n", r.Faults.Total(), r.Changes.Total(), r.Changes)
 	if share := r.Applied(); share >= 0 {
 		fmt.Fprintf(&b, "%7.1f %%  of them applied and pruned before the faults stopped\n", 100*share)
 	}
+	if r.Changes.Twins > 0 {
+		fmt.Fprintf(&b, "%9d  of the inserts were duplicates of a row of a table without a key\n", r.Changes.Twins)
+	}
 	fmt.Fprintf(&b, "%9d  rows compared at the end\n", r.Rows)
+	if r.Numbered+r.ByMember+r.Scanned > 0 {
+		fmt.Fprintf(&b, "%9d  of them by record number\n%9d  of them by member\n%9d  of them by scan\n", r.Numbered, r.ByMember, r.Scanned)
+	}
 	fmt.Fprintf(&b, "%7.0f s  in all, %.0f s of them to catch up after faults", r.Elapsed.Seconds(), r.Draining.Seconds())
 	return b.String()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
+	"github.com/ccdgen/ccdgen/generator/config"
 )
 
 const (
@@ -21,6 +22,9 @@ const (
 // hasUpkeep says whether a round has refreshes and reorganizes. They start
 // reconciles, which would repair a loss unseen, so every other round has none.
 func hasUpkeep(round int) bool { return round%2 == 0 }
+
+// hasChores says whether a round reorganizes files and changes their members. Those start reconciles too.
+func (r *run) hasChores(round int) bool { return hasUpkeep(round) || r.Rounds == 1 }
 
 // round is a storm, the calm in which the same processes catch up, and the verdict.
 func (r *run) round(ctx context.Context, n int, report *Report) error {
@@ -37,28 +41,30 @@ func (r *run) round(ctx context.Context, n int, report *Report) error {
 	}
 	drained := time.Since(calm)
 
-	var sites []oracle.Site
-	for _, s := range r.sites {
-		sites = append(sites, s.Site)
-	}
-	verdict, err := r.Judge.Compare(ctx, r.target, sites...)
+	verdict, err := r.compare(ctx)
 	if err != nil {
 		return err
 	}
 	if err := verdict.Err(); err != nil {
 		return err
 	}
-	report.Changes, report.Rows = r.changes(), 0
+	report.Changes = r.changes()
 	report.Queued, report.Draining = report.Queued+queued, report.Draining+drained
 	if slices.ContainsFunc(r.sites, func(s *liveSite) bool { return len(s.queues) < len(s.group.Tables) }) {
 		report.Queued = -1
 	}
-	for _, t := range verdict.Tables {
-		report.Rows += t.Rows
-	}
+	r.countRows(verdict, report)
 	r.sayf("Round %d: %d changes and %d faults so far; %d change rows were left and took %.0f s; all %d rows are equal",
 		n, report.Changes.Total(), r.faults.snapshot().Total(), queued, drained.Seconds(), report.Rows)
 	return nil
+}
+
+func (r *run) compare(ctx context.Context) (*oracle.Report, error) {
+	var sites []oracle.Site
+	for _, s := range r.sites {
+		sites = append(sites, s.Site)
+	}
+	return r.Judge.Compare(ctx, r.target, sites...)
 }
 
 // storm runs the workload and the faults until the round has had its share of both.
@@ -67,7 +73,7 @@ func (r *run) storm(ctx context.Context, round int) error {
 	raging, stop := context.WithCancel(failed)
 	defer stop()
 	for _, s := range r.sites {
-		group.Go(func() error { return s.trade(raging, hasUpkeep(round)) })
+		group.Go(func() error { return s.trade(raging, hasUpkeep(round), r.hasChores(round)) })
 	}
 	for _, p := range r.replicas {
 		group.Go(func() error { return p.harass(raging) })
@@ -152,6 +158,9 @@ func (r *run) owed(faults Counts, round int) (owed []Fault) {
 		case reorganized:
 			due = hasUpkeep(round) && pruned
 		}
+		if slices.Contains(fileChores, f) {
+			due = r.hasChores(round) && slices.ContainsFunc(r.sites, func(s *liveSite) bool { return len(s.filesFor(f)) > 0 })
+		}
 		if due && faults[f] == 0 {
 			owed = append(owed, f)
 		}
@@ -181,12 +190,51 @@ func (r *run) drain(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+	if r.hasUncapturedChanges() {
+		if err := r.awaitEqual(ctx); err != nil {
+			return err
+		}
+	}
 	for _, p := range r.replicas {
 		if err := p.stop(); err != nil {
 			return err
 		}
 	}
 	return r.command(ctx, "run", "--once")
+}
+
+// hasUncapturedChanges reports whether a table can change with no row in any queue.
+func (r *run) hasUncapturedChanges() bool {
+	return slices.ContainsFunc(r.sites, func(s *liveSite) bool {
+		return len(s.files) > 0 || slices.ContainsFunc(s.group.Tables, isScanned)
+	})
+}
+
+func isScanned(t config.Table) bool { return t.Capture.Kind == "scan" }
+
+// awaitEqual lets the processes find those changes. A new process would scan, and look at the catalog, whatever they had missed.
+func (r *run) awaitEqual(ctx context.Context) error {
+	for since := time.Now(); ; {
+		verdict, err := r.compare(ctx)
+		if err != nil || verdict.Err() == nil {
+			return err
+		}
+		if time.Since(since) > r.StallAfter {
+			return r.stalled(fmt.Errorf("with no fault for %v, MySQL still differs: %w", r.StallAfter, verdict.Err()))
+		}
+		if !pause(ctx, time.Second) {
+			return ctx.Err()
+		}
+		for _, p := range r.replicas {
+			// No queue has held the workload back, so there may be far more to do than tiny batches can.
+			if p.batchRows <= tinyBatch && time.Since(since) > tinyLife {
+				p.kill()
+			}
+			if err := p.keepRunning(); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // stalled adds what the processes last said.

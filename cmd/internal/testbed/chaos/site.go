@@ -42,7 +42,10 @@ type liveSite struct {
 	queues, audited []string
 	// journals names those that the site is read from.
 	journals []string
-	weight   int
+	// files are the tables whose records can move, and chores is the place in the rota of fileChores.
+	files  []file
+	chores int
+	weight int
 	// burst is the mean number of changes in a tick, and room the most change rows that may be queued.
 	burst, room int
 
@@ -99,7 +102,7 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 	}
 	s := &liveSite{
 		Site:  oracle.Site{ID: id, Group: schema.Group.Name, DB: db},
-		group: schema.Group, operator: operator, draws: r.draws(), faults: &r.faults, weight: weight,
+		group: schema.Group, operator: operator, draws: r.draws(), faults: &r.faults, weight: weight, chores: len(r.sites),
 	}
 	r.sites = append(r.sites, s)
 	for _, t := range s.group.Tables {
@@ -113,6 +116,9 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 		}
 		if t.Capture.Kind == "liveaudit" {
 			s.audited = append(s.audited, qualify(t.Library, t.Name))
+		}
+		if err := s.addFile(ctx, t, schema.Source.Table(t.Library, t.Name)); err != nil {
+			return err
 		}
 	}
 	if s.workload, err = workload.New(ctx, operator, schema, s.draws.Uint64()); err != nil {
@@ -144,12 +150,12 @@ func (s *liveSite) count(ctx context.Context, tables ...string) (total int, err 
 }
 
 // trade changes the site, and has it fail now and then, until the storm ends. It leaves the site healthy.
-func (s *liveSite) trade(storm context.Context, upkeep bool) error {
+func (s *liveSite) trade(storm context.Context, upkeep, chores bool) error {
 	// A commit that is cancelled may or may not happen, and the workload has to know.
 	ctx := context.WithoutCancel(storm)
 	s.traded.Store(time.Now().UnixNano())
 	for storm.Err() == nil {
-		if err := s.spell(ctx, storm, upkeep); err != nil {
+		if err := s.spell(ctx, storm, upkeep, chores); err != nil {
 			return fmt.Errorf("site %s: %w", s.ID, err)
 		}
 	}
@@ -157,9 +163,14 @@ func (s *liveSite) trade(storm context.Context, upkeep bool) error {
 }
 
 // spell is a healthy while and then one fault, with the workload going on through both.
-func (s *liveSite) spell(ctx, storm context.Context, upkeep bool) error {
+func (s *liveSite) spell(ctx, storm context.Context, upkeep, chores bool) error {
 	if err := s.work(ctx, storm, between(s.draws, 0, 6*time.Second)); err != nil || storm.Err() != nil {
 		return err
+	}
+	if chores {
+		if err := s.moveRecords(ctx); err != nil {
+			return err
+		}
 	}
 	kinds := []Fault{siteDown, siteHung, failedBefore, failedAfter, halfDeleted, clockChanged}
 	if upkeep {

@@ -64,6 +64,8 @@ func Load(configPath, group string) (Schema, error) {
 // change, though it is captured as two images.
 type Counts struct {
 	Inserts, Updates, KeyUpdates, Deletes int
+	// Twins counts those of the inserts that copy a row of a table without a key.
+	Twins int
 }
 
 // Total is the number of changes.
@@ -71,7 +73,7 @@ func (c Counts) Total() int { return c.Inserts + c.Updates + c.KeyUpdates + c.De
 
 // Plus adds two counts.
 func (c Counts) Plus(d Counts) Counts {
-	return Counts{c.Inserts + d.Inserts, c.Updates + d.Updates, c.KeyUpdates + d.KeyUpdates, c.Deletes + d.Deletes}
+	return Counts{c.Inserts + d.Inserts, c.Updates + d.Updates, c.KeyUpdates + d.KeyUpdates, c.Deletes + d.Deletes, c.Twins + d.Twins}
 }
 
 // String gives the counts in words.
@@ -198,6 +200,9 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 			}
 			for range c.rows() {
 				counts.add(c.operation)
+			}
+			if c.operation == insert && c.old != nil {
+				counts.Twins++
 			}
 		}
 		return nil
