@@ -45,6 +45,9 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 	if err := t.stopAlone(ctx, b.Stopped...); err != nil {
 		return rows, err
 	}
+	if err := t.noticeRenames(ctx, b); err != nil {
+		return rows, err
+	}
 	size = rows
 	if b.Order.InOrder() && b.Next == nil {
 		// An entry is one row or two.

@@ -19,6 +19,8 @@ type Job struct {
 	NextChunk func(ctx context.Context, w *Work, rows int) (Order, []Entry, error)
 	// ReadNumberings, if not nil, gives an item for each table. It is zero unless the table's key says where a record is.
 	ReadNumberings func(ctx context.Context, src Source, tables []*Table) ([]Numbering, error)
+	// ReadMembers, if not nil, names all members of a table's file, also those that are not replicated.
+	ReadMembers func(ctx context.Context, src Source, table *Table) ([]string, error)
 	// HasTables is true if the site's tables can be read, so that a new mapping can start a reconcile.
 	HasTables bool
 	// Guard, if not nil, watches for another consumer of the change tables.

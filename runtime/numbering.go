@@ -3,6 +3,7 @@ package ccd
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,6 +22,8 @@ type numberingWatch struct {
 	// seen has an item for each of Spec.Tables.
 	seen []Numbering
 	next time.Time
+	// members holds the names of a table's members, if they have been read since.
+	members map[*Table][]string
 }
 
 const (
@@ -98,7 +101,7 @@ func (t *turn) lookAtAll(ctx context.Context) error {
 		return err
 	}
 	rest := time.Since(started) * lookShare * time.Duration(max(1, len(t.Siblings)))
-	t.watch = numberingWatch{seen: seen, next: started.Add(min(max(rest, lookEvery), t.Policy.InspectEvery))}
+	t.watch = numberingWatch{seen: seen, members: map[*Table][]string{}, next: started.Add(min(max(rest, lookEvery), t.Policy.InspectEvery))}
 	return nil
 }
 
@@ -122,4 +125,54 @@ func (t *turn) refuseIfMoved(ctx context.Context, table *Table) error {
 		return &Problem{Class: Stale, What: "the table's records have moved since its reconcile began"}
 	}
 	return err
+}
+
+// noticeRenames reconciles a table if a change names a member that the file lacked at the last look.
+// That member may have been renamed and given its name back, which leaves the numbering as it was.
+func (t *turn) noticeRenames(ctx context.Context, b *Batch) error {
+	// A log tells of renames itself.
+	if t.ReadMembers == nil || !t.watches() || b.Order == Logged {
+		return nil
+	}
+	for i, table := range t.Spec.Tables {
+		named := membersNamed(b.Entries, i, table.Source.Position(MemberName))
+		isUnknown := func(name string) bool { return !slices.Contains(t.watch.members[table], name) }
+		if !slices.ContainsFunc(named, isUnknown) {
+			continue
+		}
+		present, err := t.ReadMembers(ctx, t.src, table)
+		if err != nil {
+			return err
+		}
+		t.watch.members[table] = present
+		// It may still have the other name now, and its own again by the next look.
+		moved, err := t.hasMoved(ctx, table)
+		if err != nil {
+			return err
+		}
+		if moved || slices.ContainsFunc(named, isUnknown) {
+			t.progress.Table(table.Name).Reconcile(Renumbered)
+			t.unsaved = true
+			t.warn(t.historyWarning(Renumbered))
+		}
+	}
+	return nil
+}
+
+// membersNamed lists the members that a table's entries are of. at is their place in an image, or -1.
+func membersNamed(entries []Entry, table, at int) (names []string) {
+	for i := 0; at >= 0 && i < len(entries); i++ {
+		image := entries[i].After
+		if image == nil {
+			image = entries[i].Before
+		}
+		if entries[i].Table != table || entries[i].Op == Unknown || image == nil {
+			continue
+		}
+		name := strings.TrimRight(image[at].Text, " ")
+		if name != "" && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -63,6 +63,11 @@ func (c *Capture) Open(tables []*ccd.Table, lacks []string) ccd.Feed {
 	return set{c}.Open(tables, lacks)
 }
 
+// MissesReorganizes says that a reorganize or a clear leaves no row in the change table.
+func (*Capture) MissesReorganizes() {}
+
+func (set) MissesReorganizes() {}
+
 // beforeAt gives the place in an image of each of Before.
 func (c *Capture) beforeAt(t *ccd.Table) (places []int) {
 	for i, column := range t.Source.Columns {

@@ -15,6 +15,7 @@ import (
 
 var (
 	membersSQL = ccd.SQL(files, "sql/members.sql")
+	lastIPLSQL = ccd.SQL(files, "sql/last_ipl.sql")
 	kindSQL    = ccd.SQL(files, "sql/kind.sql")
 )
 
@@ -109,6 +110,39 @@ func ReadNumberings(ctx context.Context, src ccd.Source, tables []*ccd.Table) ([
 		}
 	}
 	return numberings, nil
+}
+
+// ReadNumberingsSinceIPL is ReadNumberings for a feed that tells of no reorganize or clear.
+// An IPL wipes out the counts of those that came before it, so it is itself a renumbering.
+func ReadNumberingsSinceIPL(ctx context.Context, src ccd.Source, tables []*ccd.Table) ([]ccd.Numbering, error) {
+	numberings, err := ReadNumberings(ctx, src, tables)
+	if err != nil {
+		return nil, err
+	}
+	started, err := Row(ctx, src, lastIPLSQL, ccd.Args{})
+	if err != nil {
+		return nil, err
+	}
+	for i, n := range numberings {
+		if n != (ccd.Numbering{}) {
+			sum := fnv.New64a()
+			_, _ = fmt.Fprintln(sum, n.Digest, started[0].Text) // a hash takes anything
+			numberings[i].Digest = sum.Sum64()
+		}
+	}
+	return numberings, nil
+}
+
+// ReadMembers is for ccd.Job.
+func ReadMembers(ctx context.Context, src ccd.Source, t *ccd.Table) (names []string, err error) {
+	all, err := members(ctx, src, []ccd.SourceTable{t.Source})
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range all[0] {
+		names = append(names, m.name)
+	}
+	return names, nil
 }
 
 func numberingOf(t *ccd.SourceTable, all []member) (n ccd.Numbering) {

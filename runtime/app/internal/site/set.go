@@ -42,6 +42,10 @@ func (set *Set) NewSite(configured *deploy.Site) *Site {
 		if !s.SendsRecords() {
 			j.Guard = s.guard(spec)
 			j.ReadNumberings = ibmi.ReadNumberings
+			j.ReadMembers = ibmi.ReadMembers
+		}
+		if _, misses := spec.Capture.(interface{ MissesReorganizes() }); misses {
+			j.ReadNumberings = ibmi.ReadNumberingsSinceIPL
 		}
 		s.Jobs = append(s.Jobs, j)
 	}

@@ -151,7 +151,10 @@ func restart(m *Machine, _ parameters, now string) (Outcome, error) {
 	if _, err := m.exec("UPDATE sim_member SET clears = 0, copies = 0, reorganizes = 0"); err != nil {
 		return Outcome{}, err
 	}
-	return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.IPLs++ })
+	return Outcome{}, m.Configure(context.Background(), func(s *Settings) {
+		s.IPLs++
+		s.LastIPL = now
+	})
 }
 
 func changeJournal(m *Machine, p parameters, _ string) (Outcome, error) {

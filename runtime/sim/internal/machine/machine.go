@@ -67,6 +67,8 @@ type Settings struct {
 	Standby, DeleteReceivers []string `json:",omitempty"`
 	// IPLs counts the site's restarts. A connection does not outlast one.
 	IPLs int `json:",omitzero"`
+	// LastIPL is the time of the latest.
+	LastIPL string `json:",omitempty"`
 }
 
 // Faults are what a site does to its clients. They never touch the operator.

@@ -53,8 +53,7 @@ func (m *Machine) bind(ctx context.Context, s *Statement, now string, args []any
 		if err != nil {
 			return nil, err
 		}
-		// DISPLAY_JOURNAL is the only table function.
-		inputs, err := m.selectEntries(arguments{call.Function, given[0]})
+		inputs, err := m.inputsOf(arguments{call.Function, given[0]})
 		if err != nil {
 			return nil, err
 		}

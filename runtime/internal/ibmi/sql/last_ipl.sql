@@ -1,0 +1,6 @@
+-- When the machine was last started. The job SCPF runs from each IPL on.
+/* ccdgen last_ipl */
+SELECT CAST(MAX(J.JOB_ACTIVE_TIME) AS CHAR(32))
+FROM TABLE(QSYS2.ACTIVE_JOB_INFO(JOB_NAME_FILTER => 'SCPF', DETAILED_INFO => 'ALL')) AS J
+WHERE J.JOB_NAME = '000000/QSYS/SCPF'
+FOR READ ONLY WITH UR;
