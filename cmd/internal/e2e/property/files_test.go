@@ -136,9 +136,17 @@ func (s *rpgSite) keepUp(file string) {
 	case n < 92:
 		s.saveOrRestore(file)
 	default:
-		s.cl("PWRDWNSYS RESTART(*YES)")
-		s.abandon()
+		s.restart()
 	}
+	// A night's upkeep often ends with an IPL, which resets the catalog's counts of it.
+	if s.IntN(8) == 0 {
+		s.restart()
+	}
+}
+
+func (s *rpgSite) restart() {
+	s.cl("PWRDWNSYS RESTART(*YES)")
+	s.abandon()
 }
 
 // copyOver copies a member out, and back over itself or another.
@@ -177,8 +185,12 @@ func (s *rpgSite) changeMembers(file string) {
 	case has && len(members) > 1:
 		s.cl("RMVM APPLIB/%s %s", file, name)
 	case has:
-	case s.IntN(3) == 0:
-		s.cl("RNMM APPLIB/%s %s %s", file, pick(s.world, members...), name)
+	case s.IntN(2) == 0:
+		old := pick(s.world, members...)
+		if s.cl("RNMM APPLIB/%s %s %s", file, old, name) && s.IntN(2) == 0 {
+			s.writeNow(s.statementFor(file))
+			s.cl("RNMM APPLIB/%s %s %s", file, name, old)
+		}
 	default:
 		s.cl("ADDPFM APPLIB/%s %s", file, name)
 	}
