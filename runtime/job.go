@@ -37,6 +37,8 @@ type Job struct {
 	batchRows, chunkRows int
 	// nextChunkAt is when a throttled reconcile may go on.
 	nextChunkAt time.Time
+	// reconciledLast is the position in Spec.Tables of the table whose reconcile ended last.
+	reconciledLast int
 	// caughtUp is true if the last mini-cycle emptied the queue, and no reconcile is under way.
 	caughtUp bool
 	// skipNext lets the next row that stops the job be stored as a reject.
@@ -85,7 +87,7 @@ type Result struct {
 	// Backlog and Lag are as in Batch.
 	Backlog int64
 	Lag     time.Duration
-	// AsOf, if not zero, is when the scan began that this turn has ended. MySQL may lack later changes.
+	// AsOf, if not zero, is when a scan of several turns began. Even once that has ended, MySQL may lack later changes.
 	AsOf time.Time
 	// More is true if another turn has work to do, once After has passed.
 	More  bool
@@ -132,7 +134,7 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 	reconciling := err == nil && !t.Paused && t.reconciling() != nil
 	j.caughtUp = t.Backlog == 0 && !reconciling
 	if reconciling {
-		j.scan.walk = nil
+		j.scan.abandon()
 		err = t.attempt(ctx, &j.chunkRows, t.reconcileChunk)
 	}
 	if err == nil && !t.Paused && j.scans() && t.reconciling() == nil {

@@ -71,7 +71,7 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 		t.unsaved = t.unsaved || written
 		copied := part.Loaded || part.Walk != nil && part.Walk.Started
 		// A scan finds what has moved by itself, and no clear lets it past the guard against large deletes.
-		if !written || was == (Numbering{}) && !copied || t.scans() && part.Walk == nil {
+		if !written || was == (Numbering{}) && !copied || t.scans() && (part.Walk == nil || part.Walk.Reason == Scan) {
 			continue
 		}
 		why := Renumbered

@@ -126,7 +126,7 @@ func (t *TableProgress) Reconcile(why Reason) {
 	restarted := &Walk{Reason: why}
 	if t.Walk != nil {
 		restarted.Rate = t.Walk.Rate
-		restarted.Held = t.Walk.Held
+		restarted.Held = max(t.Walk.Held, t.Walk.Rows-t.Walk.Filtered)
 	}
 	// A clear stays the cause of its deletes, and a load stays a load.
 	if t.Walk != nil && why == Renumbered {

@@ -73,6 +73,9 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 	if rate > 0 {
 		t.nextChunkAt = started.Add(time.Duration(len(entries)) * time.Second / time.Duration(rate))
 	}
+	if w.Progress.Walk == nil || !w.Progress.Walk.Started {
+		t.reconciledLast = position
+	}
 	t.Walked += len(entries)
 	if t.reconciling() != nil {
 		t.again(0)

@@ -12,7 +12,12 @@ import (
 type scanState struct {
 	walk    *Walk
 	started time.Time
+	// once is true while a run only catches up, which takes one scan.
+	once bool
 }
+
+// abandon gives up any scan, so that the next turn begins one.
+func (s *scanState) abandon() { *s = scanState{once: s.once} }
 
 // scanSpan is how long a scan keeps the site's other jobs waiting.
 const scanSpan = time.Second
@@ -33,9 +38,10 @@ func (t *turn) scanOn(ctx context.Context) error {
 	}
 	began := time.Now()
 	walked := t.Walked
-	resumed := t.scan.walk != nil
+	resumed := t.scan.walk != nil || t.scan.once && !t.scan.started.IsZero()
 	if !resumed {
-		t.scan = scanState{walk: &Walk{Reason: Scan}, started: began}
+		t.scan.walk = &Walk{Reason: Scan}
+		t.scan.started = began
 	}
 	for t.scan.walk != nil && time.Since(began) < scanSpan {
 		if err := t.attempt(ctx, &t.chunkRows, t.scanChunk); err != nil {
@@ -44,6 +50,7 @@ func (t *turn) scanOn(ctx context.Context) error {
 	}
 	switch {
 	case t.scan.walk != nil:
+		t.AsOf = t.scan.started
 		t.Walked = max(1, t.Walked)
 		t.again(0)
 	case resumed:
@@ -60,7 +67,7 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 		return rows, err
 	}
 	if t.reconciling() != nil || t.progress.IsPaused() {
-		t.scan.walk = nil
+		t.scan.abandon()
 		t.again(0)
 		return 0, nil
 	}
@@ -68,7 +75,7 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 	// The cursor moves on only once the chunk is written.
 	walk := *t.scan.walk
 	w := t.work(table, table, nil)
-	w.Progress = &TableProgress{Name: table.Name, Walk: &walk}
+	w.Progress = &TableProgress{Name: table.Name, Walk: &walk, Waiting: w.Progress.Waiting}
 	order, entries, err := t.NextChunk(ctx, w, rows)
 	if Is(err, Held) {
 		return rows, t.holdScan(ctx, err)
@@ -88,7 +95,7 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 // holdScan stores a scan that the guard against large deletes has stopped, where approve finds it.
 func (t *turn) holdScan(ctx context.Context, why error) error {
 	t.progress.Table(t.Spec.Tables[0].Name).Walk = t.scan.walk
-	t.scan.walk = nil
+	t.scan.abandon()
 	if err := t.commit(ctx, nil); err != nil {
 		return err
 	}

@@ -199,6 +199,8 @@ func (p *Poller) throttledUntil(poll *Poll) time.Time {
 
 // CatchUp polls until every job has caught up or stopped, whatever the schedules and quiet hours.
 func (f *Fleet) CatchUp(ctx context.Context, stop <-chan struct{}) {
+	f.scanOnce(true)
+	defer f.scanOnce(false)
 	// A key may wait for a row that another job, even another site's, has yet to write.
 	for pollers := f.Pollers; len(pollers) > 0; {
 		var running sync.WaitGroup
@@ -214,6 +216,15 @@ func (f *Fleet) CatchUp(ctx context.Context, stop <-chan struct{}) {
 			}
 		}
 		pollers = again
+	}
+}
+
+// scanOnce says whether a job that scans is done after one scan. Otherwise it always has another to do.
+func (f *Fleet) scanOnce(once bool) {
+	for _, p := range f.Pollers {
+		for _, j := range p.Jobs {
+			j.scan = scanState{once: once}
+		}
 	}
 }
 

@@ -1,5 +1,7 @@
 package ccd
 
+import "slices"
+
 // Unnamed is the reason for the reconcile that stands for a change whose key the feed cannot read.
 const Unnamed Reason = "change with no key"
 
@@ -14,16 +16,23 @@ func (t *TableProgress) reconcileFor(why Reason) {
 	}
 }
 
-// reconciling gives a table that is being reconciled, or nil. Those that may never be done come last.
+// reconciling gives a table that is being reconciled, or nil. Those that may never be done come last, and take turns.
 func (t *turn) reconciling() (last *Table) {
-	for _, table := range t.Spec.Tables {
+	var waiting []int
+	for i, table := range t.Spec.Tables {
 		switch part := t.progress.Table(table.Name); {
 		case part.Walk == nil || part.Stopped != nil:
 		case part.Walk.Reason != Unnamed && (part.Walk.Reason != LoneImage || !t.Spec.stopsAlone(table.Name)):
 			return table
-		case last == nil || part.Walk.Started && !t.progress.Table(last.Name).Walk.Started:
+		case part.Walk.Started:
 			last = table
+		default:
+			waiting = append(waiting, i)
 		}
+	}
+	if last == nil && len(waiting) > 0 {
+		next, _ := slices.BinarySearch(waiting, t.reconciledLast+1)
+		last = t.Spec.Tables[waiting[next%len(waiting)]]
 	}
 	return last
 }

@@ -42,6 +42,10 @@ func (t *Table) Rules() string {
 	if t.ByMember() {
 		add("members", "", strings.Join(t.Members, " "))
 	}
+	if t.Scans() {
+		// A capture that takes over has none of the changes since the last scan.
+		add("capture", "", "scan")
+	}
 	add("hook", "", t.config.HookVersion)
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))

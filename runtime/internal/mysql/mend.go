@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -61,6 +62,11 @@ func driftRemedy(t *ccd.Table, live liveTable, shown alter.Shown) string {
 	}
 	if clauses == nil {
 		return otherwise
+	}
+	// The rows that are there would collide under another key, and setup can make its own table anew.
+	if t.Target.Create != nil && len(live.ForeignKeys) == 0 && !slices.ContainsFunc(live.Unique, sameColumns(t.Target.Unique[0])) {
+		aside := quote(fmt.Sprintf("%.60s_old", t.Target.Name))
+		return "Its key has changed, so set it aside and then run setup. In MySQL, run: RENAME TABLE " + quote(t.Target.Name) + " TO " + aside
 	}
 	advice := "Alter the table to suit this program"
 	if added && isMirror(t) {

@@ -87,7 +87,7 @@ func start(ctx context.Context, w *ccd.Work, target ccd.Copy) error {
 	state.Fresh = len(first) == 0
 	held, err := target.Rows(ctx, w)
 	// A reconcile that was cut short may have left rows under their old numbers and their new ones.
-	if state.Held > 0 && w.Table.Source.IsPlaced() {
+	if state.Held > 0 && rowsMayMove(w) {
 		held = min(held, state.Held)
 	}
 	state.Held = held
@@ -118,7 +118,7 @@ func (r Reconciler) guard(ctx context.Context, w *ccd.Work, target ccd.Copy) err
 		state.Filtered = 0
 		return nil
 	}
-	if w.Table.Source.IsPlaced() {
+	if rowsMayMove(w) {
 		// A row that has only moved to another number or member is not lost.
 		inMySQL = min(inMySQL, state.Held)
 	}
@@ -133,6 +133,11 @@ func (r Reconciler) guard(ctx context.Context, w *ccd.Work, target ccd.Copy) err
 		What:   fmt.Sprintf("the reconcile after a %s would delete at least %d of the site's %d rows", state.Reason, extra, before),
 		Remedy: fmt.Sprintf("If the source is right, run: approve --site %s --table %s", w.Site.ID, w.Table.Name),
 	}
+}
+
+// rowsMayMove reports whether a reconcile may find a table's rows under other numbers or members.
+func rowsMayMove(w *ccd.Work) bool {
+	return w.Table.Source.Has(ccd.RecordNumber) || w.Progress.Walk.Reason == ccd.Renumbered
 }
 
 // allows reports whether so many of a site's rows may be deleted without approval.

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // nextDifferences is nextRows for a scan: it gives only the entries that would change MySQL.
@@ -19,23 +20,65 @@ func (r Reconciler) nextDifferences(ctx context.Context, w *ccd.Work, rows int) 
 	}
 	state.Differed = state.Differed || len(entries) > 0
 	// If MySQL has every row of the source, and no more rows than that, there is nothing to sweep.
-	sameRows := !state.Differed && state.Held == state.Rows-state.Filtered && len(w.Table.Also) == 0
+	sameRows := !state.Differed && state.Held == state.Rows-state.Filtered && len(w.Table.Also) == 0 && w.Progress.Waiting == 0
 	if order == ccd.Current && len(state.Cursor) == 0 && state.Rows > 0 && sameRows {
 		w.Progress.Walk = nil
 	}
-	if store, ok := w.Target.(rejectStore); ok && len(entries) > 0 {
+	if order == ccd.Sweep && len(entries) > 0 {
+		allowed, err := r.stillAllows(ctx, w, state)
+		if !allowed {
+			return order, nil, err
+		}
+	}
+	if store, ok := w.Target.(asideStore); ok && len(entries) > 0 {
 		entries, err = store.WithoutRejected(ctx, w.Site.ID, w.Table.Name, entries)
 	}
 	return order, entries, err
 }
 
-// rejectStore knows the rows that are stored as rejects. Each scan meets them again, and passes them by.
-type rejectStore interface {
+// stillAllows asks the guard again, now that rows have been found gone. A scan is always
+// under way, and so will meet a file that is being replaced. If the guard objects, the sweep begins again, where it can wait.
+func (r Reconciler) stillAllows(ctx context.Context, w *ccd.Work, state *ccd.Walk) (bool, error) {
+	next := w.Progress.Walk
+	w.Progress.Walk = state
+	err := r.guard(ctx, w, w.Table.Shape.(ccd.Copy))
+	switch {
+	case ccd.Is(err, ccd.Held) || !state.Sweeping:
+		state.Cursor = nil
+		return false, nil
+	case err != nil:
+		return false, err
+	}
+	w.Progress.Walk = next
+	return true, nil
+}
+
+// asideStore knows the rows that are stored as rejects, and the keys that wait. Each scan meets them again, and passes them by.
+type asideStore interface {
 	WithoutRejected(ctx context.Context, site, table string, entries []ccd.Entry) ([]ccd.Entry, error)
+	WaitingKeys(ctx context.Context, site, table string, limit int) ([]value.Image, error)
+}
+
+// waitingKeys gives the keys that wait for a foreign key, by identity. They are re-read when they are tried.
+func waitingKeys(ctx context.Context, w *ccd.Work) (map[string]bool, error) {
+	store, ok := w.Target.(asideStore)
+	if !ok || w.Progress.Waiting == 0 {
+		return nil, nil
+	}
+	keys, err := store.WaitingKeys(ctx, w.Site.ID, w.Table.Name, int(w.Progress.Waiting))
+	waiting := map[string]bool{}
+	for _, key := range keys {
+		waiting[identity(key)] = true
+	}
+	return waiting, err
 }
 
 // differing gives the entries of a chunk on which any of the table's copies differs.
 func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) ([]ccd.Entry, error) {
+	waiting, err := waitingKeys(ctx, w)
+	if err != nil {
+		return nil, err
+	}
 	found := map[string]bool{}
 	var extra []ccd.Entry
 	for _, output := range w.Table.Outputs() {
@@ -49,7 +92,8 @@ func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.
 			return nil, err
 		}
 		for _, d := range differences {
-			if id := identity(d.Key); !found[id] {
+			id := identity(d.Key)
+			if !found[id] && (output != w.Table || !waiting[id]) {
 				found[id] = true
 				extra = append(extra, d.Again)
 			}
@@ -67,4 +111,27 @@ func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.
 		}
 	}
 	return differ, nil
+}
+
+// PreviewScan gives each difference that a scan would write, and writes nothing.
+func (c *Check) PreviewScan(ctx context.Context, src ccd.Source, lacks []string, each func(ccd.Difference)) error {
+	c.lacks = lacks
+	w := c.work(src)
+	for _, order := range []ccd.Order{ccd.Current, ccd.Sweep} {
+		for cursor, more := value.Image(nil), true; more; more = cursor != nil {
+			entries, next, err := c.chunk(ctx, w, order, cursor)
+			if err != nil {
+				return err
+			}
+			differences, err := c.shape().Compare(ctx, w, order, entries)
+			if err != nil {
+				return err
+			}
+			for _, d := range differences {
+				each(d)
+			}
+			cursor = next
+		}
+	}
+	return nil
 }

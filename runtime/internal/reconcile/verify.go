@@ -85,17 +85,10 @@ func (v *Verifier) begin(ctx context.Context, c *Check, looks map[*ccd.Job]ccd.F
 
 // scan reads one side, and sets aside each key that the other side does not match.
 func (v *Verifier) scan(ctx context.Context, all []*Check, c *Check, order ccd.Order) error {
-	rows := chunkRows(c.Job, c.Table)
 	for cursor, more := value.Image(nil), true; more && c.Err == nil; more = cursor != nil {
 		err := v.read(ctx, func(src ccd.Source) (err error) {
-			var entries []ccd.Entry
-			var next value.Image
 			w := c.work(src)
-			if order == ccd.Current {
-				entries, next, err = sourceChunk(ctx, w, cursor, rows)
-			} else {
-				entries, next, err = targetChunk(ctx, w, c.shape(), cursor, rows)
-			}
+			entries, next, err := c.chunk(ctx, w, order, cursor)
 			if err == nil {
 				err = c.suspect(ctx, w, order, entries)
 			}
@@ -119,6 +112,15 @@ func (v *Verifier) scan(ctx context.Context, all []*Check, c *Check, order ccd.O
 		}
 	}
 	return nil
+}
+
+// chunk reads the source's rows after a cursor or, for a sweep, MySQL's keys.
+func (c *Check) chunk(ctx context.Context, w *ccd.Work, order ccd.Order, cursor value.Image) (entries []ccd.Entry, next value.Image, err error) {
+	rows := chunkRows(c.Job, c.Table)
+	if order == ccd.Current {
+		return sourceChunk(ctx, w, cursor, rows)
+	}
+	return targetChunk(ctx, w, c.shape(), cursor, rows)
 }
 
 func (c *Check) suspect(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.Entry) error {

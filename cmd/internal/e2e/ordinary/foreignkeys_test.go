@@ -263,3 +263,16 @@ func TestRowsWaitForParentsThatWereNeverLoaded(t *testing.T) {
 		s.Equal()
 	})
 }
+
+func TestAScanPassesAWaitingRowBy(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.seed("INSERT INTO DEPT (ID, CODE) VALUES (1, 'A'); INSERT INTO STAFF (ID, DEPT, HIRED) VALUES (1, 1, 0)")
+		s.SQL("INSERT INTO STAFF (ID, DEPT, HIRED) VALUES (2, 2, 0); DELETE FROM DEPT")
+		s.sync(1, "rows wait for a foreign key")
+		const versions = "SELECT version FROM ccdgen_progress ORDER BY job"
+		before := s.InMySQL(versions)
+		s.sync(1, "rows wait for a foreign key")
+		s.Want(versions, before)
+		s.seed("INSERT INTO DEPT (ID, CODE) VALUES (2, 'B'); DELETE FROM STAFF WHERE ID = 1")
+	})
+}

@@ -13,6 +13,7 @@ import (
 	files "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/ordinary/generated/files"
 	identity "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/ordinary/generated/identity"
 	journal "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/ordinary/generated/journal"
+	scan "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/ordinary/generated/scan"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
@@ -29,6 +30,7 @@ type feed string
 const (
 	byLiveAudit feed = "identity"
 	byJournal   feed = "journal"
+	byScan      feed = "scan"
 	byFiles     feed = "files"
 	// byFilesAndDatabase names the site's database too.
 	byFilesAndDatabase feed = "files,database"
@@ -41,7 +43,7 @@ var (
 
 	filesProject = files.Project(files.Hooks{})
 	projects     = map[feed]*ccd.Project{
-		byLiveAudit: identity.Project(identity.Hooks{}), byJournal: journal.Project(journal.Hooks{}),
+		byLiveAudit: identity.Project(identity.Hooks{}), byJournal: journal.Project(journal.Hooks{}), byScan: scan.Project(scan.Hooks{}),
 		byFiles: filesProject, byFilesAndDatabase: filesProject, byPush: filesProject,
 	}
 )
@@ -76,8 +78,8 @@ func newShop(t *testing.T, f feed, db *rig.Database) *shop {
 	project := fixtures.Project("ordinary", projects[f])
 	// A site of records captures too, in change tables that only deliver reads.
 	capture := filepath.Join(project.Dir, "schemas", "identity.yaml")
-	if f == byJournal {
-		capture = filepath.Join(project.Dir, "schemas", "journal.yaml")
+	if f == byJournal || f == byScan {
+		capture = filepath.Join(project.Dir, "schemas", string(f)+".yaml")
 	}
 	project.Oracle = func(string) (*oracle.Oracle, error) { return oracle.Load(capture) }
 	s := &shop{Rig: rig.New(t, project, db), feed: f}
@@ -114,7 +116,7 @@ func (s *shop) list(f feed) {
 	}
 }
 
-func (s *shop) sendsRecords() bool { return s.feed != byLiveAudit && s.feed != byJournal }
+func (s *shop) sendsRecords() bool { return projects[s.feed] == filesProject }
 
 // quiet changes the source without capture.
 func (s *shop) quiet(script string) {

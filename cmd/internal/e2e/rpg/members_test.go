@@ -124,3 +124,30 @@ func TestASecondMemberStopsATableByRecordNumber(t *testing.T) {
 		s.Want(allMoves, "1 I00001 1")
 	})
 }
+
+func TestATableWhoseKeyGainsTheMemberIsMadeAnew(t *testing.T) {
+	eachFeed(t, []feed{byScanOfFirst}, func(s *shop) {
+		s.SQL("INSERT INTO PRICES VALUES ('A', 1)")
+		s.sync()
+		s.Project.Jobs = projects[byScan]
+		const rename = "RENAME TABLE `prices` TO `prices_old`"
+		s.App(1, "run --once --table prices", "then run setup. In MySQL, run: "+rename)
+		s.DB.Script(s.T, rename)
+		s.App(0, "setup")
+		s.App(0, "run --once --table prices")
+		s.Want("SELECT price_list, item, amt FROM prices", "PRICES A 1.00")
+		s.Want("SELECT item FROM prices_old", "A")
+	})
+}
+
+func TestHeldClearsGuardTheOtherMembers(t *testing.T) {
+	eachFeed(t, []feed{byIdentity}, func(s *shop) {
+		s.Settings += "on_clear: hold\n"
+		s.addMember("PRICES", "Y2026")
+		s.SQL(prices("A"))
+		s.sync()
+		s.quiet("DELETE FROM PRICES")
+		s.cl("RMVM FILE(APPLIB/PRICES) MBR(Y2026)")
+		s.App(1, "run --once", "would delete at least 300")
+	})
+}

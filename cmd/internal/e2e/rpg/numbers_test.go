@@ -160,3 +160,25 @@ func TestABadRecordIsRejectedAndRetriedByItsNumber(t *testing.T) {
 		s.sync()
 	})
 }
+
+func TestAnInterruptedLoadKeepsTheGuard(t *testing.T) {
+	eachFeed(t, []feed{byIdentity}, func(s *shop) {
+		s.Settings += "batch_rows: 100\n"
+		s.SQL(moves(1))
+		s.sync()
+		s.quiet(moves(600))
+		ctx, stop := context.WithCancel(s.T.Context())
+		defer stop()
+		var chunks atomic.Int64
+		s.before("moves walk_next", func() {
+			if chunks.Add(1) == 5 {
+				stop()
+			}
+		})
+		s.Start(ctx, "load --table moves").Wait()
+		s.Want("SELECT COUNT(*) >= 500 FROM moves", "1")
+		s.quiet("DELETE FROM MOVES")
+		s.cl("RGZPFM FILE(APPLIB/MOVES)")
+		s.App(1, "run --once", "would delete at least")
+	})
+}

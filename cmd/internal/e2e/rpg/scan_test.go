@@ -1,13 +1,17 @@
 package rpg
 
 import (
+	"context"
 	"fmt"
 	"regexp"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 var (
@@ -101,5 +105,104 @@ func TestAScanPassesAStoredRejectBy(t *testing.T) {
 		s.SQL("UPDATE ITEMS SET ADDED = 0")
 		s.App(0, "run --once")
 		s.Want("SELECT item FROM items ORDER BY 1", "BAD, GOOD")
+	})
+}
+
+// overATurn makes a statement so slow that its scan takes a further turn.
+const overATurn = 1050 * time.Millisecond
+
+func TestAScanIsFollowedByLiveAudit(t *testing.T) {
+	eachFeed(t, []feed{byIdentity}, func(s *shop) {
+		s.DB.Script(s.T, "DELETE FROM ccdgen_progress")
+		s.Project.Jobs = projects[byScan]
+		s.quiet("INSERT INTO PRICES VALUES ('A', 1)")
+		s.App(0, "run --once --table prices")
+		s.quiet("UPDATE PRICES SET AMT = 2") // after the last scan, before the subscription starts
+		s.Project.Jobs = projects[byIdentity]
+		s.App(0, "run --once --table prices")
+		s.App(0, "status --table prices", "prices +ok")
+		s.Want("SELECT amt FROM prices", "2.00")
+	})
+}
+
+func TestAClearInTheMiddleOfAScansSweepIsHeld(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.Settings += "batch_rows: 50\n"
+		s.SQL(moves(600))
+		s.sync()
+		var rereads atomic.Int64
+		s.before("moves reread", func() {
+			if rereads.Add(1) == 1 {
+				s.cl("CLRPFM FILE(APPLIB/MOVES)")
+			}
+		})
+		s.App(1, "run --once --table moves", "would delete at least 600")
+		s.Want("SELECT COUNT(*) FROM moves", "600")
+		s.App(0, "approve --site 1 --table moves")
+		s.sync()
+	})
+}
+
+func TestADrainEndsTheScan(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.Settings += "batch_rows: 5\n"
+		s.SQL(items(12))
+		s.sync()
+		s.SQL("UPDATE ITEMS SET STATE = 'B'")
+		s.before("items walk_first", func() { time.Sleep(overATurn) })
+		s.App(0, "pause --drain --table items")
+		s.Want("SELECT COUNT(*) FROM items WHERE state = 'B'", "12")
+	})
+}
+
+func TestADryRunShowsWhatAScanWouldWrite(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(items(2))
+		s.DB.Script(s.T, "INSERT INTO items VALUES (1, 'I00002', 'X', NULL), (1, 'GONE', 'A', NULL)")
+		s.App(0, "run --dry-run --table items", "insert.*I00001", "update.*I00002", "delete.*GONE", "items +3 +1 +1 +1")
+		s.Want("SELECT item, state FROM items ORDER BY 1", "GONE A, I00002 X")
+	})
+}
+
+func TestRunOnceScansEachTableOnce(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.Settings += "batch_rows: 2\n"
+		s.SQL(items(3) + moves(5))
+		s.sync()
+		// The first turn of every scan of ITEMS is slow, and so is that of MOVES, but for its first scan.
+		var itemScans, moveScans atomic.Int64
+		ctx, stop := context.WithCancel(s.T.Context())
+		defer stop()
+		sim.SetHook(s.Site.Path, func(_ context.Context, statement string, after bool) error {
+			slow := !after && (strings.Contains(statement, "items walk_first") && itemScans.Add(1) > 0 ||
+				strings.Contains(statement, "moves walk_first") && moveScans.Add(1) > 1)
+			if slow {
+				time.Sleep(overATurn)
+			}
+			if itemScans.Load() > 2 {
+				stop()
+			}
+			return nil
+		})
+		defer sim.SetHook(s.Site.Path, nil)
+		s.Start(ctx, "run --once").Wait()
+		if n := itemScans.Load(); n > 1 {
+			s.T.Errorf("run --once scanned ITEMS %d times and MOVES %d times, until it was stopped", n, moveScans.Load())
+		}
+	})
+}
+
+// prices gives an INSERT of 300 rows whose keys start with a letter.
+func prices(letter string) string {
+	return strings.NewReplacer("ITEMS", "PRICES", "'A', ", "", "('I", "('"+letter).Replace(items(300))
+}
+
+func TestOtherKeysInTheSameMemberAreHeld(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(prices("A") + items(300))
+		s.sync()
+		s.SQL("DELETE FROM PRICES; DELETE FROM ITEMS;" + prices("B") + strings.ReplaceAll(items(300), "('I", "('B"))
+		s.App(1, "run --once --table items", "would delete at least 300")
+		s.App(1, "run --once --table prices", "would delete at least 300")
 	})
 }

@@ -1,6 +1,7 @@
 package rpg
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -22,6 +23,7 @@ import (
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 // feed names a config of the fixture.
@@ -125,4 +127,15 @@ func moves(n int) string {
 		list[i] = fmt.Sprintf("('I%05d', %d, 0)", n-i, i+1)
 	}
 	return "INSERT INTO MOVES VALUES " + strings.Join(list, ", ") + ";"
+}
+
+// before has the site call do ahead of each statement that holds the text.
+func (s *shop) before(text string, do func()) {
+	sim.SetHook(s.Site.Path, func(_ context.Context, statement string, after bool) error {
+		if !after && strings.Contains(statement, text) {
+			do()
+		}
+		return nil
+	})
+	s.T.Cleanup(func() { sim.SetHook(s.Site.Path, nil) })
 }

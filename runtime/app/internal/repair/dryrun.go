@@ -122,9 +122,18 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 		if err != nil {
 			return err
 		}
-		for _, found := range differences {
+		show := func(found ccd.Difference) {
 			p.counts[found.Kind]++
 			lines.print(j.Site.ID, t, actions[found.Kind], found)
+		}
+		for _, found := range differences {
+			show(found)
+		}
+		if _, scans := j.Spec.Capture.(interface{ Scans() }); scans {
+			if err := check.PreviewScan(ctx, link.Tables(), seen.Lacks, show); err != nil {
+				return err
+			}
+			p.changes = p.counts[ccd.Missing] + p.counts[ccd.Different] + p.counts[ccd.Extra]
 		}
 	}
 	if stopped := seen.Stops.Problem(); stopped != nil {

@@ -82,7 +82,8 @@ func newBacklog() *backlog { return &backlog{older: math.MaxInt64} }
 // A busy site's queue is never empty, so it is enough to have reached the changes made since the drain began.
 // Their age alone cannot tell, since the site's clock may have gone back.
 func (b *backlog) drainedBy(r ccd.Result, elapsed time.Duration) bool {
-	moved := r.Changes > 0 && r.After == 0
+	// A scan meets changes in no order of time, so only its end counts.
+	moved := r.Changes > 0 && r.After == 0 && r.AsOf.IsZero()
 	if moved {
 		b.older = min(b.older-int64(r.Changes), r.Backlog)
 	}
