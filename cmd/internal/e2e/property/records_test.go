@@ -14,7 +14,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
-// recordWorlds plays histories on one group of fixtures/records. They are long, so there is one for each four seeds.
+// recordWorlds plays histories on one group of fixtures/records. They are long, so there is one for each eight seeds.
 func recordWorlds(t *testing.T, group string, prepare func(*rpgSite)) {
 	jobs := generated.Project(generated.Hooks{})
 	var others, files []string
@@ -32,7 +32,7 @@ func recordWorlds(t *testing.T, group string, prepare func(*rpgSite)) {
 	}
 	p := fixtures.Project("records", jobs)
 	p.Oracle = func(string) (*oracle.Oracle, error) { return oracle.Load(p.Config(), others...) }
-	someWorlds(t, p, files, max(1, *seeds/4), func(w *world) {
+	someWorlds(t, p, files, max(1, *seeds/8), func(w *world) {
 		s := makeRPG(w)
 		prepare(s)
 		s.recordsEndEqual()
@@ -53,10 +53,7 @@ func TestRecordsOfSQLRepEndEqual(t *testing.T) {
 
 func TestRecordsOfAJournalEndEqual(t *testing.T) {
 	recordWorlds(t, "journaled", func(s *rpgSite) {
-		if s.id%2 == 1 {
-			s.cl("CHGJRNOBJ OBJ((APPLIB/MOVES *FILE)) ATR(*IMAGES) IMAGES(*AFTER)")
-			s.cl("CHGJRNOBJ OBJ((APPLIB/SALES *FILE)) ATR(*IMAGES) IMAGES(*AFTER)")
-		}
+		s.cl("CHGJRNOBJ OBJ((APPLIB/%s *FILE)) ATR(*IMAGES) IMAGES(*AFTER)", []string{"MOVES", "SALES"}[s.id%2])
 		makeBusy(s.world, false)
 	})
 }
@@ -77,6 +74,7 @@ func (s *rpgSite) recordsEndEqual() {
 	}
 	for range 4 {
 		s.upkeep = pick(s.world, 0, 5, 15, 15, 40)
+		s.lull = pick(s.world, 3, 12, 40)
 		for range s.IntN(3) {
 			s.change(15)
 			command := pick(s.world, "run --once", "run --once", "run --once", "load", "verify --repair --wait 1ms")

@@ -30,6 +30,8 @@ type world struct {
 	clock time.Time
 	// batch is the batch size, or zero for a random one at each command.
 	batch int
+	// lull is the mean time between two bursts of changes during a command, counted as its life is.
+	lull int
 	// settings holds further lines of deploy.yaml.
 	settings string
 	// act makes one change at the site.
@@ -65,7 +67,7 @@ func worldsOn(t *testing.T, db *rig.Database, p rig.Project, tables []string, n 
 	}
 	for seed := first; seed <= last && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
-			w := &world{Rig: rig.New(t, p, db), id: seed, clock: time.Date(2026, 11, 1, 1, 50, 0, 0, time.UTC)}
+			w := &world{Rig: rig.New(t, p, db), id: seed, lull: 12, clock: time.Date(2026, 11, 1, 1, 50, 0, 0, time.UTC)}
 			w.Rand = rand.New(rand.NewPCG(uint64(seed), 0))
 			w.tables = []string{tables[seed%len(tables)], tables[w.IntN(len(tables))]}
 			clone, err := template.Clone(w.Path("site.db"))
@@ -166,7 +168,7 @@ func (w *world) disturb(life int, args ...string) {
 			tag, _, _ := strings.Cut(statement, "\n")
 			w.note("-- dies next to %s (done: %v)", tag, done)
 		}
-		if w.IntN(12) == 0 {
+		if w.IntN(w.lull) == 0 {
 			w.change(2)
 		}
 		return nil
