@@ -188,6 +188,6 @@ func (g *Target) referrer(index catalog.UniqueIndex) string {
 // isIndexable reports whether an index can hold the whole of a column in any character set.
 func isIndexable(c alter.Column) bool {
 	const mostCharacters = 768
-	parsed := parseMySQLType(c.Type)
-	return !strings.HasSuffix(parsed.name, "text") && !strings.HasSuffix(parsed.name, "blob") && parsed.size <= mostCharacters
+	column := TargetColumn{parsed: parseMySQLType(c.Type)}
+	return !column.isLOB() && column.parsed.size <= mostCharacters
 }

@@ -61,5 +61,6 @@ func comesOfValues(number uint16, state string) bool {
 	if class := state[:2]; class == "22" || class == "23" {
 		return number != ambiguousColumn
 	}
-	return slices.ContainsFunc(slices.Concat(valueErrors, signalled), func(n numbers) bool { return n.first <= number && number <= n.last })
+	holds := func(n numbers) bool { return n.first <= number && number <= n.last }
+	return slices.ContainsFunc(valueErrors, holds) || slices.ContainsFunc(signalled, holds)
 }
