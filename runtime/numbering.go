@@ -70,8 +70,16 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 		part.Numbering = now
 		t.unsaved = t.unsaved || written
 		copied := part.Loaded || part.Walk != nil && part.Walk.Started
+		if !written || was == (Numbering{}) && !copied {
+			continue
+		}
 		// A scan finds what has moved by itself, and no clear lets it past the guard against large deletes.
-		if !written || was == (Numbering{}) && !copied || t.scans() && (part.Walk == nil || part.Walk.Reason == Scan) {
+		// Only the rows of a renamed member would look deleted to it, unless they go by record number.
+		if t.scans() && (part.Walk == nil || part.Walk.Reason == Scan) {
+			if now.Members == was.Members && now.Clears == was.Clears && !table.Source.Has(RecordNumber) {
+				part.Reconcile(Renumbered)
+				part.Walk.Reason = Renumbered
+			}
 			continue
 		}
 		why := Renumbered
@@ -150,11 +158,17 @@ func (t *turn) noticeRenames(ctx context.Context, b *Batch) error {
 		if err != nil {
 			return err
 		}
-		if moved || slices.ContainsFunc(named, isUnknown) {
-			t.progress.Table(table.Name).Reconcile(Renumbered)
-			t.unsaved = true
-			t.warn(t.historyWarning(Renumbered))
+		switch part := t.progress.Table(table.Name); {
+		case !moved && !slices.ContainsFunc(named, isUnknown):
+			continue
+		case moved || part.Walk == nil:
+			part.Reconcile(Renumbered)
+		default:
+			// Work members come and go all day, and must not keep a reconcile from its end.
+			part.reconcileFor(Unnamed)
 		}
+		t.unsaved = true
+		t.warn(t.historyWarning(Renumbered))
 	}
 	return nil
 }

@@ -17,6 +17,8 @@ type ddsFile struct {
 	formats              []*format
 	// misfit is set if it was read by words, and lostLabel if it was read without a label.
 	misfit, lostLabel error
+	// doubted is set if a line may be a comment or not.
+	doubted error
 	// err says why it is not defined, or not yet.
 	err error
 }
@@ -65,6 +67,9 @@ func (s *schema) addDDS(source file, library string) *ddsFile {
 	s.subject = f.name
 	switch {
 	case err == nil:
+		if f.doubted != nil {
+			s.warn(Remark, f.doubted)
+		}
 		if f.lostLabel != nil {
 			s.warn(Remark, fmt.Errorf("%w; the label is skipped", f.lostLabel))
 		}

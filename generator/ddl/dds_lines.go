@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // entry is a record format, field, key field or select/omit line, with its keywords.
@@ -62,7 +63,9 @@ var (
 	ddsComment = regexp.MustCompile(`^(.{6}\*|\s{0,43}[Aa]?\*|\s*//)`)
 	// markedLine has an A in column 6 and blanks as far as the name type.
 	markedLine = regexp.MustCompile(`^.{5}[Aa] {10}`)
-	sizeNumber = regexp.MustCompile(`^([+-] *\d+|\d*)$`)
+	// numberedMark is a change mark such as *01, before a line whose name type and name would be in their places.
+	numberedMark = regexp.MustCompile(`^\*\d.{3}[Aa ] {10}`)
+	sizeNumber   = regexp.MustCompile(`^([+-] *\d+|\d*)$`)
 	// definingKeyword bears on a column or a key.
 	definingKeyword = regexp.MustCompile(`(?i)\b(ABSVAL|ALWNULL|DIGIT|UNIQUE|VARLEN|ZONE)\b|` +
 		`\b(ALIAS|CCSID|CONCAT|DATFMT|FLTPCN|FORMAT|JFILE|JREF|PFILE|REF|REFACCPTH|REFFLD|RENAME|SST|TIMFMT|TRNTBL) *[(+-]`)
@@ -73,8 +76,9 @@ var (
 func parseDDS(source file, inFolder bool) (*ddsFile, error) {
 	name, label := memberName(source.path)
 	entries, misfit := parseEntries(source, inFolder)
+	doubted := doubtfulMark(source)
 	source.text = ""
-	f := &ddsFile{file: source, name: upper(name), label: label, head: entries[0], misfit: misfit}
+	f := &ddsFile{file: source, name: upper(name), label: label, head: entries[0], misfit: misfit, doubted: doubted}
 	f.group(entries[1:])
 
 	if name == "" || leadingName(name) != name {
@@ -124,6 +128,21 @@ func isComment(line string) bool {
 	return e.err != nil || !e.sizeFits() || !markedLine.MatchString(line)
 }
 
+// doubtfulMark tells of the first line whose start may be a change mark, or may have been meant to make it a comment.
+func doubtfulMark(source file) error {
+	for i, line := range strings.Split(aligned(source.text), "\n") {
+		line = strings.TrimRight(strings.Map(blanked, line), " \t")
+		at := place{source.path, i + 1}
+		switch comment := isComment(line); {
+		case !comment && ddsComment.MatchString(line) && !numberedMark.MatchString(line):
+			return at.errorf("this line is read, since only an asterisk in column 7 makes a comment of it")
+		case comment && numberedMark.MatchString(line):
+			return at.errorf("this line is taken for a comment; if it is none, put its A in column 6 and the rest in their columns")
+		}
+	}
+	return nil
+}
+
 // parseEntries reads by column and, where that fails for a member of a folder, by words.
 // misfit is then the fault that the columns have.
 func parseEntries(source file, inFolder bool) (entries []*entry, misfit error) {
@@ -169,6 +188,9 @@ func collect(path string, source []sourceLine, width int, parse func(place, stri
 
 // sizeFits reports whether the length, type and decimals are each what their columns take.
 func (e *entry) sizeFits() bool {
+	if e.dataType == "5" && e.decimals != "" {
+		return false // the end of a length, and no binary string
+	}
 	return sizeNumber.MatchString(e.length) && sizeNumber.MatchString(e.decimals) && (e.dataType == "" || ddsTypes[e.dataType] != "")
 }
 
@@ -277,6 +299,9 @@ func parseKeywords(at place, text string) ([]keyword, error) {
 			s, size, ok := unquote(text)
 			if !ok {
 				return nil, at.errorf("a string has no closing quote; keywords end at column 80, and go on after a + or -")
+			}
+			if next, _ := utf8.DecodeRuneInString(text[size:]); unicode.IsLetter(next) && depth > 0 {
+				return nil, at.errorf("a string holds an apostrophe; write it twice")
 			}
 			addArgument(s)
 			n = size

@@ -17,7 +17,9 @@ var (
 	namedLine = regexp.MustCompile(`^(?i)(?:([RKSOJ])\s+)?([\pL$#@£§¥][\pL\d_$#@£§¥]*|\*NONE)(?:\s+|$)`)
 	// fieldWords are the reference, length, type, decimals and usage, each of which may be missing.
 	fieldWords = regexp.MustCompile(`^(?i)(R\b)?\s*([+-]?\d+)?\s*([A-Z])?\s*([+-]?\d{1,2})?\s*B?(?:\s|$)`)
-	joinLine   = regexp.MustCompile(`^[Jj]\s`)
+	// startOfKeywords is no type or decimals that have strayed as far as the keywords.
+	startOfKeywords = regexp.MustCompile(`^\s*($|\pL{3})`)
+	joinLine        = regexp.MustCompile(`^[Jj]\s`)
 
 	bareKeywords  = set(`ABSVAL ALL ALWNULL DESCEND DIGIT DYNSLT FCFO FIFO JDFTVAL LIFO NOALTSEQ SIGNED UNIQUE UNSIGNED VARLEN ZONE`)
 	otherKeywords = set(`ALIAS ALTSEQ CCSID CHECK CHKMSGID CMP COLHDG COMP CONCAT DATFMT DATSEP DFT EDTCDE EDTWRD FLTPCN FORMAT
@@ -34,6 +36,11 @@ func entriesByWords(source file) []*entry {
 	})
 	continued := false
 	entries := collect(source.path, lines, maxFileSize, func(at place, text string) (*entry, string) {
+		// Only its columns tell a lone length from decimals, or a type from a usage.
+		if e, keywords := parseLine(at, text); !continued && e.isSizedField() && startOfKeywords.MatchString(keywords) {
+			continued = goesOn(keywords)
+			return e, strings.TrimSpace(keywords)
+		}
 		if hasFormType {
 			text = text[len(formType.FindString(text)):]
 		}
@@ -42,7 +49,7 @@ func entriesByWords(source file) []*entry {
 		if !continued {
 			e, keywords = parseWords(at, text)
 		}
-		continued = strings.HasSuffix(text, "+") || strings.HasSuffix(text, "-")
+		continued = goesOn(text)
 		return e, keywords
 	})
 	unknown := func(k keyword) bool { return !bareKeywords[k.name] && !otherKeywords[k.name] }
@@ -52,6 +59,14 @@ func entriesByWords(source file) []*entry {
 		}
 	}
 	return entries
+}
+
+func goesOn(line string) bool { return strings.HasSuffix(line, "+") || strings.HasSuffix(line, "-") }
+
+// isSizedField reports whether a line's columns give a field with a length or decimals, and no fault.
+// A 5 in the type's column may be the end of the length.
+func (e *entry) isSizedField() bool {
+	return e.err == nil && e.kind == "" && e.name != "" && e.length+e.decimals != "" && e.sizeFits() && e.dataType != "5"
 }
 
 // parseWords gives a line's entry and its keywords. What fits nowhere else ends up among those.

@@ -13,7 +13,7 @@ func member(text string) map[string]string { return map[string]string{"T.PF": te
 func TestChangeMarksHideNoField(t *testing.T) {
 	text := dds("R TR", "A|"+char3) + marked("*01", "B|"+char5) + marked("  *", "||ALWNULL") + marked("//", "C|"+char3) + marked("A*2", "K C") +
 		"* A note\n//" + dds("D|"+char3) + "*    A*" + dds("E|" + char3)[7:]
-	folderCase{files: member(text), want: "A CHAR(3); B CHAR(5)?; C CHAR(3); keyed(C)"}.check(t)
+	folderCase{files: member(text), want: "A CHAR(3); B CHAR(5)?; C CHAR(3); keyed(C)", warning: "T.PF:4: this line is read"}.check(t)
 }
 
 func TestOutOfColumns(t *testing.T) {
@@ -98,5 +98,42 @@ func TestAListOfReferencesHoldsData(t *testing.T) {
 	}))
 	if err != nil || len(result.FieldReferences) != 1 || result.FieldReferences[0].Name != "FLDREF" {
 		t.Errorf("got %s, %v", brief(result.FieldReferences), err)
+	}
+}
+
+// Each member must be read rightly, or get a warning.
+func TestNoSilentMisreading(t *testing.T) {
+	head := dds("R TR", "A|"+char3)
+	for name, c := range map[string]struct {
+		files map[string]string
+		want  string
+	}{
+		"a mark before a line that is out of its columns": {member(head + marked("*01", "B|   9 2")), "B DECIMAL(9,2)"},
+		"a mark and no form type":                         {member(head + "*01   " + dds("B|" + char3)[6:]), "B CHAR(3)"},
+		"two labels with an apostrophe": {member(dds("R TR", "A|"+char3+"|TEXT('Buyer's code')", "||ALWNULL VARLEN", "||COLHDG('Buyer's code')")),
+			"A VARCHAR(3)"},
+		"a length that ends in 5, one column off": {member(head + dds("B|     15 2")), "B DECIMAL(15,2)"},
+		"a name like a source file's":             {map[string]string{"QUOTESRC.PF.txt": head}, "L.QUOTESRC"},
+	} {
+		if got, warnings, err := readFolder(t, c.files); err == nil && warnings == "" && !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %s without a word, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestALineThatWasACommentIsNoFieldUntold(t *testing.T) {
+	for _, mark := range []string{"*", "//"} {
+		got, warnings, err := readFolder(t, member(dds("R TR", "A|"+char3)+marked(mark, "OLD|"+char3)), "T.PF")
+		if err == nil && warnings == "" && strings.Contains(got, "OLD") {
+			t.Errorf("%s: got %s without a word", mark, got)
+		}
+	}
+}
+
+func TestALineInItsColumnsIsReadByThem(t *testing.T) {
+	text := dds("R TR", "N|     9P 0", "B|R       2|REFFLD(N *SRC)", "U|     5   B", "C|   9 2")
+	got, _, err := readFolder(t, member(text))
+	if err != nil || !strings.Contains(got, "B DECIMAL(9,2)") || !strings.Contains(got, "U CHAR(5)") {
+		t.Errorf("got %s, %v", got, err)
 	}
 }

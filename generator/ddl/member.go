@@ -39,7 +39,11 @@ var namePrefix = regexp.MustCompile(`^(?i)(([^.-]+\.)?Q[A-Z]*SRC\.|\d+[-_ ]+)([^
 
 // memberName gives the object's name and its text from a file's name: ITEM-Item_master.PF.
 func memberName(path string) (name, label string) {
-	base, _, _ := strings.Cut(namePrefix.ReplaceAllString(filepath.Base(path), "$3"), ".")
+	base := filepath.Base(path)
+	if m := namePrefix.FindStringSubmatch(base); m != nil && !ddsExtensions[upper(strings.TrimSuffix(m[3], "."))] {
+		base = base[len(m[1]):]
+	}
+	base, _, _ = strings.Cut(base, ".")
 	name, label, _ = strings.Cut(base, "-")
 	return strings.TrimSpace(name), strings.ReplaceAll(strings.TrimSpace(label), "_", " ")
 }

@@ -159,6 +159,15 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 	return unknown, code
 }
 
+// inReplicated gives a row's kind, unless it is an event of a member that is not replicated.
+func (f *feed) inReplicated(k kind, image value.Image) kind {
+	at := f.table.Source.Position(ccd.MemberName)
+	if k < cleared || at < 0 || strings.TrimSpace(image[at].Text) == "" || f.table.Source.Takes(image[at].Text) {
+		return k
+	}
+	return noChange
+}
+
 // addSingle adds to a batch what one row means when it has no partner. e has the row as After.
 func addSingle(b *ccd.Batch, k kind, e ccd.Entry) {
 	switch k {

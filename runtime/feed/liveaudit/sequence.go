@@ -37,6 +37,7 @@ func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int,
 		if err = f.unwrap(row.image); err != nil {
 			return err
 		}
+		row.kind = f.inReplicated(row.kind, row.image)
 		row.Sum = summer.Sum(row.Stamp, row.code, row.image)
 		each(row)
 		return nil

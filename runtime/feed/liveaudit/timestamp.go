@@ -146,8 +146,12 @@ func (f *feed) readSpan(ctx context.Context, src ccd.Source, s span) ([]stamped,
 				return err
 			}
 		}
+		if err := f.unwrap(row.image); err != nil {
+			return err
+		}
+		row.kind = f.inReplicated(row.kind, row.image)
 		rows = append(rows, row)
-		return f.unwrap(row.image)
+		return nil
 	})
 	if err == nil && (control != int64(tags) || tags != len(seen)) {
 		err = &ccd.Problem{Class: ccd.Retry, What: "the change table changed while it was read"}

@@ -20,6 +20,26 @@ func Inspect(ctx context.Context, c ccd.Source, spec *ccd.Spec) (lacks []string,
 
 // InspectFor is Inspect, and tells the site's jobs of the columns that it finds.
 func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Site) (lacks []string, warning *ccd.Problem, err error) {
+	lacks, warning, err = InspectColumns(ctx, c, spec, site)
+	if err != nil {
+		return nil, nil, err
+	}
+	unnamed, err := UnnamedMembers(ctx, c, spec.Tables)
+	switch {
+	case ccd.Is(err, ccd.Reconnect):
+		return nil, nil, err
+	case err != nil || len(unnamed) == 0:
+		// A profile need not be able to read that view. check says if it cannot.
+		return lacks, warning, nil
+	}
+	if at := slices.IndexFunc(unnamed, func(p *ccd.Problem) bool { return p.Class != ccd.Notice }); at >= 0 {
+		return nil, nil, unnamed[at]
+	}
+	return lacks, unnamed[0], nil
+}
+
+// InspectColumns is InspectFor, less the look at members.
+func InspectColumns(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Site) (lacks []string, warning *ccd.Problem, err error) {
 	var tables []ccd.SourceTable
 	for _, t := range spec.Tables {
 		tables = append(tables, fieldsOf(t.Source))
@@ -77,12 +97,8 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 		}
 		warning = cmp.Or(warning, &ccd.Problem{Class: ccd.Notice, Column: added[0].Name, What: "it was added to " + name + " and is not replicated", Remedy: remedy.Regenerate})
 	}
-	unnamed, err := unnamedMembers(ctx, c, spec.Tables)
-	if err != nil {
-		return nil, nil, err
-	}
 	slices.Sort(lacks)
-	return slices.Compact(lacks), cmp.Or(unnamed, warning), nil
+	return slices.Compact(lacks), warning, nil
 }
 
 // fieldsOf gives a table with only the columns that the catalog knows, and the key that they make by themselves.

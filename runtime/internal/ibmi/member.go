@@ -119,18 +119,27 @@ func ReadNumberingsSinceIPL(ctx context.Context, src ccd.Source, tables []*ccd.T
 	if err != nil {
 		return nil, err
 	}
-	started, err := Row(ctx, src, lastIPLSQL, ccd.Args{})
+	started, err := LastIPL(ctx, src)
 	if err != nil {
 		return nil, err
 	}
 	for i, n := range numberings {
 		if n != (ccd.Numbering{}) {
 			sum := fnv.New64a()
-			_, _ = fmt.Fprintln(sum, n.Digest, started[0].Text) // a hash takes anything
+			_, _ = fmt.Fprintln(sum, n.Digest, started) // a hash takes anything
 			numberings[i].Digest = sum.Sum64()
 		}
 	}
 	return numberings, nil
+}
+
+// LastIPL gives the time of the last IPL, or "" if the profile may not see it.
+func LastIPL(ctx context.Context, src ccd.Source) (string, error) {
+	row, err := Row(ctx, src, lastIPLSQL, ccd.Args{})
+	if err != nil {
+		return "", err
+	}
+	return row[0].Text, nil
 }
 
 // ReadMembers is for ccd.Job.
@@ -167,9 +176,9 @@ func numberingOf(t *ccd.SourceTable, all []member) (n ccd.Numbering) {
 
 const nameMembers = "Give the table members: all, a list of members, or members: first in ccdgen.yaml, and run go generate"
 
-// unnamedMembers looks for members that the config says nothing of. It fails if
-// their record numbers would collide, and warns if SQL would pass them by.
-func unnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (warning *ccd.Problem, err error) {
+// UnnamedMembers looks for members that the config says nothing of. They are a fault if
+// their record numbers would collide, and get a Notice if SQL would pass them by.
+func UnnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (found []*ccd.Problem, err error) {
 	var unnamed []ccd.SourceTable
 	for _, t := range tables {
 		if t.Source.Members == nil || t.Source.Has(ccd.RecordNumber) && !t.Source.Has(ccd.MemberName) {
@@ -177,10 +186,6 @@ func unnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (w
 		}
 	}
 	lists, err := members(ctx, src, unnamed)
-	if ccd.Is(err, ccd.Schema) {
-		// A profile need not be able to read that view. check says if it cannot.
-		return nil, nil
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -197,10 +202,10 @@ func unnamedMembers(ctx context.Context, src ccd.Source, tables []*ccd.Table) (w
 		has := fmt.Sprintf("%s.%s has %d members", src.Library(t.Library), t.Name, len(lists[i]))
 		switch {
 		case t.Has(ccd.RecordNumber) && (t.Members == nil || partitioned):
-			return nil, &ccd.Problem{Class: ccd.Schema, What: has + ", each with its own record numbers", Remedy: nameMembers}
-		case warning == nil && t.Members == nil && !partitioned:
-			warning = &ccd.Problem{Class: ccd.Notice, What: has + ", and only the first is replicated", Remedy: nameMembers}
+			found = append(found, &ccd.Problem{Class: ccd.Schema, What: has + ", each with its own record numbers", Remedy: nameMembers})
+		case t.Members == nil && !partitioned:
+			found = append(found, &ccd.Problem{Class: ccd.Notice, What: has + ", and only the first is replicated", Remedy: nameMembers})
 		}
 	}
-	return warning, nil
+	return found, nil
 }

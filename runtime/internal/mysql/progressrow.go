@@ -23,6 +23,9 @@ func rowOf(p *ccd.Progress) (progressRow, error) {
 	row.Tables = slices.Clone(p.Tables)
 	for i, table := range p.Tables {
 		row.Tables[i] = new(*table)
+		if table.Stopped != nil {
+			row.Tables[i].Stopped = new(*table.Stopped)
+		}
 		if table.Walk != nil {
 			row.Tables[i].Walk = new(*table.Walk)
 			row.Tables[i].Walk.Cursor = slices.Clone(table.Walk.Cursor)

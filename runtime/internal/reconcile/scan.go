@@ -113,24 +113,27 @@ func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.
 	return differ, nil
 }
 
-// PreviewScan gives each difference that a scan would write, and writes nothing.
-func (c *Check) PreviewScan(ctx context.Context, src ccd.Source, lacks []string, each func(ccd.Difference)) error {
+// PreviewScan gives each difference that a scan would write, and fails where it would be held. It writes nothing.
+func (c *Check) PreviewScan(ctx context.Context, src ccd.Source, lacks []string, stored *ccd.Progress, each func(ccd.Difference)) error {
 	c.lacks = lacks
+	part := stored.Table(c.Table.Name)
 	w := c.work(src)
-	for _, order := range []ccd.Order{ccd.Current, ccd.Sweep} {
-		for cursor, more := value.Image(nil), true; more; more = cursor != nil {
-			entries, next, err := c.chunk(ctx, w, order, cursor)
-			if err != nil {
-				return err
-			}
-			differences, err := c.shape().Compare(ctx, w, order, entries)
-			if err != nil {
-				return err
-			}
-			for _, d := range differences {
-				each(d)
-			}
-			cursor = next
+	w.Progress = &ccd.TableProgress{Name: part.Name, Waiting: part.Waiting, Walk: &ccd.Walk{Reason: ccd.Scan, Approved: part.Walk != nil && part.Walk.Approved}}
+	if stored.Version == 0 {
+		// The job has nothing set aside, and MySQL may have no control tables to ask.
+		w.Target = struct{ ccd.Reader }{w.Target}
+	}
+	for w.Progress.Walk != nil {
+		order, entries, err := c.Job.NextChunk(ctx, w, chunkRows(c.Job, c.Table))
+		if err != nil {
+			return err
+		}
+		differences, err := c.shape().Compare(ctx, c.work(src), order, entries)
+		if err != nil {
+			return err
+		}
+		for _, d := range differences {
+			each(d)
 		}
 	}
 	return nil

@@ -151,3 +151,38 @@ func TestHeldClearsGuardTheOtherMembers(t *testing.T) {
 		s.App(1, "run --once", "would delete at least 300")
 	})
 }
+
+func TestARenamedMemberIsNoLargeDelete(t *testing.T) {
+	eachFeed(t, memberFeeds, func(s *shop) {
+		s.SQL(prices("A"))
+		s.sync()
+		s.cl("RNMM FILE(APPLIB/PRICES) MBR(PRICES) NEWMBR(Y2026)")
+		s.sync()
+	})
+}
+
+func TestAScratchMemberLetsAReconcileEnd(t *testing.T) {
+	eachFeed(t, []feed{byIdentity, byTimestamp}, func(s *shop) {
+		s.Settings += "batch_rows: 100\n"
+		s.SQL(prices("A"))
+		s.sync()
+		scratch := func() {
+			s.addMember("PRICES", "WORK") // which is not replicated
+			s.SQL("INSERT INTO PWORK VALUES ('X', 1)")
+			s.cl("RMVM FILE(APPLIB/PRICES) MBR(WORK)")
+		}
+		scratch()
+		s.quiet("UPDATE PRICES SET AMT = 7")
+		// The member comes and goes at the start of each pass, until one has got to the last row.
+		passes := 0
+		s.before("prices walk_first", func() {
+			if passes++; passes < 10 && s.InMySQL("SELECT MIN(amt) FROM prices") != "7.00" {
+				scratch()
+			}
+		})
+		s.App(0, "run --once --table prices")
+		if passes != 2 {
+			s.T.Errorf("the reconcile began %d times", passes)
+		}
+	})
+}

@@ -2,11 +2,13 @@ package rpg
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 const allMoves = "SELECT rrn, item, qty FROM moves ORDER BY rrn"
@@ -180,5 +182,18 @@ func TestAnInterruptedLoadKeepsTheGuard(t *testing.T) {
 		s.quiet("DELETE FROM MOVES")
 		s.cl("RGZPFM FILE(APPLIB/MOVES)")
 		s.App(1, "run --once", "would delete at least")
+	})
+}
+
+func TestCheckAsksForTheLastIPL(t *testing.T) {
+	eachFeed(t, []feed{bySQLRep}, func(s *shop) {
+		sim.SetHook(s.Site.Path, func(_ context.Context, statement string, _ bool) error {
+			if strings.Contains(statement, "ACTIVE_JOB_INFO") {
+				return errors.New("not for this profile")
+			}
+			return nil
+		})
+		defer sim.SetHook(s.Site.Path, nil)
+		s.App(1, "check", "last_ipl.sql")
 	})
 }

@@ -206,3 +206,23 @@ func TestOtherKeysInTheSameMemberAreHeld(t *testing.T) {
 		s.App(1, "run --once --table prices", "would delete at least 300")
 	})
 }
+
+func TestADryRunPassesAStoredRejectBy(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(items(9) + "INSERT INTO ITEMS VALUES ('BAD', 'A', 20261399)")
+		s.App(1, "run --once --table items", "rejects skip")
+		s.App(0, "rejects skip --site 1 --table items")
+		s.App(0, "run --once --table items")
+		s.Want("SELECT COUNT(*) FROM items", "9")
+		s.App(0, "run --dry-run --table items")
+	})
+}
+
+func TestADryRunTellsOfAHold(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(items(300))
+		s.sync()
+		s.SQL("DELETE FROM ITEMS")
+		s.App(1, "run --dry-run --table items", "would stop")
+	})
+}

@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 
+	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
@@ -12,7 +13,7 @@ func (s *Site) drift(ctx context.Context) {
 		s.jobs = append(s.jobs, &job{Spec: spec})
 	}
 	s.eachJob(func(j *job) {
-		lacks, warning, err := ibmi.Inspect(ctx, s.conn, j.Spec)
+		lacks, warning, err := ibmi.InspectColumns(ctx, s.conn, j.Spec, &ccd.Site{})
 		j.lacks, j.inspected, j.needs = lacks, err == nil, ibmi.NeedsOf(j.Spec, lacks)
 		if err != nil {
 			s.problem(j.Name, err)

@@ -3,6 +3,7 @@ package preflight
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
@@ -10,12 +11,19 @@ import (
 
 var membersSQL = ccd.SQL(sqlFiles, "sql/members.sql")
 
-// members looks for rows that SQL does not reach, in change tables. Drift has looked
-// for those of the application's files, and here it is only seen that it could.
+// members looks for rows that SQL does not reach. It reads every partition of
+// an SQL table, but only the first member of a DDS file.
 func (s *Site) members(ctx context.Context) {
 	const view = "QSYS2.SYSPARTITIONSTAT"
 	s.eachJob(func(j *job) {
-		s.ask(ctx, j.Name, objectOf(j.Tables[0].Source), view, membersSQL)
+		unnamed, err := ibmi.UnnamedMembers(ctx, s.conn, j.Tables)
+		if err != nil {
+			s.unread(j.Name, view, err)
+		}
+		for _, p := range unnamed {
+			s.problem(j.Name, p)
+		}
+		s.lastIPL(ctx, j)
 		for _, q := range j.needs.Queues {
 			if rows, _ := s.ask(ctx, j.Name, q.Object, view, membersSQL); len(rows) > 1 {
 				s.add(Failure, j.Name, fmt.Sprintf("%s has %d members, so changes could go unread or share a record number", s.name(q.Object), len(rows)),
@@ -23,6 +31,21 @@ func (s *Site) members(ctx context.Context) {
 			}
 		}
 	})
+}
+
+// lastIPL wants the time of the last IPL, if that is all that a reorganize before it leaves behind.
+func (s *Site) lastIPL(ctx context.Context, j *job) {
+	_, misses := j.Capture.(interface{ MissesReorganizes() })
+	if !misses || !slices.ContainsFunc(j.Tables, func(t *ccd.Table) bool { return t.Source.IsPlaced() }) {
+		return
+	}
+	switch started, err := ibmi.LastIPL(ctx, s.conn); {
+	case err != nil:
+		s.problem(j.Name, err)
+	case started == "":
+		s.add(Warning, j.Name, "the profile does not see when the last IPL was, so a reorganize just before one would go unnoticed",
+			"Let the profile see the job SCPF in QSYS2.ACTIVE_JOB_INFO")
+	}
 }
 
 // useMember makes the session's alias for one of a table's members, if it is read by member.

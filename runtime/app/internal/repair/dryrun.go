@@ -129,8 +129,8 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 		for _, found := range differences {
 			show(found)
 		}
-		if _, scans := j.Spec.Capture.(interface{ Scans() }); scans {
-			if err := check.PreviewScan(ctx, link.Tables(), seen.Lacks, show); err != nil {
+		if scans(j) {
+			if err := check.PreviewScan(ctx, link.Tables(), seen.Lacks, stored, show); err != nil {
 				return err
 			}
 			p.changes = p.counts[ccd.Missing] + p.counts[ccd.Different] + p.counts[ccd.Extra]
@@ -140,6 +140,12 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 		return stopped
 	}
 	return p.judgeBadRows(batch)
+}
+
+// scans reports whether a job has no queue, and compares its table instead.
+func scans(j *ccd.Job) bool {
+	_, is := j.Spec.Capture.(interface{ Scans() })
+	return is
 }
 
 // nextBatch reads as much of the queue as a mini-cycle would.

@@ -197,7 +197,11 @@ func verifiable(ctx context.Context, target site.Target, due []*site.Site) (site
 
 // isWorthVerifying is false for a paused job, which may be DataStage's again, and
 // during a reconcile, which is about to change the answer. p is nil if the job has never run.
+// It is false for a scan too, which compares the table itself, and differs from the source in between.
 func isWorthVerifying(j *ccd.Job, p *ccd.Progress) bool {
+	if scans(j) {
+		return false
+	}
 	if p == nil {
 		return true
 	}

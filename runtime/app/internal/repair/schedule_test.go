@@ -9,8 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploytest"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/feed/scan"
 )
 
 // verifyLog stands for MySQL and for two sites that first ran at began, and take ten minutes each to verify.
@@ -105,4 +107,10 @@ func TestASiteThatMissesItsVerifyIsNotPutOffForADay(t *testing.T) {
 		l.run(t, 40*time.Hour)
 		l.want(t, "[A 24h0m0s A 25h10m0s B 26h0m0s]")
 	})
+}
+
+func TestAScanIsNotVerifiedOnTheSchedule(t *testing.T) {
+	if isWorthVerifying(&ccd.Job{Spec: &ccd.Spec{Capture: &scan.Capture{}}}, nil) || !isWorthVerifying(&ccd.Job{Spec: &ccd.Spec{}}, nil) {
+		t.Error("only a scan is to be passed by")
+	}
 }
