@@ -70,7 +70,13 @@ func (m *Machine) AppendForGood(t *Table, row []Value, now string) error {
 func (m *Machine) CheckKeys(t *Table) error { return m.m.CheckKeys(t) }
 
 // Reorganize renumbers a member's RRNs from 1, in their order.
-func (m *Machine) Reorganize(t *Table) (Outcome, error) { return m.m.Reorganize(t) }
+func (m *Machine) Reorganize(t *Table) error {
+	_, err := m.Renumber(t)
+	return err
+}
+
+// Renumber is Reorganize, and gives what a capture needs to know of it.
+func (m *Machine) Renumber(t *Table) (Outcome, error) { return m.m.Reorganize(t) }
 
 // Mark sets a table's faults.
 func (m *Machine) Mark(t *Table, unjournaled, denied bool) error {

@@ -181,7 +181,7 @@ func (s *Site) Fill(ctx context.Context, table string, n int, row func(i int) []
 // Reorganize renumbers a table's RRNs from 1, as RGZPFM does. It takes a name in SQL, and so any table.
 func (s *Site) Reorganize(ctx context.Context, table string) error {
 	return s.onTable(ctx, table, func(t *machine.Table) error {
-		out, err := s.m.Reorganize(t)
+		out, err := s.m.Renumber(t)
 		if err != nil {
 			return err
 		}
