@@ -70,16 +70,8 @@ func (t *turn) takeNumberings(ctx context.Context) error {
 		part.Numbering = now
 		t.unsaved = t.unsaved || written
 		copied := part.Loaded || part.Walk != nil && part.Walk.Started
-		if !written || was == (Numbering{}) && !copied {
-			continue
-		}
-		// A scan finds what has moved by itself, and no clear lets it past the guard against large deletes.
-		// Only the rows of a renamed member would look deleted to it, unless they go by record number.
-		if t.scans() && (part.Walk == nil || part.Walk.Reason == Scan) {
-			if now.Members == was.Members && now.Clears == was.Clears && !table.Source.Has(RecordNumber) {
-				part.Reconcile(Renumbered)
-				part.Walk.Reason = Renumbered
-			}
+		// A scan finds what has moved by itself, and no event lets it past the guard against large deletes.
+		if !written || was == (Numbering{}) && !copied || t.scans() && (part.Walk == nil || part.Walk.Reason == Scan) {
 			continue
 		}
 		why := Renumbered

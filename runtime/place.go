@@ -50,8 +50,10 @@ func (t *SourceTable) Takes(member string) bool {
 // LeavesOut reports whether a change is only of members that are not replicated.
 func (t *SourceTable) LeavesOut(e *Entry) bool {
 	at := t.Position(MemberName)
-	taken := func(image value.Image) bool { return image != nil && t.Takes(image[at].Text) }
-	return at >= 0 && e.Op != Unknown && !taken(e.Before) && !taken(e.After)
+	isOther := func(image value.Image) bool {
+		return image == nil || strings.TrimSpace(image[at].Text) != "" && !t.Takes(image[at].Text)
+	}
+	return at >= 0 && e.Op != Unknown && isOther(e.Before) && isOther(e.After)
 }
 
 // lacksPlace reports whether an image has no member or record number where the table needs one.
@@ -78,8 +80,11 @@ func (t *turn) placed(b *Batch, entries []Entry) []Entry {
 	}
 	return slices.DeleteFunc(entries, func(e Entry) bool {
 		table := t.Spec.Tables[e.Table]
+		if table.Source.LeavesOut(&e) {
+			return true
+		}
 		if e.Op == Unknown || !table.Source.lacksPlace(e.Before) && !table.Source.lacksPlace(e.After) {
-			return table.Source.LeavesOut(&e)
+			return false
 		}
 		t.progress.Table(table.Name).Reconcile(Renumbered)
 		// IBM does not say that the rows of a refresh have their numbers.

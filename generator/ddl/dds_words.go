@@ -66,7 +66,7 @@ func goesOn(line string) bool { return strings.HasSuffix(line, "+") || strings.H
 // isSizedField reports whether a line's columns give a field with a length or decimals, and no fault.
 // A 5 in the type's column may be the end of the length.
 func (e *entry) isSizedField() bool {
-	return e.err == nil && e.kind == "" && e.name != "" && e.length+e.decimals != "" && e.sizeFits() && e.dataType != "5"
+	return e.err == nil && e.kind == "" && e.name != "" && (e.length != "" || e.reference && e.decimals != "") && e.sizeFits() && e.dataType != "5"
 }
 
 // parseWords gives a line's entry and its keywords. What fits nowhere else ends up among those.

@@ -137,3 +137,11 @@ func TestALineInItsColumnsIsReadByThem(t *testing.T) {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
+
+func TestALengthInTheColumnsOfDecimalsIsALength(t *testing.T) {
+	text := "     A          R TR\n     A            CITY             20\n     A            QTY     7 2\n"
+	got, warnings, err := readFolder(t, member(text))
+	if err != nil || !strings.Contains(got, "CITY CHAR(20)") {
+		t.Errorf("got %s, %s, %v", got, warnings, err)
+	}
+}

@@ -159,13 +159,14 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 	return unknown, code
 }
 
-// inReplicated gives a row's kind, unless it is an event of a member that is not replicated.
+// inReplicated gives a row's kind. An event of a member that is not replicated starts no reconcile. It stands as
+// a change of that member, which is passed over like any other, and shows that a member has had that name.
 func (f *feed) inReplicated(k kind, image value.Image) kind {
-	at := f.table.Source.Position(ccd.MemberName)
-	if k < cleared || at < 0 || strings.TrimSpace(image[at].Text) == "" || f.table.Source.Takes(image[at].Text) {
-		return k
+	isEvent := k == cleared || k == refreshing || k == renumbered
+	if isEvent && f.table.Source.LeavesOut(&ccd.Entry{Before: image}) {
+		return deleted
 	}
-	return noChange
+	return k
 }
 
 // addSingle adds to a batch what one row means when it has no partner. e has the row as After.

@@ -25,11 +25,12 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 		return nil, nil, err
 	}
 	unnamed, err := UnnamedMembers(ctx, c, spec.Tables)
+	byNumber := func(t *ccd.Table) bool { return t.Source.Has(ccd.RecordNumber) }
 	switch {
-	case ccd.Is(err, ccd.Reconnect):
+	case ccd.Is(err, ccd.Reconnect), err != nil && slices.ContainsFunc(spec.Tables, byNumber):
 		return nil, nil, err
 	case err != nil || len(unnamed) == 0:
-		// A profile need not be able to read that view. check says if it cannot.
+		// No other table needs that view, and a profile need not be able to read it. check says if it cannot.
 		return lacks, warning, nil
 	}
 	if at := slices.IndexFunc(unnamed, func(p *ccd.Problem) bool { return p.Class != ccd.Notice }); at >= 0 {

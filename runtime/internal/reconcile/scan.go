@@ -119,6 +119,9 @@ func (c *Check) PreviewScan(ctx context.Context, src ccd.Source, lacks []string,
 	part := stored.Table(c.Table.Name)
 	w := c.work(src)
 	w.Progress = &ccd.TableProgress{Name: part.Name, Waiting: part.Waiting, Walk: &ccd.Walk{Reason: ccd.Scan, Approved: part.Walk != nil && part.Walk.Approved}}
+	// As for any feed, only the leading shape is shown. MySQL may not have the others yet.
+	w.Table = new(*c.Table)
+	w.Table.Also = nil
 	if stored.Version == 0 {
 		// The job has nothing set aside, and MySQL may have no control tables to ask.
 		w.Target = struct{ ccd.Reader }{w.Target}

@@ -142,6 +142,10 @@ func describeColumns(was, now *table) []string {
 			changes = append(changes, "column "+c.Name+" "+fmt.Sprintf(format, args...))
 		}
 		old, ok := was.column(c.Name)
+		if !ok && c.isPlace {
+			add("added to the key; each site's change table, if it has one, needs a column for it")
+			continue
+		}
 		if !ok {
 			add("added: %s", c.sqlType())
 			continue

@@ -1,13 +1,18 @@
 package rpg
 
 import (
+	"context"
+	"errors"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/cli/summary"
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 const allSales = "SELECT member_name, rrn, item FROM sales ORDER BY 1, 2"
@@ -81,19 +86,22 @@ func TestAFileThatIsGoneIsNoEmptyOne(t *testing.T) {
 func TestNobodyGetsTheFirstMemberUntold(t *testing.T) {
 	eachFeed(t, []feed{byScanOfFirst}, func(s *shop) {
 		s.addMember("PRICES", "Y2026")
-		s.SQL("INSERT INTO PRICES VALUES ('A', 1); INSERT INTO PY2026 VALUES ('A', 2)")
+		s.SQL(prices("A") + "INSERT INTO PY2026 VALUES ('A', 2)")
 		for _, command := range []string{"check", "load", "verify", "run --once", "status"} {
 			s.App(0, command, "APPLIB.PRICES has 2 members, and only the first is replicated", "a list of members")
 		}
 
 		for _, entry := range summary.Compare(s.generate(byScanOfFirst), s.generate(byScan), &catalog.Target{}) {
+			if strings.HasPrefix(entry.Title, "prices") {
+				rig.Contains(s.T, strings.Join(entry.Changes, "\n"), "column *MEMBER added to the key", "the list of members changed")
+			}
 			for _, alter := range entry.Alters {
 				s.DB.Script(s.T, alter)
 			}
 		}
 		s.Project.Jobs = projects[byScan]
 		s.App(0, "run --once --table prices")
-		s.Want("SELECT price_list, item, amt FROM prices ORDER BY 1", "PRICES A 1.00, Y2026 A 2.00")
+		s.Want("SELECT price_list, COUNT(*) FROM prices GROUP BY 1 ORDER BY 1", "PRICES 300, Y2026 1")
 	})
 }
 
@@ -152,11 +160,15 @@ func TestHeldClearsGuardTheOtherMembers(t *testing.T) {
 	})
 }
 
-func TestARenamedMemberIsNoLargeDelete(t *testing.T) {
+func TestARenamedMemberIsALargeDeleteOnlyToAScan(t *testing.T) {
 	eachFeed(t, memberFeeds, func(s *shop) {
 		s.SQL(prices("A"))
 		s.sync()
 		s.cl("RNMM FILE(APPLIB/PRICES) MBR(PRICES) NEWMBR(Y2026)")
+		if s.feed == byScan {
+			s.App(1, "run --once", "approve --site 1 --table prices")
+			s.App(0, "approve --site 1 --table prices")
+		}
 		s.sync()
 	})
 }
@@ -184,5 +196,42 @@ func TestAScratchMemberLetsAReconcileEnd(t *testing.T) {
 		if passes != 2 {
 			s.T.Errorf("the reconcile began %d times", passes)
 		}
+	})
+}
+
+func TestAClearUnderAPassingNameIsFollowed(t *testing.T) {
+	eachFeed(t, []feed{byIdentity, byTimestamp, byJournal}, func(s *shop) {
+		s.SQL("INSERT INTO PRICES VALUES ('A', 1)")
+		s.sync()
+		s.cl("RNMM FILE(APPLIB/PRICES) MBR(PRICES) NEWMBR(WORK)", "CLRPFM APPLIB/PRICES WORK",
+			"RNMM FILE(APPLIB/PRICES) MBR(WORK) NEWMBR(PRICES)", "PWRDWNSYS RESTART(*YES)")
+		s.sync()
+	})
+}
+
+func TestAFailedLookAtMembersIsNoConsent(t *testing.T) {
+	eachFeed(t, []feed{byIdentity}, func(s *shop) {
+		s.SQL("INSERT INTO MOVES VALUES ('FIRST', 1, 0)")
+		s.sync()
+		// The member comes after the look for drift, as it does beside a program that keeps running.
+		looks := 0
+		s.before("SYSPARTITIONSTAT", func() {
+			if looks++; looks == 2 {
+				s.addMember("MOVES", "OTHER")
+			}
+		})
+		s.App(1, "run --once --table moves", "has 2 members")
+		s.SQL("INSERT INTO MOTHER VALUES ('OTHER', 2, 0)")
+		s.App(1, "run --once --table moves", "has 2 members")
+		failed := false
+		sim.SetHook(s.Site.Path, func(_ context.Context, statement string, after bool) error {
+			if !after && !failed && strings.Contains(statement, "SYSPARTITIONSTAT") {
+				failed = true
+				return errors.New("SQL0913 row or object in use")
+			}
+			return nil
+		})
+		defer sim.SetHook(s.Site.Path, nil)
+		s.App(1, "run --once --table moves")
 	})
 }

@@ -226,3 +226,34 @@ func TestADryRunTellsOfAHold(t *testing.T) {
 		s.App(1, "run --dry-run --table items", "would stop")
 	})
 }
+
+func TestARestoreOfOtherKeysIsHeld(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(prices("B"))
+		s.cl("CRTSAVF APPLIB/OLD", "SAVOBJ PRICES APPLIB *SAVF SAVF(APPLIB/OLD)")
+		s.SQL("DELETE FROM PRICES;" + prices("A"))
+		s.sync()
+		s.cl("RSTOBJ PRICES APPLIB *SAVF SAVF(APPLIB/OLD)")
+		s.App(1, "run --once --table prices", "would delete at least 300")
+	})
+}
+
+func TestAHeldScanOutlastsARenameOfAnotherMember(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.addMember("PRICES", "Y2025")
+		s.SQL(prices("A"))
+		s.sync()
+		s.SQL("DELETE FROM PRICES;" + prices("B"))
+		s.App(1, "run --once --table prices", "would delete at least 300")
+		s.cl("RNMM FILE(APPLIB/PRICES) MBR(Y2025) NEWMBR(Y2026)") // which is empty
+		s.App(1, "run --once --table prices", "would delete at least 300")
+	})
+}
+
+func TestADryRunOfAScanNeedsNoStagingTable(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(moves(1))
+		s.DB.Script(s.T, "DROP TABLE moves_R")
+		s.App(0, "run --dry-run --table moves", `insert +\*RRN=1`)
+	})
+}
