@@ -12,6 +12,8 @@ import (
 type scanState struct {
 	walk    *Walk
 	started time.Time
+	// numbering is the table's at its start.
+	numbering Numbering
 	// once is true while a run only catches up, which takes one scan.
 	once bool
 }
@@ -42,6 +44,7 @@ func (t *turn) scanOn(ctx context.Context) error {
 	if !resumed {
 		t.scan.walk = &Walk{Reason: Scan}
 		t.scan.started = began
+		t.scan.numbering = part.Numbering
 	}
 	for t.scan.walk != nil && time.Since(began) < scanSpan {
 		if err := t.attempt(ctx, &t.chunkRows, t.scanChunk); err != nil {
@@ -79,6 +82,16 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 	order, entries, err := t.NextChunk(ctx, w, rows)
 	if Is(err, Held) {
 		return rows, t.holdScan(ctx, err)
+	}
+	if err == nil && len(entries) > 0 && order == Sweep {
+		var moved bool
+		moved, err = t.hasMoved(ctx, table)
+		if moved || t.progress.Table(table.Name).Numbering != t.scan.numbering {
+			// Those rows may only have moved to where the scan has been already.
+			t.scan.abandon()
+			t.again(0)
+			return rows, err
+		}
 	}
 	if err == nil && len(entries) > 0 {
 		err = t.commit(ctx, func(tx Tx) error { return t.apply(ctx, tx, order, entries) })

@@ -159,7 +159,7 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 	return unknown, code
 }
 
-// inReplicated gives a row's kind. An event of a member that is not replicated starts no reconcile. It stands as
+// inReplicated gives a row's kind. An event of a member that is not replicated is none of the table's. It stands as
 // a change of that member, which is passed over like any other, and shows that a member has had that name.
 func (f *feed) inReplicated(k kind, image value.Image) kind {
 	isEvent := k == cleared || k == refreshing || k == renumbered

@@ -137,8 +137,7 @@ func (r Reconciler) guard(ctx context.Context, w *ccd.Work, target ccd.Copy) err
 
 // rowsMayMove reports whether a reconcile may find a table's rows under other numbers or members.
 func rowsMayMove(w *ccd.Work) bool {
-	source, why := &w.Table.Source, w.Progress.Walk.Reason
-	return source.Has(ccd.RecordNumber) || source.Has(ccd.MemberName) && (why == ccd.Renumbered || why == ccd.Remapped)
+	return w.Table.Source.Has(ccd.RecordNumber) || w.Progress.Walk.Reason == ccd.Renumbered
 }
 
 // allows reports whether so many of a site's rows may be deleted without approval.

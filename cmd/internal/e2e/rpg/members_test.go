@@ -100,6 +100,8 @@ func TestNobodyGetsTheFirstMemberUntold(t *testing.T) {
 			}
 		}
 		s.Project.Jobs = projects[byScan]
+		s.App(1, "run --once --table prices", "approve --site 1 --table prices")
+		s.App(0, "approve --site 1 --table prices")
 		s.App(0, "run --once --table prices")
 		s.Want("SELECT price_list, COUNT(*) FROM prices GROUP BY 1 ORDER BY 1", "PRICES 300, Y2026 1")
 	})
@@ -233,5 +235,38 @@ func TestAFailedLookAtMembersIsNoConsent(t *testing.T) {
 		})
 		defer sim.SetHook(s.Site.Path, nil)
 		s.App(1, "run --once --table moves")
+	})
+}
+
+func TestARenameInTheMiddleOfAScanLosesNoRows(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(prices("A") + "INSERT INTO PRICES VALUES ('Z', 1)")
+		s.sync()
+		s.SQL("DELETE FROM PRICES WHERE ITEM = 'Z'") // so that the scan sweeps
+		read, renamed := false, false
+		sim.SetHook(s.Site.Path, func(_ context.Context, statement string, after bool) error {
+			read = read || strings.Contains(statement, "prices walk_first")
+			if read && !after && !renamed && strings.Contains(statement, "SYSPARTITIONSTAT") {
+				renamed = true
+				s.cl("RNMM FILE(APPLIB/PRICES) MBR(PRICES) NEWMBR(Y2026)")
+			}
+			return nil
+		})
+		defer sim.SetHook(s.Site.Path, nil)
+		s.App(1, "run --once --table prices", "approve --site 1 --table prices")
+		s.Want("SELECT COUNT(*) FROM prices WHERE price_list = 'Y2026'", "300")
+		s.App(0, "approve --site 1 --table prices")
+		s.sync()
+	})
+}
+
+func TestAChangeOfMappingIsGuarded(t *testing.T) {
+	eachFeed(t, []feed{byScan}, func(s *shop) {
+		s.SQL(prices("A"))
+		s.sync()
+		s.SQL("DELETE FROM PRICES;" + prices("B"))
+		// As if the rows had been written by a program with another layout and the same key.
+		s.DB.Script(s.T, `UPDATE ccdgen_progress SET state = REGEXP_REPLACE(state, '"layout": ?"[0-9]+"', '"layout":"1"')`)
+		s.App(1, "run --once --table prices", "would delete at least 300")
 	})
 }
