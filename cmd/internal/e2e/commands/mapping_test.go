@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
@@ -12,6 +13,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/remap/generated/second/memo"
 	third "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/remap/generated/third"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -200,4 +202,21 @@ func TestATableThatSetupMakesAgainIsLoadedAgain(t *testing.T) {
 	s.reads("rate", "ok", 1)
 	s.App(0, "run --once")
 	s.Equal()
+}
+
+func TestALoadTakesUpItsMappingThoughTheEarlierProgramEndsItsReconcile(t *testing.T) {
+	s := loadedRemapShop(t)
+	s.deploy(secondMapping())
+	var link *proxy.Proxy
+	link, s.Target = s.DB.Proxy(t)
+	// The load's first commit stores its reconcile, and its second would take up the mapping.
+	var commits atomic.Int64
+	link.SetRule(func(statement string) proxy.Action {
+		if strings.Contains(statement, "/* lock */") && commits.Add(1) == 2 {
+			s.DB.Script(t, "UPDATE ccdgen_progress SET version = version + 1, state = JSON_REMOVE(state, '$.tables[0].walk') WHERE job = 'memo'")
+		}
+		return proxy.Action{}
+	})
+	s.App(0, "load --table memo")
+	s.Want("SELECT note FROM memo", "HI")
 }

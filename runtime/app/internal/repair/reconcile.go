@@ -76,7 +76,8 @@ func (r *reconcileRun) after(ctx context.Context, result ccd.Result) (bool, erro
 	if err == nil && moved && result.Walked == 0 {
 		err = r.followOtherProcess(ctx)
 	}
-	return r.last == nil && err == nil, err
+	// A turn that lost a race has More. It may have yet to take up this program's mapping.
+	return r.last == nil && err == nil && !result.More, err
 }
 
 // followOtherProcess only watches, until the reconcile ends or stands still. A
