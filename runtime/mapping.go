@@ -31,9 +31,9 @@ func (t *Table) Mapping() Mapping {
 		if c.Key > 0 {
 			m.Key += uint64(c.Key) * digest(c.Name)
 		}
-		if c.Target != "" {
-			m.Layout += digest("column", c.Name, strings.ToLower(c.Target))
-		}
+	}
+	for _, c := range t.Source.Fields() {
+		m.Layout += digest("column", c.Name, strings.ToLower(c.Target))
 	}
 	for _, output := range t.Outputs() {
 		m.Layout += digest("output", output.Target.Name)

@@ -19,9 +19,6 @@ const (
 	RecordNumber
 )
 
-// FirstMember stands for the one member that SQL reads by itself.
-const FirstMember = "*FIRST"
-
 // Position gives the place in an image of the column with a role, or -1.
 func (t *SourceTable) Position(role Role) int {
 	for i := 0; i < len(t.Columns) && t.Columns[i].Role != 0; i++ {

@@ -83,9 +83,12 @@ type SourceTable struct {
 	Library, Name string
 	// Columns are the columns that are read.
 	Columns []Column
+	// Derived are the fields of Row that are worked out from Columns. No image has them.
+	// Each has a Field and a Target, which is its Name too.
+	Derived []Column
 	// Excluded names the others, so that they do not look newly added.
 	Excluded []string
-	// Members is nil if the config says nothing of members. Otherwise it is FirstMember
+	// Members is nil if the config says nothing of members. Otherwise it is *FIRST
 	// alone, or the names of those that are replicated, each of which may end in *.
 	Members []string
 	// Remedy, if not empty, says what to do when a site lacks the table or one of its columns.
@@ -106,7 +109,7 @@ type Column struct {
 	Key int
 	// Optional lets a site lack the column.
 	Optional bool
-	// Target is the MySQL column. It is empty if only the filter reads the column.
+	// Target is the MySQL column. It is empty if only the filter or an expression reads the column.
 	Target string
 	// Role is zero for a field of the record.
 	Role Role
@@ -171,6 +174,20 @@ func (s *Spec) Outputs() (tables []*Table) {
 		tables = append(tables, t.Outputs()...)
 	}
 	return tables
+}
+
+// Fields gives the fields of Row, in order: the columns that go to MySQL, and then the derived ones.
+func (t *SourceTable) Fields() []*Column {
+	fields := make([]*Column, 0, len(t.Columns)+len(t.Derived))
+	for i := range t.Columns {
+		if t.Columns[i].Target != "" {
+			fields = append(fields, &t.Columns[i])
+		}
+	}
+	for i := range t.Derived {
+		fields = append(fields, &t.Derived[i])
+	}
+	return fields
 }
 
 // KeyColumns gives the positions of the key's columns in an image, in key order.

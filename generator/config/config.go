@@ -31,7 +31,10 @@ type Group struct {
 	// SiteColumn is absent for a group of one site.
 	SiteColumn *SiteColumn `yaml:"site_column"`
 	Capture    Capture     `yaml:"capture"`
-	Tables     []Table     `yaml:"tables"`
+	// Zone and Waive are as in Table, for each of Tables.
+	Zone   string   `yaml:"zone"`
+	Waive  []string `yaml:"waive"`
+	Tables []Table  `yaml:"tables"`
 }
 
 // SiteColumn is the MySQL column that holds a site's id.
@@ -100,6 +103,12 @@ type Table struct {
 	Filter string `yaml:"filter"`
 	// Constants gives fixed values to MySQL columns.
 	Constants map[string]string `yaml:"constants"`
+	// Derive gives MySQL columns the values of expressions over the source row.
+	Derive   map[string]string `yaml:"derive"`
+	Stamps   Stamps            `yaml:"stamps"`
+	OnDelete *OnDelete         `yaml:"on_delete"`
+	// Zone is the time zone of the source's timestamps, for those that go to a MySQL TIMESTAMP.
+	Zone string `yaml:"zone"`
 	// Scope is a MySQL condition. Rows that fail it are never touched.
 	Scope string `yaml:"scope"`
 	// HookVersion is any text. The user changes it when the table's hook changes what it writes.
@@ -132,4 +141,14 @@ type Column struct {
 	Blank string `yaml:"blank"`
 	// Optional lets sites lack the column. It is NULL for them.
 	Optional bool `yaml:"optional"`
+	// Decimals is the number of implied decimal places.
+	Decimals int `yaml:"decimals"`
+	// Trim is the side on which blanks are dropped: "left", "right" or "both".
+	Trim string `yaml:"trim"`
+	// NullIf lists the values that stand for NULL. It is a pointer, so that a Column stays comparable.
+	NullIf *[]string `yaml:"null_if"`
+	// Zone overrides the table's.
+	Zone   string  `yaml:"zone"`
+	Lookup *Lookup `yaml:"lookup"`
+	Mask   *Mask   `yaml:"mask"`
 }

@@ -33,6 +33,7 @@ func (l *loader) failf(line int, format string, args ...any) {
 // shortForm gives the field that a plain string stands for.
 var shortForm = map[reflect.Type]string{
 	reflect.TypeFor[Column]():     "Target",
+	reflect.TypeFor[Mask]():       "Kind",
 	reflect.TypeFor[Output]():     "Target",
 	reflect.TypeFor[Table]():      "Name",
 	reflect.TypeFor[SiteColumn](): "Name",
@@ -138,6 +139,10 @@ type mapKey struct {
 }
 
 func (l *loader) decodeMap(n *yaml.Node, v reflect.Value, what string) {
+	if what == "by" && n.Kind == yaml.ScalarNode {
+		v.Set(reflect.ValueOf(map[string]string{n.Value: ""}))
+		return
+	}
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range l.entries(n, what, 0) {
 		if isNull(resolve(e.value)) {

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
@@ -13,8 +14,9 @@ type run struct {
 	codec rowCodec
 	w     *ccd.Work
 	order ccd.Order
-	// keyAt and mappedAt are the positions in an image of the key's and the mapped columns.
-	keyAt, mappedAt []int
+	// keyAt holds the positions in an image of the key's columns, and fields the fields of Row.
+	keyAt  []int
+	fields []*ccd.Column
 
 	decoder        value.Decoder
 	rowText, keyed value.Encoder
@@ -39,13 +41,20 @@ type run struct {
 }
 
 func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
-	r := &run{settings: of, codec: codec, w: w, keyAt: w.Table.Source.KeyColumns(), atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{}}
-	for i, c := range w.Table.Source.Columns {
-		if c.Target != "" {
-			r.mappedAt = append(r.mappedAt, i)
-		}
+	source := &w.Table.Source
+	return &run{
+		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
+		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{},
 	}
-	return r
+}
+
+// fieldAt gives a field's place in Row, and keyFieldAt its place in Key. Both give -1 for any other name.
+func (r *run) fieldAt(field string) int {
+	return slices.IndexFunc(r.fields, func(c *ccd.Column) bool { return c.Field == field })
+}
+
+func (r *run) keyFieldAt(field string) int {
+	return slices.IndexFunc(r.keyAt, func(at int) bool { return r.w.Table.Source.Columns[at].Field == field })
 }
 
 func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) error {

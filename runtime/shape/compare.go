@@ -123,9 +123,9 @@ func (r *run) difference(want tableRow, have *targetRow) (d ccd.Difference, diff
 	r.keyed.Reset()
 	r.codec.encode(&r.rowText, want)
 	r.codec.encode(&r.keyed, have.row)
-	for i, at := range r.mappedAt {
+	for i, field := range r.fields {
 		if !bytes.Equal(r.rowText.Literal(i), r.keyed.Literal(i)) {
-			d.Columns = append(d.Columns, r.w.Table.Source.Columns[at].Target)
+			d.Columns = append(d.Columns, field.Target)
 		}
 	}
 	if d.Columns == nil {
@@ -138,7 +138,7 @@ func (r *run) difference(want tableRow, have *targetRow) (d ccd.Difference, diff
 func (r *run) constants() (names []string) {
 	t := r.w.Table
 	for _, c := range t.Target.Columns {
-		mapped := slices.ContainsFunc(t.Source.Columns, func(from ccd.Column) bool { return from.Target == c.Name })
+		mapped := slices.ContainsFunc(r.fields, func(from *ccd.Column) bool { return from.Target == c.Name })
 		if !mapped && c.Name != t.Target.SiteColumn {
 			names = append(names, c.Name)
 		}

@@ -208,7 +208,7 @@ func (r *run) hook(row tableRow) (bad *ccd.Problem) {
 	r.codec.encode(&r.rowText, row)
 	if i, rounds := r.rowText.Inexact(); rounds {
 		bad = fault("the hook gave more fractional digits than MySQL holds", nil)
-		bad.Column = r.w.Table.Source.Columns[r.mappedAt[i]].Name
+		bad.Column = r.fields[i].Name
 	}
 	return bad
 }

@@ -241,8 +241,7 @@ func (r *run) bindImages(s *ccd.Statement) ([]imageMarker, error) {
 	for at, marker := range changeMarkers {
 		known[marker] = imageMarker{change: true, at: at}
 	}
-	for at, position := range r.mappedAt {
-		c := &r.w.Table.Source.Columns[position]
+	for at, c := range r.fields {
 		known["before."+c.Field] = imageMarker{before: true, at: at, key: c.Key}
 		known["after."+c.Field] = imageMarker{after: true, at: at}
 	}

@@ -36,15 +36,13 @@ const (
 )
 
 func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
-	columns := r.w.Table.Source.Columns
 	bindings := make([]binding, len(s.Markers()))
 	for i, marker := range s.Markers() {
 		field, old := strings.CutPrefix(marker, "old.")
-		b, positions := binding{from: fromKey}, r.keyAt
+		b := binding{fromKey, r.keyFieldAt(field)}
 		if hasRow && !old {
-			b.from, positions = fromRow, r.mappedAt
+			b = binding{fromRow, r.fieldAt(field)}
 		}
-		b.at = slices.IndexFunc(positions, func(at int) bool { return columns[at].Field == field })
 		switch {
 		case marker == "site":
 			b.from = fromSite

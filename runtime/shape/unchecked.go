@@ -75,7 +75,7 @@ func (r *run) linkOf(fk ForeignKey, row tableRow) knot.Link {
 	link := fk.Name
 	for _, literal := range fk.Values {
 		field, marked := strings.CutPrefix(literal, ":")
-		at := slices.IndexFunc(r.mappedAt, func(at int) bool { return r.w.Table.Source.Columns[at].Field == field })
+		at := r.fieldAt(field)
 		switch {
 		case literal == ":site":
 			literal = string(r.w.Site.Literal)
