@@ -49,6 +49,9 @@ type planner struct {
 	// case, because some servers ignore its case.
 	existing   map[string]*catalog.TargetTable
 	replicated map[string]*Table
+	// writers holds every table whose target a MySQL table is, in the order of the
+	// configuration, and replicated the first of them.
+	writers map[string][]*Table
 	// detailed is false if the snapshot of MySQL is too old to repeat a column or a key from.
 	detailed bool
 }
@@ -56,6 +59,7 @@ type planner struct {
 // Build plans a project.
 func Build(in Input) *Project {
 	p := &planner{Project: &Project{}, existing: map[string]*catalog.TargetTable{}, replicated: map[string]*Table{}}
+	p.writers = map[string][]*Table{}
 	p.detailed = in.Target.Detailed
 	for i, t := range in.Target.Tables {
 		p.existing[strings.ToLower(t.Name)] = &in.Target.Tables[i]
@@ -82,6 +86,7 @@ func (p *planner) addGroup(c *config.Group, snapshot *catalog.Source) {
 		g.Tables, p.Tables = append(g.Tables, t), append(p.Tables, t)
 		site.replicated[qualifiedName{t.config.Library, t.config.Name}] = true
 		target := strings.ToLower(t.config.Target)
+		p.writers[target] = append(p.writers[target], t)
 		if first := p.replicated[target]; first != nil {
 			t.refuse("", "its MySQL table %s is also the target of %s on line %d; give one of them another target",
 				t.config.Target, first.config.Name, first.config.Line)
