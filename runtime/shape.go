@@ -31,6 +31,9 @@ type Copy interface {
 type Difference struct {
 	Kind DifferenceKind
 	Key  value.Image
+	// Foreign is true of a key in MySQL that no source key gives, as '042' for a number.
+	// Key is then in MySQL's spelling, by which the source would find another row.
+	Foreign bool
 	// Columns names the MySQL columns that differ, or the source column that cannot be read.
 	Columns []string
 	// State changes whenever either side's row does.

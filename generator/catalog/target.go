@@ -27,7 +27,7 @@ type TargetTable struct {
 // TargetColumn is a MySQL column.
 type TargetColumn struct {
 	Name string `json:"name"`
-	// Type is COLUMN_TYPE in lower case, without an integer's display width:
+	// Type is COLUMN_TYPE, in lower case but for an ENUM's members, and without an integer's display width:
 	// "varchar(30)", "int unsigned", "decimal(9,2)", "datetime(6)".
 	Type      string `json:"type"`
 	Collation string `json:"collation,omitempty"`

@@ -89,6 +89,12 @@ func (l *loader) completeTable(t *Table, g *Group) {
 	t.Library = cmp.Or(Name(t.Library), g.Library)
 	l.completeShapes(t)
 	l.inherit(&t.Capture, g.Capture)
+	t.Zone = cmp.Or(t.Zone, g.Zone)
+	for _, name := range g.Waive {
+		if !slices.Contains(t.Waive, name) {
+			t.Waive = append(t.Waive, name)
+		}
+	}
 	t.Capture.Table = cmp.Or(t.Capture.Table, defaultChangeTable(t.Capture, t.Name))
 	l.completeNames(t.Key, "key")
 	l.completeNames(t.Exclude, "exclude")
@@ -105,6 +111,7 @@ func (l *loader) completeTable(t *Table, g *Group) {
 			l.failf(line(key), "column %s is given twice", name)
 		}
 		c.Date, c.Time, c.Blank = strings.ToUpper(c.Date), strings.ToUpper(c.Time), strings.ToLower(c.Blank)
+		c.Trim = strings.ToLower(c.Trim)
 		columns[name] = c
 	}
 	t.Columns = columns

@@ -83,6 +83,10 @@ func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry)
 			if d.Again.Doubt = true; order != ccd.Sweep {
 				d.Again = ccd.DoubtKey(w.Table, d.Key)
 			}
+			if _, given := r.sourceKey(o.key); !given && order == ccd.Sweep {
+				d.Key = ccd.Pick(nil, o.entry.Before, r.keyAt)
+				d.Foreign = true
+			}
 			differences = append(differences, d)
 		}
 	}

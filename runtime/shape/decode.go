@@ -36,6 +36,12 @@ func (r *run) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entr
 			continue
 		}
 		c, bad := r.decode(e, rows[i])
+		if bad != nil && !isChange(e) && r.hasMisfitKey(e.Before) {
+			var err error
+			if c, bad, err = r.unlessGone(ctx, e, bad); err != nil {
+				return nil, err
+			}
+		}
 		if bad != nil && r.w.AskAgain {
 			var err error
 			if c, bad, err = r.corrected(ctx, e, entries[i+1:], bad); err != nil {
@@ -84,9 +90,12 @@ func (r *run) wasFiltered(e *ccd.Entry) bool {
 }
 
 // hadInvalidKey reports whether a change corrects or deletes a row whose key held
-// invalid decimal data, and so was never in MySQL.
+// invalid decimal data or did not fit, and so was never in MySQL.
 func (r *run) hadInvalidKey(e *ccd.Entry) bool {
-	return isChange(e) && r.order != ccd.Unsourced && e.Before != nil && r.w.Table.Source.HasInvalidKey(e.Before)
+	if !isChange(e) || e.Before == nil {
+		return false
+	}
+	return r.order != ccd.Unsourced && r.w.Table.Source.HasInvalidKey(e.Before) || r.hasMisfitKey(e.Before)
 }
 
 // filters reports whether the filter can read an image, and keeps it out.
@@ -107,11 +116,16 @@ func (r *run) decode(e *ccd.Entry, row tableRow) (c change, bad *ccd.Problem) {
 		return r.decodeGone(e)
 	}
 	c = change{Op: e.Op, Doubt: e.Doubt, Entry: e}
-	outside := r.wasFiltered(e) || r.hadInvalidKey(e)
+	outside := r.wasFiltered(e)
 	if e.Before != nil && !outside {
-		if c.Old, bad = r.decodeKey(e.Before); bad != nil {
+		c.Old, bad = r.decodeKey(e.Before)
+	}
+	if bad != nil {
+		if !r.hadInvalidKey(e) {
 			return r.unlessFiltered(c, row, bad)
 		}
+		outside = true
+		c.Old, bad = 0, nil
 	}
 	kept := false
 	if e.Op != ccd.Delete {
@@ -207,7 +221,7 @@ func (r *run) hook(row tableRow) (bad *ccd.Problem) {
 	r.rowText.Reset()
 	r.codec.encode(&r.rowText, row)
 	if i, rounds := r.rowText.Inexact(); rounds {
-		bad = fault("the hook gave more fractional digits than MySQL holds", nil)
+		bad = fault("the hook gave more fractional digits than MySQL holds, or text that its column cannot hold as it is", nil)
 		bad.Column = r.fields[i].Name
 	}
 	return bad
@@ -218,10 +232,14 @@ func (r *run) badValue(column int, err error) *ccd.Problem {
 	if r.order == ccd.Unsourced {
 		mend = "correct the line"
 	}
+	remedy := "Give the column a rule in ccdgen.yaml (blank, null_if, date, flag, ccsid)"
+	if fault, ok := errors.AsType[*value.Fault](err); ok {
+		remedy = fault.Remedy
+	}
 	return &ccd.Problem{
 		Class:  ccd.Data,
 		Column: r.w.Table.Source.Columns[column].Name,
 		What:   "a value " + err.Error(),
-		Remedy: "Give the column a rule in ccdgen.yaml (blank, date, flag, ccsid), or " + mend,
+		Remedy: remedy + ", or " + mend,
 	}
 }

@@ -13,10 +13,18 @@ import (
 type Decoder struct {
 	image Image
 	next  int
-	blank blankRule // for the next cell only
-	null  bool      // the last cell was NULL, and Nullable has not claimed it
-	bad   int
-	err   error
+	steps
+	null bool // the last cell was NULL, and Nullable has not claimed it
+	bad  int
+	err  error
+}
+
+// steps says how the next cell is taken, and holds for that one only.
+type steps struct {
+	blank blankRule
+	// left drops its leading blanks, and absent makes it NULL.
+	left, absent bool
+	span         span
 }
 
 type blankRule uint8
@@ -28,7 +36,7 @@ const (
 )
 
 var (
-	errNull  = errors.New("is NULL, or a zero date, where MySQL or the key needs a value")
+	errNull  = &Fault{what: "is NULL, or a zero date, where MySQL or the key needs a value", Remedy: "If the column is not in the key, let it take NULL in MySQL and generate again"}
 	errText  = errors.New("is not valid text in its CCSID")
 	errLong  = errors.New("is longer than its declared length")
 	errRange = errors.New("has more digits than its declared type")
@@ -89,7 +97,14 @@ func (d *Decoder) take() (string, bool) {
 	d.refuseNull()
 	c := d.image[d.next]
 	d.next++
-	d.null, d.blank = c.Null, blankIsBad
+	if d.absent {
+		c = Cell{Null: true}
+	}
+	if d.left {
+		c.Text = strings.TrimLeft(c.Text, " ")
+	}
+	d.null = c.Null
+	d.steps = steps{}
 	return c.Text, !c.Null
 }
 
@@ -146,6 +161,13 @@ func (d *Decoder) Int32() int32 { return int32(d.integer(32)) }
 func (d *Decoder) Int64() int64 { return d.integer(64) }
 
 func (d *Decoder) integer(bits int) int64 {
+	within := d.span
+	n := d.anyInteger(bits)
+	d.requireWithin(within, n)
+	return n
+}
+
+func (d *Decoder) anyInteger(bits int) int64 {
 	s, ok := d.takeFilled()
 	if !ok {
 		return 0

@@ -2,6 +2,7 @@ package value
 
 import (
 	"encoding/hex"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -35,7 +36,7 @@ func (e *Encoder) Literal(i int) []byte {
 	return e.buf[e.ends[i-1]:e.ends[i]]
 }
 
-// Inexact gives the position of the first value that MySQL would round, if any.
+// Inexact gives the position of the first value that MySQL would round or change, if any.
 func (e *Encoder) Inexact() (int, bool) { return e.inexact - 1, e.inexact > 0 }
 
 // NullUnless makes the next value NULL if it is not valid.
@@ -78,6 +79,18 @@ func (e *Encoder) Text(s string) {
 		b, s = append(append(b, s[:i+1]...), '\''), s[i+1:]
 	}
 	e.end(append(append(b, s...), '\''))
+}
+
+// OneOf writes a string for an ENUM column.
+func (e *Encoder) OneOf(s string, members ...string) {
+	e.rounds(!slices.Contains(members, s))
+	e.Text(s)
+}
+
+// MaxChars writes a string for a column of the given length.
+func (e *Encoder) MaxChars(s string, length int) {
+	e.rounds(!hasAtMost(s, length))
+	e.Text(s)
 }
 
 // Bytes writes a binary value.

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
@@ -70,31 +71,81 @@ func nullable(null bool, read string) string {
 
 var blankRules = map[string]string{"zero": "BlankAsZero().", "null": "BlankAsNull()."}
 
-// Decode reads the field from a source image.
+// Decode reads the field from a source image: by its rules, then as its MySQL
+// column's kind, and last within that column's limits.
 func (c *Column) Decode() string {
-	blank := blankRules[c.rule.Blank]
-	var call string
-	switch {
-	case c.rule.Date != "":
-		blank, call = "", fmt.Sprintf("LegacyDate(%q)", c.rule.Date)
-	case c.rule.Time != "":
-		call = fmt.Sprintf("LegacyTime(%q)", c.rule.Time)
-	case c.rule.Flag != "":
-		yes, no := c.flag()
-		call = fmt.Sprintf("Flag(%q, %q)", yes, no)
-	case c.kind == textKind:
-		call = c.textCall(c.isFixed() || c.is(catalog.DecFloat), c.length())
-	case c.kind == timestampKind && c.Key > 0:
-		call = fmt.Sprintf("KeyTimestamp(%d)", c.Scale)
-	default:
-		call = c.call(c.kind, c.precision(), c.Scale)
+	read := "d." + c.firstSteps() + c.readCall()
+	if c.rule.Decimals > 0 {
+		read += fmt.Sprintf(".Implied(%d)", c.rule.Decimals)
 	}
-	return nullable(c.null, "d."+blank+call)
+	switch _, scale := c.digits(); {
+	case c.isSpelled():
+		read += fmt.Sprintf(".Text(%d)", scale)
+	case c.from == dateKind:
+		read += ".Midnight()"
+	}
+	for _, l := range c.limits {
+		switch {
+		case l.method == "" || c.kind == integerKind:
+		case l.arguments == "":
+			read = fmt.Sprintf("d.%s(%s)", l.method, read)
+		default:
+			read = fmt.Sprintf("d.%s(%s, %s)", l.method, read, l.arguments)
+		}
+	}
+	return nullable(c.null, read)
+}
+
+// firstSteps tell the Decoder how to take the next cell. Each ends with its full stop.
+func (c *Column) firstSteps() (steps string) {
+	if c.rule.Date == "" {
+		steps = blankRules[c.rule.Blank]
+	}
+	if c.Key == 0 && (c.trimsLeft() || c.isReadFromText() && c.rule.NullIf != nil) {
+		steps += "TrimLeft()."
+	}
+	steps += c.nullSteps()
+	if c.kind == integerKind && c.limits != nil {
+		steps += c.limits[0].method + "(" + c.limits[0].arguments + ")."
+	}
+	return steps
+}
+
+// hasDigits reports whether the source's text is read as a number.
+func (c *Column) hasDigits() bool {
+	return c.stored == textKind && (c.rule.Decimals > 0 || c.from == textKind)
+}
+
+// readCall is the Decoder's method that takes the cell.
+func (c *Column) readCall() string {
+	switch r := c.rule; {
+	case r.Date != "":
+		return fmt.Sprintf("LegacyDate(%q)", r.Date)
+	case r.Time != "":
+		return fmt.Sprintf("LegacyTime(%q)", r.Time)
+	case r.Flag != "":
+		yes, no := c.flag()
+		return fmt.Sprintf("Flag(%q, %q)", yes, no)
+	case c.hasDigits() && c.Key > 0:
+		return fmt.Sprintf("KeyDigits(value.%s, %d)", c.justified(), c.Length)
+	case c.hasDigits() && r.Decimals > 0:
+		return "Digits()"
+	case c.hasDigits():
+		return "Number()"
+	case c.stored == textKind && c.Key > 0 && c.trimsLeft():
+		return fmt.Sprintf("KeyTrimLeft(%d)", c.Length)
+	case c.stored == textKind:
+		return c.textCall(c.isFixed() || c.is(catalog.DecFloat) || c.trimsRight(), c.length())
+	case c.stored == timestampKind && c.Key > 0:
+		return fmt.Sprintf("KeyTimestamp(%d)", c.Scale)
+	case c.stored == integerKind && c.kind != integerKind:
+		return c.call(decimalKind, c.storedDigits(), 0)
+	}
+	return c.call(c.stored, c.precision(), c.Scale)
 }
 
 // Scan reads the field back from MySQL, whose column may hold more than the source's.
 func (c *Column) Scan() string {
-	const anyWhole = 65
 	var call string
 	switch c.kind {
 	case textKind:
@@ -102,15 +153,15 @@ func (c *Column) Scan() string {
 	case timestampKind:
 		call = c.call(c.kind, 0, 6)
 	default:
-		call = c.call(c.kind, anyWhole+maxScale, maxScale)
+		call = c.call(c.kind, maxMySQLDigits+maxScale, maxScale)
 	}
 	return nullable(c.null, "d."+call)
 }
 
 // textCall drops trailing blanks wherever Db2 or MySQL ignores them: in pad,
-// in a key, and in a MySQL CHAR.
+// in a key, and in a MySQL CHAR or ENUM.
 func (c *Column) textCall(padded bool, length int) string {
-	if padded || c.Key > 0 || c.Target.parsed.name == "char" {
+	if padded || c.Key > 0 || c.Target.parsed.name == "char" || c.Target.parsed.name == "enum" {
 		return fmt.Sprintf("Char(%d)", length)
 	}
 	return fmt.Sprintf("VarChar(%d)", length)
@@ -161,6 +212,13 @@ func (c *Column) Encode(of string) string {
 	case timestampKind:
 		return fmt.Sprintf("%sTimestamp(%s, %d)", e, v, c.Target.parsed.size)
 	}
+	// MySQL would take another spelling of a member, and cut trailing blanks, without an error.
+	switch m := c.Target.parsed; {
+	case m.name == "enum":
+		return e + "OneOf(" + v + ", " + goTexts(c.Target.members()) + ")"
+	case m.isChar() && m.size < c.length():
+		return fmt.Sprintf("%sMaxChars(%s, %d)", e, v, m.size)
+	}
 	return e + "Text(" + v + ")"
 }
 
@@ -174,10 +232,35 @@ func (c *Column) widen(to, v string) string {
 // SourceKey is the field of the key k as text that Db2 can cast to the column's type.
 func (c *Column) SourceKey() string {
 	v := "k." + c.Field
+	if c.zone != "" {
+		v += fmt.Sprintf(".In(%q)", c.zone)
+	}
+	switch c.from {
+	case dateKind:
+		v += ".Date"
+	case timestampKind:
+		v += ".Midnight()"
+	}
 	if layout := c.rule.Date + c.rule.Time; layout != "" {
 		return fmt.Sprintf("%s.Legacy(%q)", v, layout)
 	}
-	switch c.kind {
+	text := c.keyText(v)
+	if c.rule.Decimals > 0 {
+		text = fmt.Sprintf("value.Unimplied(%s, %d)", text, c.rule.Decimals)
+	}
+	if c.hasDigits() || c.trimsLeft() {
+		text = fmt.Sprintf("value.%s.Pad(%s, %d)", c.justified(), text, c.Length)
+	}
+	return text
+}
+
+// keyText spells v, which is the key's field or, for a date or a timestamp, the source's value.
+func (c *Column) keyText(v string) string {
+	k := c.kind
+	if c.from == dateKind || c.from == timestampKind {
+		k = c.from
+	}
+	switch k {
 	case bytesKind:
 		return "string(" + v + ")"
 	case integerKind:
@@ -208,6 +291,11 @@ func (c *Column) Rules() string {
 	add(r.Time != "", "a %s time", r.Time)
 	add(r.Flag != "", "a %s flag", r.Flag)
 	add(r.Blank != "", "%s if blank", r.Blank)
+	add(r.Trim != "", "trimmed (%s)", r.Trim)
+	add(r.NullIf != nil, "NULL if %s", strings.Join(c.nullTexts(), " or "))
+	add(r.Decimals > 0, "with %d implied decimals", r.Decimals)
+	add(c.from != noKind, "as %s", kindNames[c.kind])
+	add(c.zone != "", "in UTC from %s", c.zone)
 	add(r.Optional, "NULL at a site that lacks it")
 	return list(rules)
 }

@@ -29,8 +29,14 @@ type Column struct {
 	// checked is true in a table that only our triggers write, whose numbers are all valid.
 	checked bool
 	// stored is the kind of the source's value, and kind that of Row's field.
-	// They differ for legacy dates and times, and flags.
+	// They differ for legacy dates and times, flags, decimals, and a MySQL column of another kind.
 	stored, kind kind
+	// from is the kind that is converted for such a column, or noKind.
+	from kind
+	// limits are the ways in which its MySQL column holds only some values.
+	limits []limit
+	// zone is that of a value which goes to a MySQL TIMESTAMP.
+	zone string
 	// null is true if Row's field can be NULL.
 	null bool
 	// lob is true if the column is selected as a large object, to keep the select list short.
@@ -54,8 +60,9 @@ const (
 )
 
 const (
-	maxLOB   = 1 << 20
-	maxScale = 30
+	maxLOB         = 1 << 20
+	maxScale       = 30
+	maxMySQLDigits = 65
 	// decFloatLength holds a sign, 34 digits, a point and the longest exponent.
 	decFloatLength = 42
 )
@@ -87,11 +94,40 @@ func (c *Column) length() int {
 	if c.is(catalog.DecFloat) {
 		return decFloatLength
 	}
+	if c.isSpelled() {
+		precision, scale := c.digits()
+		return len("-") + max(1, precision-scale) + min(scale, len(".")) + scale
+	}
 	return c.Length
 }
 
 // precision is the most digits of a number.
 func (c *Column) precision() int { return cmp.Or(c.Length, integerDigits[c.Type]) }
+
+// isSpelled reports whether the field is a number as text.
+func (c *Column) isSpelled() bool { return c.kind == textKind && c.from != noKind }
+
+// storedDigits is the most digits that the source's number can have.
+func (c *Column) storedDigits() int {
+	if c.stored == integerKind {
+		return integerDigits[c.Type]
+	}
+	return c.precision()
+}
+
+// digits gives the DECIMAL that holds a number's field.
+func (c *Column) digits() (precision, scale int) {
+	const anyInteger = 20
+	switch places := c.rule.Decimals; {
+	case c.from == textKind && c.Target.parsed.name == "decimal":
+		return c.Target.parsed.size, c.Target.parsed.scale
+	case c.from == textKind:
+		return anyInteger, 0
+	case places > 0:
+		return max(c.storedDigits(), places), places
+	}
+	return c.storedDigits(), c.Scale
+}
 
 // decide settles the column's kind, or says why it cannot be replicated.
 func (c *Column) decide() error {
@@ -103,12 +139,12 @@ func (c *Column) decide() error {
 		return err
 	}
 	c.kind = c.stored
-	for _, check := range []func() error{c.checkCCSID, c.applyConversion, c.checkBlank, c.checkKey} {
+	for _, check := range []func() error{c.checkCCSID, c.applyConversion, c.applyDecimals, c.checkBlank, c.checkTrim, c.checkNullIf, c.checkKey} {
 		if err := check(); err != nil {
 			return err
 		}
 	}
-	c.null = c.Key == 0 && (c.storedNull() || c.rule.Date != "")
+	c.null = c.needsNull() || c.Key == 0 && c.rule.Date != ""
 	return nil
 }
 
@@ -183,8 +219,8 @@ func (c *Column) applyConversion() error {
 	if given != cmp.Or(r.Date, r.Time, r.Flag) {
 		return errors.New("has more than one of date, time and flag; keep one")
 	}
-	text := c.stored == textKind && !c.isLOB() && !c.is(catalog.DecFloat)
-	if !text && c.stored != integerKind && (c.stored != decimalKind || c.Scale > 0) {
+	text := c.isPlainText()
+	if !text && !c.isWhole() {
 		return fmt.Errorf("date, time and flag are for text and whole numbers, not %s; remove the rule", c.Declared())
 	}
 	if r.Flag != "" {
@@ -230,10 +266,14 @@ func (c *Column) checkBlank() error {
 	case r.Blank == "":
 	case r.Blank != "zero" && r.Blank != "null":
 		return fmt.Errorf("blank rule %q is unknown; use zero or null", r.Blank)
-	case !c.is(catalog.Decimal, catalog.Numeric) && (c.stored != textKind || c.kind == textKind):
-		return fmt.Errorf("blank is for DECIMAL, NUMERIC, and text with a date, time or flag rule, not %s; remove it", c.Declared())
+	case !c.is(catalog.Decimal, catalog.Numeric) && !c.isPlainText():
+		return c.misplacedBlank()
 	}
 	return nil
+}
+
+func (c *Column) misplacedBlank() error {
+	return fmt.Errorf("blank is for DECIMAL, NUMERIC, and text that is read as a number, a date, a time or a flag, not %s; remove it", c.Declared())
 }
 
 // checkKey refuses whatever could make two source keys one, or leave a key

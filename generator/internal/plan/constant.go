@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -50,7 +51,7 @@ func (c *TargetColumn) literal(text string) (string, error) {
 	case m.isText():
 		return mysqlText(text), c.holdsText(text)
 	case m.name == "enum":
-		if members := "," + c.Type[len("enum("):len(c.Type)-1] + ","; !strings.Contains(members, ","+quoteText(strings.ToLower(text))+",") {
+		if members := c.members(); !slices.Contains(members, text) && !slices.Contains(members, strings.ToLower(text)) {
 			return "", errors.New("is not one of its values")
 		}
 		return mysqlText(text), nil

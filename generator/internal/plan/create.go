@@ -92,7 +92,7 @@ func (c *TargetColumn) dataBytes() int {
 		return packed(m.size-m.scale) + packed(m.scale)
 	case "date", "time":
 		return 3
-	case "float":
+	case "float", "timestamp":
 		return 4
 	case "double", "datetime":
 		return 8

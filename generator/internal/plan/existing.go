@@ -37,47 +37,6 @@ func (t *Table) checkExisting(existing *catalog.TargetTable) {
 	}
 }
 
-// checkColumn refuses an existing MySQL column that could change a value of c.
-func (t *Table) checkColumn(c *Column) {
-	g, have := t.Target, c.Target
-	err := c.fits(have)
-	switch {
-	case err != nil:
-		t.refuse(c.Name, "is %s, and MySQL's %s.%s, %s, %v; %s", cmp.Or(c.conversion(), c.Declared()), g.Name, have.Name, have.Type, err, t.mend(c))
-	case c.needsNull() && !have.Nullable:
-		t.refuse(c.Name, "can be NULL, but MySQL's %s.%s is NOT NULL; %s", g.Name, have.Name, t.mend(c))
-	case c.null && !have.Nullable:
-		c.null = false
-		t.warn(c.Name, "a zero or blank date will stop the job, because MySQL's %s.%s is NOT NULL", g.Name, have.Name)
-	case t.collationFault(c) != "":
-		t.refuse(c.Name, "is in the key, and the collation %s of MySQL's %s.%s %s; accept that with waive: [collation], or %s",
-			have.Collation, g.Name, have.Name, t.collationFault(c), t.mend(c))
-	}
-}
-
-func (c *Column) needsNull() bool { return c.Key == 0 && c.storedNull() }
-
-// collationFault says how MySQL would compare a key column unlike Db2, or is empty.
-func (t *Table) collationFault(c *Column) string {
-	have := c.Target
-	switch {
-	case c.Key == 0 || c.kind != textKind || t.Target.waived:
-	case !strings.HasSuffix(have.Collation, "_bin"):
-		return "takes different keys, such as 'ab' and 'AB', for one"
-	case have.parsed.name != "char" && (strings.Contains(have.Collation, "_0900_") || strings.Contains(have.Collation, "_nopad_")):
-		return "tells 'K' from 'K ', which Db2 does not"
-	}
-	return ""
-}
-
-// conversion names what a rule turns the column into, or is empty.
-func (c *Column) conversion() string {
-	if c.kind == c.stored {
-		return ""
-	}
-	return "a " + c.rule.Date + c.rule.Time + c.rule.Flag + map[kind]string{dateKind: " date", timeKind: " time", boolKind: " flag"}[c.kind]
-}
-
 // wantedKey is the site column and the key's, or nil after a refusal of the key.
 func (t *Table) wantedKey() []*TargetColumn {
 	var key []*TargetColumn

@@ -108,7 +108,7 @@ func (t *Table) uniqueAtSource() bool {
 	keptBySource := func(rival []*TargetColumn) bool {
 		return slices.ContainsFunc(t.Source.Keys, func(key catalog.Key) bool {
 			return !slices.ContainsFunc(key.Columns, func(name string) bool {
-				return !slices.ContainsFunc(rival, func(c *TargetColumn) bool { return c.source != nil && c.source.Name == name })
+				return !slices.ContainsFunc(rival, func(c *TargetColumn) bool { return c.source != nil && c.source.Name == name && c.source.keepsApart() })
 			})
 		})
 	}

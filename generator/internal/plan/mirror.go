@@ -214,6 +214,10 @@ func (c *TargetColumn) farOut() string {
 		return ":n * -1e30"
 	case m.name == "date", m.name == "datetime":
 		return "DATE '1000-01-01' + INTERVAL :n DAY"
+	case m.name == "timestamp":
+		return "TIMESTAMP '1970-01-02 00:00:00' + INTERVAL :n SECOND"
+	case m.name == "enum":
+		return fmt.Sprintf("%d - :n", len(c.members())+1)
 	case m.name == "time":
 		return "SEC_TO_TIME(0 - :n)"
 	case m.isChar() && m.size < 8 && charsetRepertoires[charset(c.Collation)] >= planeRepertoire:

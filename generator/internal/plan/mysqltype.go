@@ -45,6 +45,8 @@ func (m mysqlType) isChar() bool { return m.name == "char" || m.name == "varchar
 
 func (m mysqlType) isText() bool { return m.isChar() || mysqlTextBytes[m.name] > 0 }
 
+func (m mysqlType) isExact() bool { return m.name == "decimal" || m.valueBits() > 0 }
+
 // valueBits is the number of bits of an integer, less its sign. It is below 1 for other types.
 func (m mysqlType) valueBits() int {
 	if m.unsigned {
@@ -96,7 +98,8 @@ func (c *Column) mysqlColumn(name string) catalog.TargetColumn {
 	case integerKind:
 		column.Type = strings.Replace(strings.ToLower(string(c.Type)), "integer", "int", 1)
 	case decimalKind:
-		column.Type = fmt.Sprintf("decimal(%d,%d)", c.precision(), c.Scale)
+		precision, scale := c.digits()
+		column.Type = fmt.Sprintf("decimal(%d,%d)", precision, scale)
 	case floatKind:
 		if column.Type = "double"; c.is(catalog.Real) {
 			column.Type = "float"
@@ -151,7 +154,7 @@ func (c *Column) fits(column *TargetColumn) error {
 		if m.unsigned {
 			return errors.New("cannot hold its negative values")
 		}
-		compatible = m.name == "decimal" || m.valueBits() > 0
+		compatible = m.isExact()
 		wide = c.fitsNumber(m)
 	case floatKind:
 		// FLOAT(M,D) rounds.
@@ -181,15 +184,14 @@ func (c *Column) fits(column *TargetColumn) error {
 }
 
 func (c *Column) fitsNumber(m mysqlType) bool {
+	precision, scale := c.digits()
 	switch {
-	case m.name == "decimal" && c.kind == integerKind:
-		return m.size-m.scale >= integerDigits[c.Type]
 	case m.name == "decimal":
-		return m.scale >= c.Scale && m.size-m.scale >= c.precision()-c.Scale
+		return m.scale >= scale && m.size-m.scale >= precision-scale
 	case c.kind == integerKind:
 		return mysqlIntegerBits[m.name] >= integerBits[c.Type]
 	}
-	return c.Scale == 0 && mysqlIntegerDigits[m.name] >= c.precision()
+	return scale == 0 && mysqlIntegerDigits[m.name] >= precision
 }
 
 // bytesIn is the most bytes that a text value takes in a MySQL character set.
@@ -227,7 +229,7 @@ var (
 
 func (c *Column) repertoire() repertoire {
 	switch id := c.ccsid(); {
-	case c.is(catalog.DecFloat), id == 367:
+	case c.is(catalog.DecFloat), c.isSpelled(), id == 367:
 		return asciiRepertoire
 	case slices.Contains(latin1CCSIDs, id):
 		return latin1Repertoire

@@ -23,11 +23,20 @@ func spelled(c catalog.TargetColumn) alter.Column {
 }
 
 // mend advises one change for all the faults of a column's place in MySQL.
-func (t *Table) mend(c *Column) string {
+func (t *Table) mend(c *Column) string { return t.mendFor(c, "") }
+
+// mendFor is mend, with some words ahead of a change of the column itself.
+func (t *Table) mendFor(c *Column, purpose string) string {
 	have := c.Target
 	mended := spelled(have.TargetColumn)
 	if c.kind == textKind && have.Collation != "" {
-		inexact := t.collationFault(c) != ""
+		// An ENUM in the key needs no exact collation, and the text that takes its place does.
+		asText := *c
+		asText.Target = &TargetColumn{TargetColumn: have.TargetColumn, parsed: have.parsed}
+		if have.parsed.name == "enum" {
+			asText.Target.parsed.name = "varchar"
+		}
+		inexact := t.collationFault(&asText) != ""
 		if inexact || c.repertoire() > charsetRepertoires[charset(have.Collation)] {
 			mended = mended.InUnicode()
 		}
@@ -50,7 +59,7 @@ func (t *Table) mend(c *Column) string {
 		}
 		mended.Nullable = true
 	}
-	return t.modify(have, mended)
+	return purpose + t.modify(have, mended)
 }
 
 // rowHolds reports whether mending one column leaves a row within MySQL's limit. A row that

@@ -33,6 +33,7 @@ func (t *Table) Rules() string {
 			add("ccsid", c.Name, fmt.Sprint(c.ccsid()))
 		}
 	}
+	t.addValueRules(add)
 	for name, text := range t.config.Constants {
 		add("constant", strings.ToLower(name), "="+text)
 	}

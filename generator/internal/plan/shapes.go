@@ -92,6 +92,12 @@ func (c *Column) copyColumn(name string) catalog.TargetColumn {
 	column, have := c.mysqlColumn(name), c.Target
 	text := c.kind == textKind && c.Key == 0
 	switch m := have.parsed; {
+	case m.name == "timestamp":
+		// It holds UTC as it stands, whatever the session's zone.
+		column.Type = strings.Replace(have.Type, "timestamp", "datetime", 1)
+	case text && m.name == "enum":
+		wider, _ := spelled(have.TargetColumn).Widen(column.Type)
+		column.Type = wider.Type
 	case c.kind == decimalKind && m.name == "decimal", c.kind == timestampKind, text && have.isLOB():
 		column.Type = have.Type
 	case text && m.isChar() && m.size > c.length() && m.size <= maxMySQLChars:

@@ -72,6 +72,7 @@ func (t *Table) plan() {
 	t.gatherColumns()
 	t.Filter = filter.compile()
 	t.planTarget()
+	t.checkValueRules()
 
 	switch c.Capture.Kind {
 	case "liveaudit":

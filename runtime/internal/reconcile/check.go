@@ -49,6 +49,8 @@ type Check struct {
 	watch    watch
 	// keys holds the first fewKeys of the keys that differ.
 	keys []value.Image
+	// foreign is true if MySQL has a key that only a sweep can remove.
+	foreign bool
 }
 
 // fewKeys is the most keys of a table that are repaired one by one, and not by a reconcile.

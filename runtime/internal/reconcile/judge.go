@@ -71,7 +71,7 @@ func (v *Verifier) judge(ctx context.Context, checks []*Check) {
 // whether any came nearer to being proved.
 func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool, err error) {
 	var q *queue
-	var now map[string]ccd.Difference
+	var now map[subject]ccd.Difference
 	started := time.Now()
 	err = v.read(ctx, func(src ccd.Source) (err error) {
 		if q, err = v.readQueue(ctx, c, src); err == nil {
@@ -85,7 +85,7 @@ func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool,
 	left := c.suspects[:0]
 	for _, s := range c.suspects {
 		id := identity(s.Key)
-		d, differs := now[id]
+		d, differs := now[subjectOf(s.Difference)]
 		if !differs {
 			continue
 		}
@@ -116,7 +116,7 @@ func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool,
 			c.InFlight++
 		case delay != "" && late:
 			c.Delay = delay
-			v.found(c, ccd.Difference{Kind: Undecided, Key: s.Key})
+			v.found(c, ccd.Difference{Kind: Undecided, Key: s.Key, Foreign: s.Foreign})
 		default:
 			left = append(left, s)
 		}
@@ -130,14 +130,23 @@ func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool,
 
 func (v *Verifier) found(c *Check, d ccd.Difference) {
 	c.count(d.Kind, d.Key)
+	c.foreign = c.foreign || d.Foreign
 	if v.Found != nil {
 		v.Found(c, d)
 	}
 }
 
-// compareAgain gives the suspects that differ now, by identity.
-func (c *Check) compareAgain(ctx context.Context, src ccd.Source) (map[string]ccd.Difference, error) {
-	now := make(map[string]ccd.Difference, len(c.suspects))
+// subject is what a difference is about. A foreign key may be spelled like one of the source's.
+type subject struct {
+	identity string
+	foreign  bool
+}
+
+func subjectOf(d ccd.Difference) subject { return subject{identity(d.Key), d.Foreign} }
+
+// compareAgain gives the suspects that differ now.
+func (c *Check) compareAgain(ctx context.Context, src ccd.Source) (map[subject]ccd.Difference, error) {
+	now := make(map[subject]ccd.Difference, len(c.suspects))
 	for _, order := range []ccd.Order{ccd.Current, ccd.Sweep} {
 		var entries []ccd.Entry
 		for i := range c.suspects {
@@ -151,7 +160,7 @@ func (c *Check) compareAgain(ctx context.Context, src ccd.Source) (map[string]cc
 				return nil, err
 			}
 			for _, d := range differences {
-				now[identity(d.Key)] = d
+				now[subjectOf(d)] = d
 			}
 		}
 	}

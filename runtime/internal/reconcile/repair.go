@@ -14,7 +14,7 @@ const repairRows = 250
 // has now. It gives false if the table needs a reconcile instead: the keys are many,
 // some cannot be re-read, or their deletion needs approval, which only a reconcile can wait for.
 func (r Reconciler) RepairKeys(ctx context.Context, src ccd.Source, c *Check) (bool, error) {
-	if c.Differences()+c.Undecided > int64(len(c.keys)) || c.Unreadable > 0 {
+	if c.Differences()+c.Undecided > int64(len(c.keys)) || c.Unreadable > 0 || c.foreign {
 		return false, nil
 	}
 	// An undecided key may turn out to be extra.

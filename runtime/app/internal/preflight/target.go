@@ -103,7 +103,9 @@ func (t *Target) collation(context.Context) {
 			continue
 		}
 		for _, c := range table.Target.Columns {
-			isKey := slices.ContainsFunc(table.Source.Columns, func(s ccd.Column) bool { return s.Key > 0 && s.Target == c.Name })
+			// No collation takes two numbers, or two members of an ENUM, for one.
+			isKey := slices.ContainsFunc(table.Source.Columns, func(s ccd.Column) bool { return s.Key > 0 && s.Target == c.Name && s.Wire == ccd.Text })
+			isKey = isKey && !strings.HasPrefix(c.Type, "enum(")
 			has := fmt.Sprintf("%s.%s is in %s", table.Target.Name, c.Name, c.Collation)
 			switch {
 			case c.Collation == "":
