@@ -49,6 +49,17 @@ func TestRulesGoByMeaning(t *testing.T) {
 		{`filter: "AMOUNT <> 1 AND KIND IN ('a', 'B')"`},
 		{`filter: "K = 1 OR K = 2 AND SOLD BETWEEN 3 AND 4"`, `filter: "(SOLD BETWEEN 3 AND 4 AND K = 2) OR K = 1"`},
 		{`filter: "(K = 1 OR K = 2) AND SOLD BETWEEN 3 AND 4"`},
+		{`filter: "K - 1 > SOLD"`, `filter: "k-1>sold"`},
+		{`filter: "CASE WHEN K = 1 AND SOLD = 2 THEN TRUE WHEN K = 3 AND SOLD = 4 THEN FALSE END"`},
+		{`filter: "CASE WHEN K = 1 AND SOLD = 4 THEN FALSE END AND CASE WHEN K = 3 AND SOLD = 2 THEN TRUE END"`},
+		{`filter: "CASE WHEN K = 1 AND SOLD = 2 THEN TRUE END AND CASE WHEN K = 3 AND SOLD = 4 THEN FALSE END"`},
+		{`derive: {a: "TRIM(KIND) || 'x'", b: AMOUNT*-2}`, `derive: {B: amt * - 2, A: "trim ( kind )||'x'"}`},
+		{`derive: {a: "TRIM(KIND) || 'X'", b: AMOUNT*-2}`},
+		{`derive: {b: "TRIM(KIND) || 'x'", a: AMOUNT*-2}`},
+		{`derive: {a: "CASE WHEN K IN (1, 2) THEN MOD(K, SOLD) END"}`},
+		{`derive: {a: "CASE WHEN K IN (1, 2) THEN MOD(SOLD, K) END"}`},
+		{`exclude: SOLD, columns: {SOLD: {date: YYYYMMDD}}, derive: {a: DATE(SOLD)}`},
+		{`exclude: SOLD, columns: {SOLD: {date: YYYYMMDD, null_if: 1}}, derive: {a: DATE(SOLD)}`},
 		{`filter: "NOT K = 1 AND SOLD = 2"`},
 		{`filter: "NOT (K = 1 AND SOLD = 2)"`},
 	}
@@ -63,6 +74,16 @@ func TestRulesGoByMeaning(t *testing.T) {
 			if rulesOf(t, settings, 9) != rules {
 				t.Errorf("{%s} with wider columns is not taken for {%s}", settings, same[0])
 			}
+		}
+	}
+}
+
+func TestAWideningThatShowsInADerivedColumnChangesTheRules(t *testing.T) {
+	t.Parallel()
+	for _, expression := range []string{"KIND || 'x'", "RIGHT(UPPER(KIND), 2)", "LENGTH(KIND)", "DIGITS(AMOUNT)", "CHAR(AMOUNT) || 'x'"} {
+		settings := `derive: {a: "` + expression + `"}`
+		if rulesOf(t, settings, 7) == rulesOf(t, settings, 9) {
+			t.Errorf("%s would keep the values of the narrower column", expression)
 		}
 	}
 }

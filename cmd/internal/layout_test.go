@@ -83,7 +83,8 @@ var layers = []layer{
 	{"generator/config", []string{"generator/catalog", "runtime/configfile"}},
 	{"generator/ddl", []string{"generator/catalog"}},
 	{"generator/introspect", []string{"generator/catalog", "generator/config", "generator/ddl", "runtime/alter"}},
-	{"generator/internal/plan", []string{"generator/catalog", "generator/config", "runtime/alter", "runtime/value"}},
+	{"generator/internal/expr", nil},
+	{"generator/internal/plan", []string{"generator/internal/expr", "generator/catalog", "generator/config", "runtime/alter", "runtime/value"}},
 	{"generator/internal/render", []string{"generator/internal/plan", "templates"}},
 	{"generator", []string{"generator/catalog", "generator/config", "generator/internal/plan", "generator/internal/render"}},
 

@@ -4,16 +4,24 @@ package cusmst
 
 import (
 	"github.com/ccdgen/ccdgen/runtime/value"
+	"github.com/ccdgen/ccdgen/runtime/value/calc"
 )
 
 // keep reports whether a source image meets the filter:
 //
 //	CMTYPE IN ('G', 'F', 'D') AND (CMCLDT IS NULL OR NOT CMBAL$ = 0)
 func keep(d *value.Decoder) bool {
-	colCmtype := d.At(6).Char(1)
-	colCmcldt := value.Nullable(d, d.At(11).Date())
-	colCmbalAmt := d.At(9).Decimal(11, 2)
-	return (colCmtype == "G" || colCmtype == "F" || colCmtype == "D") && (!colCmcldt.Valid || colCmbalAmt != value.MustDecimal("0"))
+	colCmtype := calc.Require(d, 6).Char(1)
+	colCmcldt := calc.Require(d, 11).Nullable().Date()
+	colCmbalAmt := calc.Require(d, 9).Decimal(11, 2)
+	return calc.All(
+		calc.Any(
+			colCmtype.Equal(calc.TextOf("G")),
+			colCmtype.Equal(calc.TextOf("F")),
+			colCmtype.Equal(calc.TextOf("D")),
+		),
+		calc.Any(colCmcldt.IsNull(), colCmbalAmt.Equal(calc.NumberOf("0")).Not()),
+	).Holds(d)
 }
 
 // decode reads a source image.

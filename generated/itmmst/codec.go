@@ -4,14 +4,15 @@ package itmmst
 
 import (
 	"github.com/ccdgen/ccdgen/runtime/value"
+	"github.com/ccdgen/ccdgen/runtime/value/calc"
 )
 
 // keep reports whether a source image meets the filter:
 //
 //	IMSTAT <> 'D'
 func keep(d *value.Decoder) bool {
-	colImstat := d.At(4).Char(1)
-	return colImstat != "D"
+	colImstat := calc.Require(d, 4).Char(1)
+	return colImstat.NotEqual(calc.TextOf("D")).Holds(d)
 }
 
 // decode reads a source image.

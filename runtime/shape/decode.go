@@ -227,19 +227,30 @@ func (r *run) hook(row tableRow) (bad *ccd.Problem) {
 	return bad
 }
 
+// badValue blames the cell at a position: the source's, after those a derived one, or for -1 none.
 func (r *run) badValue(column int, err error) *ccd.Problem {
 	mend := "correct the row at the source"
 	if r.order == ccd.Unsourced {
 		mend = "correct the line"
 	}
 	remedy := "Give the column a rule in ccdgen.yaml (blank, null_if, date, flag, ccsid)"
+	what, name := "a value ", ""
+	switch source := &r.w.Table.Source; {
+	case column < 0:
+		what, remedy = "a value in the filter ", "Change the filter in ccdgen.yaml"
+	case column < len(source.Columns):
+		name = source.Columns[column].Name
+	default:
+		name = source.Derived[column-len(source.Columns)].Name
+		remedy = "Change its expression under derive in ccdgen.yaml"
+	}
 	if fault, ok := errors.AsType[*value.Fault](err); ok {
 		remedy = fault.Remedy
 	}
 	return &ccd.Problem{
 		Class:  ccd.Data,
-		Column: r.w.Table.Source.Columns[column].Name,
-		What:   "a value " + err.Error(),
+		Column: name,
+		What:   what + err.Error(),
 		Remedy: remedy + ", or " + mend,
 	}
 }

@@ -17,6 +17,8 @@ type Decoder struct {
 	null bool // the last cell was NULL, and Nullable has not claimed it
 	bad  int
 	err  error
+
+	copied bool // Put has made image ours
 }
 
 // steps says how the next cell is taken, and holds for that one only.

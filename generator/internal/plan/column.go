@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
+	"github.com/ccdgen/ccdgen/generator/internal/expr"
 )
 
 // Column is a source column and what becomes of it.
@@ -19,8 +20,10 @@ type Column struct {
 	SQL, Field string
 	// Position is its place in an image, from 0. Key is its place in the key, from 1, or 0.
 	Position, Key int
-	// Target is nil if only the filter reads the column.
+	// Target is nil if only the filter or an expression reads the column.
 	Target *TargetColumn
+	// Expression is nil unless the column is derived. Its type is then that of the result.
+	Expression *Expression
 	// Role is empty for a field of the record.
 	Role string
 
@@ -68,8 +71,8 @@ const (
 )
 
 var (
-	dateLayouts = []string{"YYYYMMDD", "CYYMMDD", "YYMMDD", "MMDDYY", "DDMMYY", "MMDDYYYY", "DDMMYYYY", "YYYYDDD", "CYYDDD", "YYDDD"}
-	timeLayouts = []string{"HHMMSS", "HHMM"}
+	dateLayouts = expr.Layouts[expr.Date]
+	timeLayouts = expr.Layouts[expr.Time]
 
 	integerBits   = map[catalog.Type]int{catalog.SmallInt: 16, catalog.Integer: 32, catalog.BigInt: 64}
 	integerDigits = map[catalog.Type]int{catalog.SmallInt: 5, catalog.Integer: 10, catalog.BigInt: 19}

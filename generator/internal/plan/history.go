@@ -57,7 +57,7 @@ func (r room) fits() bool {
 // column which is added to the source moves no other.
 func (t *Table) planHistory() {
 	t.History = &History{}
-	for _, c := range t.all {
+	for _, c := range slices.Concat(t.all, t.Derived) {
 		t.History.Fields = append(t.History.Fields, c.Name)
 	}
 	part := t.addHistoryPart()

@@ -152,7 +152,7 @@ func (t *Table) planIndex() {
 		bytes = g.Site.dataBytes()
 	}
 	for _, name := range t.Source.Keyed {
-		at := slices.IndexFunc(t.Mapped, func(c *Column) bool { return c.Name == name || c.SystemName == name })
+		at := slices.IndexFunc(t.Mapped, func(c *Column) bool { return c == t.findColumn(name) })
 		if at < 0 || t.Mapped[at].Target == nil {
 			return
 		}

@@ -107,6 +107,9 @@ func (t *Table) moveAside(c *Column) string {
 	for n := 2; g.column(name) != nil; n++ {
 		name = fmt.Sprintf("%.*s_%d", maxMySQLName-4, c.Target.Name, n)
 	}
+	if c.Expression != nil {
+		return fmt.Sprintf("cast its expression, or name it %q under derive and run: %s", name, g.alter("%s", spelled(c.mysqlColumn(name)).Add()))
+	}
 	return fmt.Sprintf("exclude the column, or give it the target %q under columns and run: %s", name, g.alter("%s", spelled(c.mysqlColumn(name)).Add()))
 }
 

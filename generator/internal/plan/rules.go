@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/config"
+	"github.com/ccdgen/ccdgen/generator/internal/expr"
 )
 
 // Rules gives the digest for ccd.Table: of the settings that decide a table's
@@ -38,7 +39,12 @@ func (t *Table) Rules() string {
 		add("constant", strings.ToLower(name), "="+text)
 	}
 	add("shape", "", strings.Join(t.config.Shapes, " "))
-	add("filter", "", plainCondition(t.filterWords()))
+	if t.Filter != nil {
+		add("filter", "", t.meaning(t.Filter))
+	}
+	for _, c := range t.Derived {
+		add("derive", strings.ToLower(c.Name), t.meaning(c.Expression))
+	}
 	add("scope", "", strings.Join(scopeWords(t.config.Scope), " "))
 	if t.ByMember() {
 		add("members", "", strings.Join(t.Members, " "))
@@ -61,30 +67,32 @@ func (c *Column) family() string {
 	}[c.stored]
 }
 
-// filterWords gives the filter's tokens, each in one spelling.
-func (t *Table) filterWords() []string {
-	words := filterToken.FindAllString(t.config.Filter, -1)
+// meaning spells an expression with each of its tokens in one way, and with the sizes that its result shows.
+func (t *Table) meaning(e *Expression) string {
+	words := slices.Clone(e.code.Words)
 	for i, word := range words {
 		if word == "!=" {
 			words[i] = "<>"
 		}
-		if !filterName.MatchString(word) {
+		if !expr.IsName(word) {
 			continue
 		}
-		name := config.Name(word)
-		at := slices.IndexFunc(t.all, func(c *Column) bool { return c.Name == name })
-		if at < 0 {
-			at = slices.IndexFunc(t.all, func(c *Column) bool { return c.SystemName == name })
-		}
-		words[i] = name
-		if at >= 0 {
-			words[i] = fmt.Sprintf("%q", t.all[at].Name)
+		words[i] = config.Name(word)
+		if c := t.findColumn(words[i]); c != nil {
+			words[i] = fmt.Sprintf("%q", c.Name)
 		}
 	}
-	return words
+	text := plainCondition(words)
+	if sizes := e.code.Sizes; sizes != nil {
+		text += fmt.Sprint(" ", slices.Sorted(slices.Values(sizes)))
+	}
+	if nulls := e.code.Nulls; nulls != nil {
+		text += fmt.Sprintf(" %q", slices.Sorted(slices.Values(nulls)))
+	}
+	return text
 }
 
-// plainCondition spells a valid filter with the terms of each OR, AND and IN in
+// plainCondition spells a valid expression with the terms of each OR, AND and IN in
 // order, and with no parentheses but its own.
 func plainCondition(words []string) string {
 	for _, operator := range []string{"OR", "AND"} {
@@ -93,13 +101,25 @@ func plainCondition(words []string) string {
 		}
 	}
 	words = unwrapped(words)
-	switch in := slices.Index(words, "IN"); {
+	switch in := outerIn(words); {
 	case len(words) > 0 && words[0] == "NOT":
 		return "NOT " + plainCondition(words[1:])
 	case in >= 0:
 		return strings.Join(words[:in+1], " ") + " (" + sortedTerms(termsOf(words[in+1:], ","), ",") + ")"
 	}
 	return strings.Join(words, " ")
+}
+
+// outerIn finds an IN that no parentheses enclose, or gives -1.
+func outerIn(words []string) int {
+	depth := 0
+	for i, word := range words {
+		depth += nesting(word)
+		if depth == 0 && word == "IN" {
+			return i
+		}
+	}
+	return -1
 }
 
 func sortedTerms(terms [][]string, operator string) string {

@@ -263,7 +263,7 @@ func (c *Column) justified() string {
 
 // keepsApart reports whether different values of the source are different in MySQL.
 func (c *Column) keepsApart() bool {
-	return c.Key > 0 || !c.trimsLeft() && (c.stored != textKind || c.rule.Decimals == 0 && c.from == noKind)
+	return c.Key > 0 || c.Expression == nil && !c.trimsLeft() && (c.stored != textKind || c.rule.Decimals == 0 && c.from == noKind)
 }
 
 // isSetups reports whether an existing table is as setup makes one. It is meant to take every value.

@@ -19,12 +19,14 @@ type Table struct {
 	// Columns are the columns that are read, in table order. Mapped are those
 	// that go to MySQL, and Key is in key order.
 	Columns, Mapped, Key []*Column
+	// Derived are the last of Mapped, which are worked out from Columns.
+	Derived []*Column
 	// Excluded names the columns that are not read.
 	Excluded []string
 	// Members is as in the runtime's SourceTable.
 	Members []string
 	// Filter is nil if every row is kept.
-	Filter *Filter
+	Filter *Expression
 	Target *Target
 
 	// Queue is the change table that the group's probe looks into, in Db2's SQL, or empty.
@@ -68,9 +70,9 @@ func (t *Table) plan() {
 	t.listColumns()
 	t.chooseKey()
 	t.mapColumns()
-	filter := t.parseFilter()
+	t.compileFilter()
+	t.compileDerived()
 	t.gatherColumns()
-	t.Filter = filter.compile()
 	t.planTarget()
 	t.checkValueRules()
 
@@ -127,12 +129,24 @@ func (t *Table) listColumns() {
 
 // column finds a column that a setting names, by its SQL or its system name.
 func (t *Table) column(name, setting string) *Column {
+	c := t.findColumn(name)
+	switch {
+	case c != nil:
+	case t.derives(name):
+		t.refuse(name, "is derived, and %s takes only source columns; name those, or take it out", setting)
+	default:
+		t.refuse(name, "is named in %s, but the table has no such column; correct the name or run \"ccdgen introspect\"", setting)
+	}
+	return c
+}
+
+// findColumn is column without a refusal.
+func (t *Table) findColumn(name string) *Column {
 	i := slices.IndexFunc(t.all, func(c *Column) bool { return c.Name == name })
 	if i < 0 && name != "" {
 		i = slices.IndexFunc(t.all, func(c *Column) bool { return c.SystemName == name })
 	}
 	if i < 0 {
-		t.refuse(name, "is named in %s, but the table has no such column; correct the name or run \"ccdgen introspect\"", setting)
 		return nil
 	}
 	return t.all[i]
@@ -215,6 +229,10 @@ func (t *Table) gatherColumns() {
 			t.Mapped = append(t.Mapped, c)
 		}
 	}
+	for i, c := range t.Derived {
+		c.Position = len(t.Columns) + i
+	}
+	t.Mapped = append(t.Mapped, t.Derived...)
 }
 
 // Step is one way for a key to come after another: Equal match, and Greater is greater.

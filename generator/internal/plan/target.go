@@ -234,6 +234,10 @@ func (t *Table) placeColumns() {
 		if name == "" {
 			name = names.claim(defaultColumn(c.Name))
 		}
+		if c.Expression != nil && c.kind != refusedKind {
+			t.placeDerived(c)
+			continue
+		}
 		if c.kind == refusedKind {
 			// Its MySQL column is not to be refused as well, for having no value.
 			if existing := t.Target.column(name); existing != nil {

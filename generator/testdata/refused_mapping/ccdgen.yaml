@@ -7,8 +7,8 @@ groups:
       - {name: T1, filter: "C > 'A'"}
       - {name: T2, filter: "C = 1"}
       - {name: T3, filter: N = NULL}
-      - {name: T4, filter: "C LIKE 'A%'"}
-      - {name: T5, filter: "UPPER(C) = 'A'"}
+      - {name: T4, filter: "N LIKE '1%'"}
+      - {name: T5, filter: "SOUNDEX(C) = 'A'"}
       - {name: T6, filter: "(N = 1"}
       - {name: T7, filter: "C = 'A"}
       - {name: T8, filter: GONE = 1}

@@ -241,12 +241,16 @@ func nextStamp(lastFile string) string {
 }
 
 // recordColumns lays a record out as the source table is, with NULL for the columns that MySQL does not get.
+// The derived columns follow.
 func recordColumns(t *ccd.Table, fields []string) []record.Column {
-	mapped := record.Columns(slices.DeleteFunc(slices.Clone(t.Source.Columns), func(c ccd.Column) bool { return c.Target == "" }))
+	read := slices.Concat(t.Source.Columns, t.Source.Derived)
+	mapped := record.Columns(slices.DeleteFunc(read, func(c ccd.Column) bool { return c.Target == "" }))
 	columns := make([]record.Column, len(fields))
 	for i, name := range fields {
 		columns[i] = record.Column{Name: name, Kind: record.Skipped}
-		if len(mapped) > 0 && mapped[0].Name == name {
+		// A derived column may be named like an excluded one.
+		isDue := len(mapped) > len(t.Source.Derived) || len(mapped) == len(fields)-i
+		if isDue && mapped[0].Name == name {
 			columns[i] = mapped[0]
 			mapped = mapped[1:]
 		}
