@@ -21,5 +21,5 @@ func TestTheRemediesOfADerivedColumnWork(t *testing.T) {
 		", gross: '"+printed(t, output, `as in (ROUND.*\))`)+"', state: "+printed(t, output, `so write (".*")`)+"}}")
 	p.ccdgen(0, "introspect --target DSN")
 	p.ccdgen(0, "generate")
-	want(t, p.db, "SELECT sold, sold_2 FROM item", "2024-01-31 NULL")
+	want(t, p.db, "SELECT sold, sold_2 FROM item", "2024-01-31 0.00")
 }
