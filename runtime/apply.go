@@ -14,14 +14,14 @@ func (t *turn) applyBatch(ctx context.Context, tx Tx, b *Batch) (err error) {
 	for {
 		// Shapes are told of a reconcile before they write what came with its cause.
 		if b.Reconcile != "" {
-			t.startReconcile(b.Reconcile, b.ReconcileTables...)
+			t.startReconcile(b.Reconcile, t.Spec.positionsOf(b.ReconcileTables)...)
 			b.Warning = cmp.Or(b.Warning, t.historyWarning(b.Reconcile))
 		}
 		entries = t.placed(b, entries)
 		if t.open.changes == 0 && len(entries) > 0 && b.Order == Logged {
 			t.open.head = entries[0].transaction()
 		}
-		if err := t.apply(ctx, tx, b.Order, t.running(entries)); err != nil {
+		if err := t.apply(ctx, tx, b.Order, t.running(t.Spec.ForListings(entries))); err != nil {
 			return err
 		}
 		t.open.changes += len(entries)

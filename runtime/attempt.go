@@ -120,7 +120,7 @@ func (t *turn) adviseSkip(p *Problem) *Problem {
 // its bytes before anything is read.
 func (j *Job) largest() int {
 	rows := j.Policy.Limit.Rows
-	for _, t := range j.Spec.Tables {
+	for _, t := range j.Spec.Captured() {
 		rows = min(rows, j.Policy.Bytes/t.Source.Width())
 	}
 	return max(1, rows)

@@ -80,7 +80,7 @@ type Batch struct {
 	Prune bool
 	// Reconcile is set if the entries alone may leave the target wrong.
 	Reconcile Reason
-	// ReconcileTables keeps it to some positions in Spec.Tables. Empty is all.
+	// ReconcileTables keeps it to some positions in Spec.Captured. Empty is all.
 	ReconcileTables []int
 	// Note is what status says of the receipt, such as the oldest log still needed.
 	Note string
@@ -124,7 +124,7 @@ func (o Order) InOrder() bool { return o <= Unsourced }
 
 // Entry is one change as raw images, each with a cell for every column.
 type Entry struct {
-	// Table is a position in Spec.Tables.
+	// Table is a position in Spec.Captured as a feed gives it, and in Spec.Tables after Spec.ForListings.
 	Table         int
 	Op            Op
 	Before, After value.Image

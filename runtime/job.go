@@ -43,9 +43,11 @@ type Job struct {
 	caughtUp bool
 	// skipNext lets the next row that stops the job be stored as a reject.
 	skipNext bool
-	waiting  waitingState
-	watch    numberingWatch
-	scan     scanState
+	// inherited is true once the job has a progress row, or has looked for one under another name.
+	inherited bool
+	waiting   waitingState
+	watch     numberingWatch
+	scan      scanState
 	// stops is as last inspected or committed. While there are any, the next inspection is at lookAgain.
 	stops     Stops
 	lookAgain time.Time
@@ -262,7 +264,7 @@ func (j *Job) inspect(ctx context.Context, src Source) (warning *Problem, err er
 		j.countDue = true
 	}
 	if j.feed == nil || !slices.Equal(lacks, j.lacks) {
-		j.feed = j.Spec.Capture.Open(j.Spec.Tables, lacks)
+		j.feed = j.Spec.Capture.Open(j.Spec.Captured(), lacks)
 		j.lacks = lacks
 	}
 	if err := j.finishStops(ctx, src, stops, started); err != nil {

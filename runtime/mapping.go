@@ -108,7 +108,11 @@ var errSuperseded = &Problem{
 // keeps the table and the earlier one stops, so neither undoes the other's reconcile.
 func (t *turn) takeMappings(ctx context.Context) error {
 	written := t.progress.hasWritten()
-	changed := false
+	if t.hasLaterListing() {
+		return t.superseded(ctx, t.Spec.Tables[0])
+	}
+	void := t.takeListings(written)
+	changed := len(void) > 0
 	var rekeyed []*Table
 	for _, table := range t.Spec.Tables {
 		part := t.progress.Table(table.Name)
@@ -140,7 +144,13 @@ func (t *turn) takeMappings(ctx context.Context) error {
 		}
 	}
 	if changed {
-		if err := t.commit(ctx, func(tx Tx) error { return t.forgetKeys(ctx, tx, rekeyed) }); err != nil {
+		err := t.commit(ctx, func(tx Tx) error {
+			if err := forgetListings(ctx, tx, void); err != nil {
+				return err
+			}
+			return t.forgetKeys(ctx, tx, rekeyed)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -243,13 +253,13 @@ func (t *turn) hasOlderRows(ctx context.Context, table *Table) (bool, error) {
 	if err != nil || rows == 0 {
 		return false, err
 	}
-	feed := t.Spec.Capture.Open(t.Spec.Tables, t.lacks)
+	feed := t.Spec.Capture.Open(t.Spec.Captured(), t.lacks)
 	head, err := feed.Extract(ctx, t.src, t.progress.Receipt, Limit{Rows: t.largest(), PairWait: time.Hour})
 	if err != nil {
 		return false, err
 	}
 	for entries := head.Entries; ; {
-		for _, e := range entries {
+		for _, e := range t.Spec.ForListings(entries) {
 			if e.Op == Insert && t.Spec.Tables[e.Table] == table {
 				rows--
 			}

@@ -134,8 +134,9 @@ func (t *turn) noticeRenames(ctx context.Context, b *Batch) error {
 	if t.ReadMembers == nil || !t.watches() || b.Order == Logged {
 		return nil
 	}
-	for i, table := range t.Spec.Tables {
-		named := membersNamed(b.Entries, i, table.Source.Position(MemberName))
+	captured := t.Spec.Captured()
+	for _, table := range t.Spec.Tables {
+		named := membersNamed(b.Entries, slices.Index(captured, table.captured()), table.Source.Position(MemberName))
 		isUnknown := func(name string) bool { return !slices.Contains(t.watch.members[table], name) }
 		if !slices.ContainsFunc(named, isUnknown) {
 			continue

@@ -75,15 +75,16 @@ func (t *turn) placed(b *Batch, entries []Entry) []Entry {
 	if !slices.ContainsFunc(t.Spec.Tables, func(table *Table) bool { return table.Source.IsPlaced() }) {
 		return entries
 	}
+	captured := t.Spec.Captured()
 	return slices.DeleteFunc(entries, func(e Entry) bool {
-		table := t.Spec.Tables[e.Table]
+		table := captured[e.Table]
 		if table.Source.LeavesOut(&e) {
 			return true
 		}
 		if e.Op == Unknown || !table.Source.lacksPlace(e.Before) && !table.Source.lacksPlace(e.After) {
 			return false
 		}
-		t.progress.Table(table.Name).Reconcile(Renumbered)
+		t.startReconcile(Renumbered, t.Spec.positionsOf([]int{e.Table})...)
 		// IBM does not say that the rows of a refresh have their numbers.
 		if e.Op != Refresh {
 			b.Warning = &Problem{

@@ -61,6 +61,8 @@ type TableProgress struct {
 	Again bool `json:"again,omitempty"`
 	// Stopped is set while the table has stopped alone. Its reconcile waits meanwhile.
 	Stopped *Stop `json:"stopped,omitempty"`
+	// Listed is true if the table's source is listed several times. An older program drops it, which shows that one has run.
+	Listed bool `json:"listed,omitempty"`
 }
 
 // Walk is the state of a reconcile: first the source's rows are written, and

@@ -37,6 +37,17 @@ type Group struct {
 	// MoreProbes do the same for the jobs that one statement has no room for.
 	MoreProbes []*Statement
 	Jobs       []*Spec
+	// Neighbours are the other writers of its MySQL tables whose rows only a site's id tells from its own.
+	Neighbours []Neighbour
+}
+
+// Neighbour is another writer of a MySQL table, and what it puts in the column that holds a group's site ids.
+type Neighbour struct {
+	Table, Column string
+	// Group is the writer's. It puts its own sites' ids there if BySite, and otherwise Constant.
+	Group    string
+	BySite   bool
+	Constant string
 }
 
 // Spec describes a job: one feed, its tables, one progress row.
@@ -46,7 +57,7 @@ type Spec struct {
 	Tables  []*Table
 	// Files holds the job's .sql files.
 	Files fs.FS
-	// Members are the jobs of one table each that this one was joined from, if any.
+	// Members are the jobs that this one was joined from, or its further listings.
 	Members []*Spec
 }
 
@@ -63,6 +74,11 @@ type Table struct {
 	// Also holds further shapes of the same source table, each with a Target of
 	// its own. They are written in the same transaction. A mirror is never among them.
 	Also []*Table
+	// Shared is nil unless the source table is listed several times. It is then what the feed
+	// reads for all of them, whose Listings names them, and cells has the place of each of Source.Columns in its images.
+	Shared   *Table
+	Listings []string
+	cells    []int
 	// Rules is a digest of what decides the rows and cannot be seen here: conversions,
 	// filter, constants, scope, shapes and the hook's version. An older generator left it empty.
 	Rules string

@@ -2,15 +2,17 @@ package ccd
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
 // A scan is a reconcile that writes only what differs. It is kept in memory, so that an
 // unchanged table costs MySQL no write, and is stored only if it has to wait for approval.
 
-// scanState is the scan under way, if walk is not nil.
+// scanState is the scan under way, if walks is not nil.
 type scanState struct {
-	walk    *Walk
+	// walks has an item for each listing of the table, which is nil once that is done.
+	walks   []*Walk
 	started time.Time
 	// numbering is the table's at its start.
 	numbering Numbering
@@ -32,27 +34,30 @@ func (j *Job) scans() bool {
 
 // scanOn takes a scan as far as one turn may.
 func (t *turn) scanOn(ctx context.Context) error {
-	part := t.progress.Table(t.Spec.Tables[0].Name)
-	if !part.Loaded || part.NeedsRepair {
-		part.Reconcile(Load)
-		t.again(0)
-		return t.commit(ctx, nil)
+	for _, table := range t.Spec.Tables {
+		if part := t.progress.Table(table.Name); !part.Loaded || part.NeedsRepair {
+			part.Reconcile(Load)
+			t.again(0)
+			return t.commit(ctx, nil)
+		}
 	}
 	began := time.Now()
 	walked := t.Walked
-	resumed := t.scan.walk != nil || t.scan.once && !t.scan.started.IsZero()
+	resumed := t.scan.walks != nil || t.scan.once && !t.scan.started.IsZero()
 	if !resumed {
-		t.scan.walk = &Walk{Reason: Scan}
+		for range t.Spec.Tables {
+			t.scan.walks = append(t.scan.walks, &Walk{Reason: Scan})
+		}
 		t.scan.started = began
-		t.scan.numbering = part.Numbering
+		t.scan.numbering = t.progress.Table(t.Spec.Tables[0].Name).Numbering
 	}
-	for t.scan.walk != nil && time.Since(began) < scanSpan {
+	for t.scan.walks != nil && time.Since(began) < scanSpan {
 		if err := t.attempt(ctx, &t.chunkRows, t.scanChunk); err != nil {
 			return err
 		}
 	}
 	switch {
-	case t.scan.walk != nil:
+	case t.scan.walks != nil:
 		t.AsOf = t.scan.started
 		t.Walked = max(1, t.Walked)
 		t.again(0)
@@ -74,40 +79,85 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 		t.again(0)
 		return 0, nil
 	}
-	table := t.Spec.Tables[0]
-	// The cursor moves on only once the chunk is written.
-	walk := *t.scan.walk
-	w := t.work(table, table, nil)
-	w.Progress = &TableProgress{Name: table.Name, Walk: &walk, Waiting: w.Progress.Waiting}
-	order, entries, err := t.NextChunk(ctx, w, rows)
-	if Is(err, Held) {
-		return rows, t.holdScan(ctx, err)
+	// The cursors move on only once the chunk is written.
+	walks := slices.Clone(t.scan.walks)
+	shared := &sharedChunk{}
+	var current, swept []Entry
+	var read int64
+	for i, table := range t.Spec.Tables {
+		if walks[i] == nil {
+			continue
+		}
+		walk := *walks[i]
+		w := t.work(table, table, nil)
+		w.Progress = &TableProgress{Name: table.Name, Walk: &walk, Waiting: w.Progress.Waiting}
+		w.Share = shared.reader(table, i)
+		order, entries, err := t.NextChunk(ctx, w, rows)
+		if Is(err, Held) {
+			return rows, t.holdScan(ctx, i, err)
+		}
+		if err != nil {
+			return rows, err
+		}
+		for at := range entries {
+			entries[at].Table = i
+		}
+		if order == Sweep {
+			swept = append(swept, entries...)
+		} else {
+			current = append(current, entries...)
+		}
+		read = max(read, walk.Rows-walks[i].Rows)
+		walks[i] = w.Progress.Walk
 	}
-	if err == nil && len(entries) > 0 && order == Sweep {
-		var moved bool
-		moved, err = t.hasMoved(ctx, table)
+	if len(swept) > 0 {
+		table := t.Spec.Tables[0]
+		moved, err := t.hasMoved(ctx, table)
 		if moved || t.progress.Table(table.Name).Numbering != t.scan.numbering {
 			// Those rows may only have moved to where the scan has been already.
 			t.scan.abandon()
 			t.again(0)
 			return rows, err
 		}
+		if err != nil {
+			return rows, err
+		}
 	}
-	if err == nil && len(entries) > 0 {
-		err = t.commit(ctx, func(tx Tx) error { return t.apply(ctx, tx, order, entries) })
-	}
-	if err != nil {
+	if err := t.writeScanned(ctx, shared, current, swept); err != nil {
 		return rows, err
 	}
-	t.Changes += len(entries)
-	t.Walked += int(max(0, walk.Rows-t.scan.walk.Rows))
-	t.scan.walk = w.Progress.Walk
+	t.Changes += len(current) + len(swept)
+	t.Walked += int(read)
+	t.scan.walks = nil
+	if slices.ContainsFunc(walks, func(w *Walk) bool { return w != nil }) {
+		t.scan.walks = walks
+	}
 	return rows, nil
 }
 
-// holdScan stores a scan that the guard against large deletes has stopped, where approve finds it.
-func (t *turn) holdScan(ctx context.Context, why error) error {
-	t.progress.Table(t.Spec.Tables[0].Name).Walk = t.scan.walk
+// writeScanned commits what a chunk has found, for all listings together.
+func (t *turn) writeScanned(ctx context.Context, shared *sharedChunk, current, swept []Entry) error {
+	if len(current)+len(swept) == 0 {
+		return nil
+	}
+	departed, err := t.departures(ctx, shared.rowsOf(current))
+	if err != nil {
+		return err
+	}
+	return t.commit(ctx, func(tx Tx) error {
+		if err := t.apply(ctx, tx, Sweep, swept); err != nil {
+			return err
+		}
+		if err := t.apply(ctx, tx, Unordered, departed); err != nil {
+			return err
+		}
+		return t.apply(ctx, tx, Current, current)
+	})
+}
+
+// holdScan stores a listing's scan that the guard against large deletes has stopped, where approve finds it.
+func (t *turn) holdScan(ctx context.Context, listing int, why error) error {
+	t.progress.Table(t.Spec.Tables[listing].Name).Walk = t.scan.walks[listing]
 	t.scan.abandon()
 	if err := t.commit(ctx, nil); err != nil {
 		return err

@@ -73,6 +73,9 @@ type Work struct {
 	AskAgain bool
 	// Unsourced is true if the job's changes are records, whose reader may have no source to ask.
 	Unsourced bool
+	// Share, if not nil, gives the source's rows after a cursor of Table.Shared, and the next cursor.
+	// It calls read for them unless another listing has just done so.
+	Share func(cursor value.Image, read func() ([]Entry, value.Image, error)) ([]Entry, value.Image, error)
 }
 
 // Site is one source machine.

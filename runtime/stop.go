@@ -44,13 +44,16 @@ func (s *Spec) isParted() bool {
 }
 
 // take notes a fault that stops its table alone, and gives any other back. A table keeps its first fault.
+// The listings of one source table are written together, and so stop together.
 func (s Stops) take(spec *Spec, table string, err error) error {
 	if !Is(err, Schema) || !spec.stopsAlone(table) {
 		return err
 	}
-	if _, stopped := s[table]; !stopped {
-		p := AsProblem(err)
-		s[table] = Stop{Column: p.Column, What: (&Problem{What: p.What, Err: p.Err}).Fault(), Remedy: p.Remedy}
+	p := AsProblem(err)
+	for _, name := range spec.listedWith(table) {
+		if _, stopped := s[name]; !stopped {
+			s[name] = Stop{Column: p.Column, What: (&Problem{What: p.What, Err: p.Err}).Fault(), Remedy: p.Remedy}
+		}
 	}
 	return nil
 }
@@ -113,7 +116,7 @@ func (j *Job) Examine(ctx context.Context, src Source) (found Findings, err erro
 	found.Stops = Stops{}
 	found.Lacks, found.Warning, err = j.inspectSource(ctx, src, found.Stops)
 	if err == nil && j.Spec.isParted() {
-		err = j.survey(ctx, src, j.Spec.Capture.Open(j.Spec.Tables, found.Lacks), found.Stops)
+		err = j.survey(ctx, src, j.Spec.Capture.Open(j.Spec.Captured(), found.Lacks), found.Stops)
 	}
 	return found, err
 }

@@ -47,6 +47,9 @@ func (t *turn) begin(ctx context.Context) error {
 // safe: the turn commits only if the row is still at that version.
 func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 	t.progress = p
+	if err := t.inherit(ctx); err != nil {
+		return err
+	}
 	// If another process has found other columns, its look may be the later one.
 	differs := p.Version > 0 && !slices.Equal(p.Lacks, t.lacks)
 	if differs || t.driftCheckDue() || t.stopsNeedLook() || slices.ContainsFunc(t.Spec.Tables, t.hasOtherRoom) {
@@ -80,6 +83,9 @@ func (t *turn) commit(ctx context.Context, write func(Tx) error) error {
 
 // commitAs is commit with a guess at the progress that write leaves. A wrong one only costs time.
 func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) error) error {
+	if err := t.inherit(ctx); err != nil {
+		return err
+	}
 	tx, err := t.Store.Begin(ctx, t.Site.ID, t.Spec.Name, &likely)
 	if err != nil {
 		return err

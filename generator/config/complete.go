@@ -65,20 +65,14 @@ func (l *loader) completeGroup(g *Group) {
 	}
 	l.inherit(&g.Capture, Capture{Kind: "liveaudit", Library: "CCDLIB", Timestamp: "AUD_TS", EntryType: "AUD_ENTTYP", RecordNumber: "AUD_RRN", Member: "AUD_MEMBER"})
 
-	seen := map[[2]string]int{}
 	for i := range g.Tables {
 		t := &g.Tables[i]
 		l.completeTable(t, g)
-		id := [2]string{t.Library, t.Name}
-		switch first, twice := seen[id]; {
+		switch {
 		case t.Name == "":
 			l.failf(t.Line, "the table has no name")
 		case t.Library == "":
 			l.failf(t.Line, "table %s has no library; give one to the table or to its group", t.Name)
-		case twice:
-			l.failf(t.Line, "table %s.%s is given twice in group %s; the first is on line %d", t.Library, t.Name, g.Name, first)
-		default:
-			seen[id] = t.Line
 		}
 	}
 }

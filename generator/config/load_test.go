@@ -53,7 +53,7 @@ func TestProblems(t *testing.T) {
 	for text, wants := range map[string][]string{
 		"groups:\n- name: mysql\n  libary: A\n- name: ../x\n  library: A\n  library: B\n  tables:\n  - t\n  - {name: T, columns: {a: x, A: y}}\n": {
 			"yaml:2: a group cannot be named mysql", `yaml:3: unknown key "libary"; the nearest valid key is "library"`,
-			`yaml:4: group name "../x"`, "yaml:6: library is given twice", "yaml:9: table A.T is given twice", "yaml:9: column a is given twice",
+			`yaml:4: group name "../x"`, "yaml:6: library is given twice", "yaml:9: column a is given twice",
 		},
 		"version: 2\nnew: 1":                     {"version 2 is newer"},
 		strings.Repeat("output: x\n", 50_000):    {"yaml:2: output is given twice"},

@@ -37,7 +37,7 @@ func (t *Table) planFlatFile() {
 	if strings.ContainsAny(f.Name, `/\`) || hasControl(f.Name) {
 		t.refuse("", "%q cannot start the name of a file; give flatfile a name", f.Name)
 	}
-	earlier := t.Group.Tables[:slices.Index(t.Group.Tables, t)]
+	earlier := t.earlier()
 	if i := slices.IndexFunc(earlier, func(o *Table) bool { return o.FlatFile != nil && strings.EqualFold(o.FlatFile.Name, f.Name) }); i >= 0 {
 		t.refuse("", "its files would be named %s, like those of %s; give flatfile a name for each table", f.Name, earlier[i].Name())
 	}

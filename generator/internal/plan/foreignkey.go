@@ -33,11 +33,12 @@ func (t *Table) planForeignKeys() {
 	tied := false
 	shared := false
 	hasParent := false
+	inGroup := func(other *Table) bool { return other.Group == t.Group }
 	m.Carries = len(g.Triggers) > 0 || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
 	for _, key := range g.ForeignKeys {
 		fk := key.definition
-		child, parent := t.planner.replicated[strings.ToLower(fk.Table)], t.planner.replicated[strings.ToLower(fk.Parent)]
-		if child == t {
+		children, parents := t.planner.writers[strings.ToLower(fk.Table)], t.planner.writers[strings.ToLower(fk.Parent)]
+		if slices.Contains(children, t) {
 			check, own, known := g.keyCheck(fk, fk.Columns)
 			// We never change a key that is only of the table's own columns and the site's.
 			mapped := func(name string) bool { return g.column(name) != nil && g.column(name).source != nil }
@@ -46,20 +47,20 @@ func (t *Table) planForeignKeys() {
 				checkable = checkable && own == 0
 			}
 			checkable = checkable && known
-			tied = tied || parent != nil && parent.Group == t.Group
-			hasParent = hasParent || parent != nil
+			tied = tied || slices.ContainsFunc(parents, inGroup)
+			hasParent = hasParent || parents != nil
 		}
-		if parent == t {
+		if slices.Contains(parents, t) {
 			check, own, known := g.keyCheck(fk, fk.ParentColumns)
-			if child != nil && own == 0 {
+			if children != nil && own == 0 {
 				m.Children = addCheck(m.Children, "children", check)
 			} else {
 				m.Guards = addCheck(m.Guards, "guard", check)
 				m.Carries = true
 			}
 			checkable = checkable && known
-			tied = tied || child != nil && child.Group == t.Group
-			shared = shared || child != nil && child.Group != t.Group
+			tied = tied || slices.ContainsFunc(children, inGroup)
+			shared = shared || slices.ContainsFunc(children, func(other *Table) bool { return !inGroup(other) })
 		}
 	}
 	// Other sites' children move one by one, and need the old row and the new one meanwhile.

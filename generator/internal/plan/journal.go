@@ -64,7 +64,7 @@ func (t *Table) planJournal() {
 	j.Library, j.Name = t.config.JournalFor(t.Source.Journal.Library, t.Source.Journal.Name)
 	// No package has a full stop in its name, so no other job can have this one.
 	t.Journal, t.Set = j, t.Group.Name+"."+strings.ToLower(j.Library+"."+j.Name)
-	j.First = t == t.Group.Tables[slices.IndexFunc(t.Group.Tables, func(other *Table) bool { return other.Set == t.Set })]
+	j.First = !slices.ContainsFunc(t.earlier(), func(other *Table) bool { return other.Set == t.Set })
 
 	if !objectName.MatchString(j.Name) || j.Library != t.Source.Library && !objectName.MatchString(j.Library) {
 		t.refuse("", "journal %s/%s is not named by two system names of up to 10 characters; give library and name apart", j.Library, j.Name)

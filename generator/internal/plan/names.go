@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"hash/crc32"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -122,12 +123,40 @@ func nameJobs(tables []*Table) {
 			t.Package = packages.claim(name)
 		}
 	}
+	// Further listings come last, so that adding one renames no other table.
+	var further []*Table
+	named := map[*Table]bool{}
 	for _, t := range tables {
-		if c := t.config; t.Package == "" {
+		switch c := t.config; {
+		case t.Package != "":
+		case named[t.first]:
+			further = append(further, t)
+		default:
+			named[t.first] = true
 			name := defaultPackage(c.Name)
 			t.Package = packages.claim(name, defaultPackage(t.Group.Name+"_"+c.Name), name+"_"+fingerprint(c.Library+"."+c.Name))
 		}
+	}
+	for _, t := range further {
+		name := t.listingName()
+		t.Package = packages.claim(defaultPackage(name), defaultPackage(t.Group.Name+"_"+name), defaultPackage(name+"_"+fingerprint(t.config.Library+"."+name)))
+	}
+	for _, t := range tables {
 		hook := exported(t.Package)
 		t.Hook = hooks.claim(hook, hook+"_"+fingerprint(t.Package))
 	}
+}
+
+// listingName names a further listing by what it writes, and not by its place: its
+// target and, if another listing has that too, the constants in which they differ.
+func (t *Table) listingName() string {
+	name := t.config.Name + "_" + t.config.Target
+	for _, column := range sortedKeys(t.config.Constants) {
+		text := t.config.Constants[column]
+		differs := func(other *Table) bool { return other.first == t.first && other.config.Constants[column] != text }
+		if slices.ContainsFunc(t.writers(), differs) {
+			name += "_" + text
+		}
+	}
+	return name
 }

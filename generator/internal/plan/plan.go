@@ -40,6 +40,8 @@ type Group struct {
 	// Site is the site column as it would be created. It is nil for a group of one site.
 	Site   *catalog.TargetColumn
 	Tables []*Table
+	// Neighbours is as in the runtime.
+	Neighbours []Neighbour
 }
 
 // planner holds what the tables of a project have to agree on.
@@ -52,6 +54,8 @@ type planner struct {
 	// writers holds every table whose target a MySQL table is, in the order of the
 	// configuration, and replicated the first of them.
 	writers map[string][]*Table
+	// laidOut holds those of existing that setup is yet to make, for several writers.
+	laidOut map[string]bool
 	// detailed is false if the snapshot of MySQL is too old to repeat a column or a key from.
 	detailed bool
 }
@@ -60,6 +64,7 @@ type planner struct {
 func Build(in Input) *Project {
 	p := &planner{Project: &Project{}, existing: map[string]*catalog.TargetTable{}, replicated: map[string]*Table{}}
 	p.writers = map[string][]*Table{}
+	p.laidOut = map[string]bool{}
 	p.detailed = in.Target.Detailed
 	for i, t := range in.Target.Tables {
 		p.existing[strings.ToLower(t.Name)] = &in.Target.Tables[i]
@@ -68,13 +73,37 @@ func Build(in Input) *Project {
 		p.addGroup(&in.Config.Groups[i], in.Sources[in.Config.Groups[i].Name])
 	}
 	nameJobs(p.Tables)
-	for _, t := range p.Tables {
-		t.plan()
-	}
+	p.planTables()
 	byLine := func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) }
 	slices.SortStableFunc(p.Refusals, byLine)
+	slices.SortStableFunc(p.Warnings, byLine)
 	p.Refusals = slices.Compact(p.Refusals)
 	return p.Project
+}
+
+// planTables takes all tables through each step before the next, since tables meet:
+// listings share a feed, and writers a MySQL table.
+func (p *planner) planTables() {
+	p.layOutCommonTables()
+	for _, t := range p.Tables {
+		t.planRows()
+	}
+	found := slices.DeleteFunc(slices.Clone(p.Tables), func(t *Table) bool { return t.Source == nil })
+	for _, t := range found {
+		t.keepApart()
+	}
+	for _, name := range sortedKeys(p.writers) {
+		p.planCommonCreate(p.writers[name])
+	}
+	for _, t := range found {
+		switch {
+		case t.Listings() == nil:
+			t.planFeed()
+		case t.Leads():
+			t.planListings()
+		}
+		t.planShapes()
+	}
 }
 
 func (p *planner) addGroup(c *config.Group, snapshot *catalog.Source) {
@@ -85,15 +114,9 @@ func (p *planner) addGroup(c *config.Group, snapshot *catalog.Source) {
 		t := &Table{Group: g, config: &c.Tables[i], planner: p, site: site}
 		g.Tables, p.Tables = append(g.Tables, t), append(p.Tables, t)
 		site.replicated[qualifiedName{t.config.Library, t.config.Name}] = true
-		target := strings.ToLower(t.config.Target)
-		p.writers[target] = append(p.writers[target], t)
-		if first := p.replicated[target]; first != nil {
-			t.refuse("", "its MySQL table %s is also the target of %s on line %d; give one of them another target",
-				t.config.Target, first.config.Name, first.config.Line)
-			continue
-		}
-		p.replicated[target] = t
+		p.addWriter(t)
 	}
+	g.gatherListings()
 	if c.SiteColumn == nil {
 		return
 	}

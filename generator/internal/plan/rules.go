@@ -53,6 +53,7 @@ func (t *Table) Rules() string {
 		// A capture that takes over has none of the changes since the last scan.
 		add("capture", "", "scan")
 	}
+	add("shared key", "", t.taggedKey())
 	add("hook", "", t.config.HookVersion)
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))

@@ -26,6 +26,7 @@ func (t *Table) planScope() {
 		t.refuse("", "its scope %v", err)
 	}
 	t.Target.scope = scope
+	t.Target.givenScope = scope
 }
 
 // readScope checks a scope and puts it on one line.
@@ -71,5 +72,6 @@ func (g *Target) checkScopeName(token string, rest []string) error {
 	if g.column(name) == nil {
 		return fmt.Errorf("names %s, which is not a column of MySQL's %s; use MySQL's column names, and single quotes for text", token, g.Name)
 	}
+	g.scoped = append(g.scoped, g.column(name))
 	return nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Set is the tables of a group that one job carries, in one transaction.
+// Set is the tables of a group that one job carries, in one transaction. Of several listings, it holds the first.
 type Set struct {
 	Name, Feed string
 	Group      *Group
@@ -15,7 +15,7 @@ type Set struct {
 // Sets gives the group's jobs of several tables.
 func (g *Group) Sets() (sets []*Set) {
 	for _, t := range g.Tables {
-		if t.Set == "" {
+		if t.Set == "" || !t.Leads() {
 			continue
 		}
 		i := slices.IndexFunc(sets, func(s *Set) bool { return s.Name == t.Set })
@@ -38,7 +38,7 @@ const tablesPerProbe = 100
 
 // Probes gives the group's probes. Nearly every group has one at most.
 func (g *Group) Probes() (probes []Probe) {
-	queued := slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return t.Queue == "" })
+	queued := slices.DeleteFunc(slices.Clone(g.Tables), func(t *Table) bool { return t.Queue == "" || !t.Leads() })
 	for tables := range slices.Chunk(queued, tablesPerProbe) {
 		file := "probe_" + g.Name + ".sql"
 		if len(probes) > 0 {

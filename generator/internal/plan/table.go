@@ -52,11 +52,14 @@ type Table struct {
 	site    *site
 	// all holds every column of the source, read or not.
 	all []*Column
+	// first is the first listing of the source in the group. Only that has listings, and shared if they are several.
+	first, shared *Table
+	listings      []*Table
 }
 
-// plan goes on after a refusal wherever what follows does not depend on it, so
-// that one run reports as much as it can.
-func (t *Table) plan() {
+// planRows plans what is read and where it goes. It goes on after a refusal wherever
+// what follows does not depend on it, so that one run reports as much as it can.
+func (t *Table) planRows() {
 	c := t.config
 	if t.Source = t.site.tables[qualifiedName{c.Library, c.Name}]; t.Source == nil {
 		t.refuse("", "is not in the snapshot %s.json; check the name and run \"ccdgen introspect\"", t.Group.Name)
@@ -75,7 +78,10 @@ func (t *Table) plan() {
 	t.gatherColumns()
 	t.planTarget()
 	t.checkValueRules()
+}
 
+func (t *Table) planFeed() {
+	c := t.config
 	switch c.Capture.Kind {
 	case "liveaudit":
 		t.planLiveAudit()
@@ -95,7 +101,6 @@ func (t *Table) plan() {
 	if t.Source.View && c.Capture.Kind != "scan" && c.Capture.Kind != "flatfile" {
 		t.warn("", "is a view, and changes of its tables are not captured under its name; give it capture: {kind: scan}")
 	}
-	t.planShapes()
 }
 
 // listColumns names every column, so that excluding one renames no other.

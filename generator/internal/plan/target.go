@@ -38,6 +38,12 @@ type Target struct {
 	outgrown string
 	// scope is the configured condition on one line, or empty.
 	scope string
+	// givenScope is that before other writers have narrowed it, and scoped holds the columns that it names.
+	givenScope string
+	narrowed   []string
+	scoped     []*TargetColumn
+	// common is nil unless the table has several writers. It has the columns of all.
+	common *Target
 	// waived is true if the user accepts keys that MySQL takes for equal and Db2 does not.
 	waived bool
 	// partialWaived is true if the user accepts unique keys on prefixes and expressions.

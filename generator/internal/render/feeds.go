@@ -6,6 +6,24 @@ import (
 	"github.com/ccdgen/ccdgen/generator/internal/plan"
 )
 
+// addSharedFeed adds the feed to the first listing of a source table, with the columns of all.
+func (f *folder) addSharedFeed() {
+	if !f.table.Leads() {
+		return
+	}
+	shared := folder{table: f.table.Captured()}
+	shared.addFeed()
+	if f.table.Listings() != nil {
+		shared.addFiles("table/", "listings.go")
+	}
+	if f.table.Listings() != nil && f.table.Scans() {
+		for _, name := range []string{"walk_first", "walk_next", "reread"} {
+			shared.addStatement(extractFile, "shared_"+name, "table/"+name, shared.data())
+		}
+	}
+	f.pages = append(f.pages, shared.pages...)
+}
+
 // addFeed adds the feed's files, and its statements in the order in which they
 // run. The feeds flatfile and scan send no SQL of their own, so they have none.
 func (f *folder) addFeed() {

@@ -42,7 +42,7 @@ func projectPages(p *plan.Project, importPath string) []page {
 	for _, t := range p.Tables {
 		f := folder{table: t}
 		f.addGo()
-		f.addFeed()
+		f.addSharedFeed()
 		f.addCreates()
 		f.addApply()
 		f.addReconcile()

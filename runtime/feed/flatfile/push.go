@@ -24,22 +24,22 @@ func Pushed(group *ccd.Group) *ccd.Spec {
 	spec := &ccd.Spec{Name: group.Name + ".push", Capture: p}
 	for _, member := range group.Jobs {
 		if c, ok := member.Capture.(*Capture); ok {
-			p.captures, p.tables = append(p.captures, c), append(p.tables, member.Tables[0])
+			p.captures, p.tables = append(p.captures, c), append(p.tables, member.Captured()[0])
+			spec.Tables = append(spec.Tables, member.Tables...)
 			spec.Members, spec.Files = append(spec.Members, member), group.Jobs[0].Files
 		}
 	}
-	spec.Tables = p.tables
 	return spec
 }
 
-// TableNamed gives the position of a table in a job that Pushed made, or -1. The
+// TableNamed gives the position in Captured of a table of a job that Pushed made, or -1. The
 // name is that of its files or else of its package.
 func TableNamed(spec *ccd.Spec, name string) int {
 	p := spec.Capture.(*pushed)
 	if at := slices.IndexFunc(p.captures, func(c *Capture) bool { return strings.EqualFold(c.Name, name) }); at >= 0 {
 		return at
 	}
-	return slices.IndexFunc(p.tables, func(t *ccd.Table) bool { return strings.EqualFold(t.Name, name) })
+	return slices.IndexFunc(p.tables, func(t *ccd.Table) bool { return t.WasNamed(strings.ToLower(name), nil) })
 }
 
 // Request is the records that one transaction applies. It implements

@@ -60,7 +60,9 @@ func Join(name string, members ...*ccd.Spec) *ccd.Spec {
 	spec := &ccd.Spec{Name: name, Capture: &joined, Files: members[0].Files, Members: members}
 	joined.alone = map[string]bool{}
 	for _, m := range members {
-		joined.alone[m.Tables[0].Name] = m.Capture.(*Capture).StopAlone
+		for _, t := range m.Tables {
+			joined.alone[t.Name] = m.Capture.(*Capture).StopAlone
+		}
 		joined.members = append(joined.members, m.Capture.(*Capture))
 		spec.Tables = append(spec.Tables, m.Tables...)
 	}

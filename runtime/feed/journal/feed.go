@@ -95,7 +95,8 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 
 func (f *feed) hasFormats(r *receipt) bool {
 	return len(r.Files) == len(f.tables) && !slices.ContainsFunc(f.every(), func(i int) bool {
-		return !r.Files[i].fits(f.tables[i].Name, f.site.files[i])
+		file, t := r.Files[i], f.tables[i]
+		return !file.fits(t, f.site.files[i]) || file.Table != t.Name || !slices.Equal(file.Listings, t.Listings)
 	})
 }
 
@@ -127,7 +128,7 @@ func (s *scan) restart(ctx context.Context, lost string) error {
 	s.place = s.chain.end()
 	*s.receipt = receipt{Since: s.place}
 	for i, t := range s.tables {
-		s.receipt.Files = append(s.receipt.Files, fileState{Table: t.Name, Format: s.site.files[i].format})
+		s.receipt.Files = append(s.receipt.Files, fileState{Table: t.Name, Listings: t.Listings, Format: s.site.files[i].format})
 	}
 	return nil
 }
@@ -143,12 +144,13 @@ func (s *scan) takeFormats(ctx context.Context) error {
 	}
 	files := make([]fileState, len(s.tables))
 	for i, t := range s.tables {
-		files[i] = fileState{Table: t.Name, Format: s.site.files[i].format, Until: s.chain.end()}
-		at := slices.IndexFunc(s.receipt.Files, func(old fileState) bool { return old.fits(t.Name, s.site.files[i]) })
-		known := slices.ContainsFunc(s.receipt.Files, func(old fileState) bool { return old.Table == t.Name })
+		files[i] = fileState{Table: t.Name, Listings: t.Listings, Format: s.site.files[i].format, Until: s.chain.end()}
+		at := slices.IndexFunc(s.receipt.Files, func(old fileState) bool { return old.fits(t, s.site.files[i]) })
+		known := slices.ContainsFunc(s.receipt.Files, func(old fileState) bool { return t.WasNamed(old.Table, old.Listings) })
 		switch {
 		case at >= 0:
 			files[i] = s.receipt.Files[at]
+			s.receipt.rename(&files[i], t)
 		case known && s.place < s.chain.end():
 			// Entries are passed over, which a history has to be told.
 			s.reconcile(ccd.Gap, i)

@@ -1,6 +1,11 @@
 package journal
 
-import "github.com/ccdgen/ccdgen/runtime/feed/internal/stored"
+import (
+	"slices"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/feed/internal/stored"
+)
 
 const receiptFormat = 48
 
@@ -60,6 +65,8 @@ type slot struct {
 // fileState says which entries of a table its decoder can read.
 type fileState struct {
 	Table string `json:"table"`
+	// Listings is as in ccd.Table. An older program drops it, and reconciles a table whose name it lacks.
+	Listings []string `json:"listings,omitempty"`
 	// Format is a checksum of the site's record format and the file's system name.
 	// It is 0 while the table has stopped alone, and its entries are not read.
 	Format uint32 `json:"format"`
@@ -71,8 +78,19 @@ type fileState struct {
 }
 
 // fits reports whether the entries that are yet to be read can be taken as those of a file as it is now.
-func (f fileState) fits(table string, now file) bool {
-	return f.Table == table && f.Format == now.format && (f.Member == "" || f.Member == now.first)
+func (f fileState) fits(table *ccd.Table, now file) bool {
+	return table.WasNamed(f.Table, f.Listings) && f.Format == now.format && (f.Member == "" || f.Member == now.first)
+}
+
+// rename gives a file the names that its table has now, which change with its listings.
+func (r *receipt) rename(file *fileState, t *ccd.Table) {
+	for _, open := range r.Open {
+		if slices.Contains(open.Cleared, file.Table) && file.Table != t.Name {
+			open.Cleared = append(open.Cleared, t.Name)
+		}
+	}
+	file.Table = t.Name
+	file.Listings = t.Listings
 }
 
 func (r *receipt) place() int64 { return r.Base + r.Sequence }

@@ -32,6 +32,8 @@ type receipt struct {
 // member is one table's part of a receipt.
 type member struct {
 	Name string `json:"name"`
+	// Listings is as in ccd.Table. An older program drops it, and reconciles a table whose name it lacks.
+	Listings []string `json:"listings,omitempty"`
 	// Last is the commit of its last applied change, unless that has been pruned.
 	Last []byte `json:"last,omitempty"`
 	// Unpruned counts the rows of the last batch, until they are pruned.
@@ -50,7 +52,7 @@ func (r *receipt) encode() []byte { return stored.Encode(receiptFormat, r) }
 func (r *receipt) restarted(until value.Bytes) *receipt {
 	again := &receipt{Until: []byte(until)}
 	for _, m := range r.Members {
-		again.Members = append(again.Members, member{Name: m.Name, Latest: m.Latest, Repeats: m.Latest})
+		again.Members = append(again.Members, member{Name: m.Name, Listings: m.Listings, Latest: m.Latest, Repeats: m.Latest})
 	}
 	return again
 }
@@ -60,12 +62,13 @@ func (f *feed) readReceipt(text []byte) (r *receipt, joined []int, err error) {
 	last, err := stored.Decode[receipt](receiptFormat, text)
 	members := make([]member, len(f.tables))
 	for i, t := range f.tables {
-		members[i].Name = t.Name
-		if at := slices.IndexFunc(last.Members, func(m member) bool { return m.Name == t.Name }); at >= 0 {
+		if at := slices.IndexFunc(last.Members, func(m member) bool { return t.WasNamed(m.Name, m.Listings) }); at >= 0 {
 			members[i] = last.Members[at]
 		} else if len(last.Position) > 0 {
 			joined = append(joined, i)
 		}
+		members[i].Name = t.Name
+		members[i].Listings = t.Listings
 	}
 	last.Members = members
 	return &last, joined, err

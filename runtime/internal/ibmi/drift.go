@@ -24,7 +24,7 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 	if err != nil {
 		return nil, nil, err
 	}
-	unnamed, err := UnnamedMembers(ctx, c, spec.Tables)
+	unnamed, err := UnnamedMembers(ctx, c, spec.Captured())
 	byNumber := func(t *ccd.Table) bool { return t.Source.Has(ccd.RecordNumber) }
 	switch {
 	case ccd.Is(err, ccd.Reconnect), err != nil && slices.ContainsFunc(spec.Tables, byNumber):
@@ -41,17 +41,24 @@ func InspectFor(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Sit
 
 // InspectColumns is InspectFor, less the look at members.
 func InspectColumns(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd.Site) (lacks []string, warning *ccd.Problem, err error) {
-	var tables []ccd.SourceTable
+	captured := spec.Captured()
+	applications := slices.Clone(captured)
 	for _, t := range spec.Tables {
+		if t.Shared != nil {
+			applications = append(applications, t)
+		}
+	}
+	var tables []ccd.SourceTable
+	for _, t := range applications {
 		tables = append(tables, fieldsOf(t.Source))
 	}
-	tables = append(tables, spec.Capture.ChangeTables(spec.Tables)...)
+	tables = append(tables, spec.Capture.ChangeTables(captured)...)
 	live, err := columns(ctx, c, tables)
 	if err != nil {
 		return nil, nil, err
 	}
 	for i, t := range tables {
-		name, application := c.Library(t.Library)+"."+t.Name, i < len(spec.Tables)
+		name, application := c.Library(t.Library)+"."+t.Name, i < len(applications)
 		if len(live[i]) == 0 {
 			return nil, nil, notAtSite(c, t)
 		}
@@ -75,7 +82,7 @@ func InspectColumns(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd
 		}
 		if !application {
 			// The first change tables are those of the job's tables, in their order.
-			if of := i - len(spec.Tables); of < len(spec.Tables) {
+			if of := i - len(applications); of < len(captured) {
 				err = tooNarrow(name, t, live[i], tables[of], live[of])
 			}
 			if err != nil {
@@ -83,7 +90,7 @@ func InspectColumns(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd
 			}
 			continue
 		}
-		site.NoteColumns(spec.Tables[i], found)
+		site.NoteColumns(applications[i], found)
 		if err := nullableKey(ctx, c, t, live[i]); err != nil {
 			return nil, nil, err
 		}

@@ -41,9 +41,9 @@ type needy interface {
 // NeedsOf gives what a job's feed asks of a site.
 func NeedsOf(spec *ccd.Spec, lacks []string) (needs Needs) {
 	if capture, ok := spec.Capture.(needy); ok {
-		return capture.Needs(spec.Tables, lacks)
+		return capture.Needs(spec.Captured(), lacks)
 	}
-	for _, t := range spec.Capture.ChangeTables(spec.Tables) {
+	for _, t := range spec.Capture.ChangeTables(spec.Captured()) {
 		needs.Reads = append(needs.Reads, Object{Library: t.Library, Name: t.Name})
 	}
 	return needs

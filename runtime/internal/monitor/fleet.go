@@ -56,15 +56,15 @@ type SQLFile struct {
 
 // SQLFiles gives a job's statements, and then those of the jobs that it was joined from.
 func SQLFiles(spec *ccd.Spec) (files []SQLFile) {
-	for _, s := range append([]*ccd.Spec{spec}, spec.Members...) {
-		if s.Files == nil {
-			continue
-		}
-		names, _ := fs.Glob(s.Files, "*.sql") // embedded files are always there to read
+	if spec.Files != nil {
+		names, _ := fs.Glob(spec.Files, "*.sql") // embedded files are always there to read
 		for _, name := range names {
-			text, _ := fs.ReadFile(s.Files, name)
-			files = append(files, SQLFile{s.Name + "/" + name, string(text)})
+			text, _ := fs.ReadFile(spec.Files, name)
+			files = append(files, SQLFile{spec.Name + "/" + name, string(text)})
 		}
+	}
+	for _, member := range spec.Members {
+		files = append(files, SQLFiles(member)...)
 	}
 	return files
 }

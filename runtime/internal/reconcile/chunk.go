@@ -52,7 +52,7 @@ func (r Reconciler) nextRows(ctx context.Context, w *ccd.Work, rows int) (ccd.Or
 		}
 	}
 	if !state.Sweeping {
-		entries, cursor, err := sourceChunk(ctx, w, state.Cursor, rows)
+		entries, cursor, err := sharedChunk(ctx, w, state.Cursor, rows)
 		state.Rows += int64(len(entries))
 		state.Cursor = cursor
 		state.Sweeping = cursor == nil
@@ -143,6 +143,16 @@ func rowsMayMove(w *ccd.Work) bool {
 // allows reports whether so many of a site's rows may be deleted without approval.
 func (r Reconciler) allows(extra, rows int64) bool {
 	return float64(extra) <= r.MaxDeleteShare*float64(rows) || extra < fewRows && !r.HoldClears
+}
+
+// sharedChunk is sourceChunk, with one read for the listings that are scanned together.
+func sharedChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int) ([]ccd.Entry, value.Image, error) {
+	if w.Share == nil {
+		return sourceChunk(ctx, w, cursor, rows)
+	}
+	whole := *w
+	whole.Table = w.Table.Shared
+	return w.Share(cursor, func() ([]ccd.Entry, value.Image, error) { return sourceChunk(ctx, &whole, cursor, rows) })
 }
 
 // fullChunkLikely is how many rows are read before room is made for a whole chunk.

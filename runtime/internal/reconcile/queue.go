@@ -133,7 +133,7 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 
 // Peek reads the head of a job's queue with a feed of its own, and so disturbs no one.
 func Peek(ctx context.Context, src ccd.Source, spec *ccd.Spec, lacks []string, receipt []byte, limit ccd.Limit) (*ccd.Batch, error) {
-	b, err := spec.Capture.Open(spec.Tables, lacks).Extract(ctx, src, receipt, limit)
+	b, err := spec.Capture.Open(spec.Captured(), lacks).Extract(ctx, src, receipt, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -158,7 +158,8 @@ func Peek(ctx context.Context, src ccd.Source, spec *ccd.Spec, lacks []string, r
 // own gives those of a job's entries that change the check's table.
 func (c *Check) own(entries []ccd.Entry) []ccd.Entry {
 	at := c.position()
-	return slices.DeleteFunc(slices.Clone(entries), func(e ccd.Entry) bool { return e.Table != at || e.Op == ccd.Unknown || c.Table.Source.LeavesOut(&e) })
+	entries = c.Job.Spec.ForListings(slices.Clone(entries))
+	return slices.DeleteFunc(entries, func(e ccd.Entry) bool { return e.Table != at || e.Op == ccd.Unknown || c.Table.Source.LeavesOut(&e) })
 }
 
 // Preview gives what a batch of the job would do to the table, and writes nothing.

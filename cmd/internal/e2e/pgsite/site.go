@@ -4,6 +4,7 @@ package pgsite
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +28,10 @@ func Captures(g config.Group) []Capture {
 	var list []Capture
 	for _, t := range g.Tables {
 		c := t.Capture
-		list = append(list, Capture{t.Library, t.Name, c.Library, c.Table, c.Timestamp, c.EntryType})
+		capture := Capture{t.Library, t.Name, c.Library, c.Table, c.Timestamp, c.EntryType}
+		if !slices.Contains(list, capture) {
+			list = append(list, capture)
+		}
 	}
 	return list
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
 	"github.com/ccdgen/ccdgen/generator/config"
 )
@@ -50,7 +51,7 @@ func (r *run) round(ctx context.Context, n int, report *Report) error {
 	}
 	report.Changes = r.changes()
 	report.Queued, report.Draining = report.Queued+queued, report.Draining+drained
-	if slices.ContainsFunc(r.sites, func(s *liveSite) bool { return len(s.queues) < len(s.group.Tables) }) {
+	if slices.ContainsFunc(r.sites, func(s *liveSite) bool { return len(s.queues) < len(site.Listings(*s.group)) }) {
 		report.Queued = -1
 	}
 	r.countRows(verdict, report)

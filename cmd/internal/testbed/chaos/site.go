@@ -105,7 +105,8 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 		group: schema.Group, operator: operator, draws: r.draws(), faults: &r.faults, weight: weight, chores: len(r.sites),
 	}
 	r.sites = append(r.sites, s)
-	for _, t := range s.group.Tables {
+	for _, listings := range site.Listings(*s.group) {
+		t := listings[0]
 		if c := t.Capture; c.Kind == "liveaudit" || c.Kind == "trigger" {
 			s.queues = append(s.queues, qualify(c.Library, c.Table))
 		}

@@ -55,7 +55,7 @@ func (o *Oracle) Check(ctx context.Context, target *sql.DB, sites ...Site) error
 func (o *Oracle) Pending(ctx context.Context, s Site) (int, error) {
 	total := 0
 	for _, t := range o.tables {
-		if t.group.Name == s.Group {
+		if t.group.Name == s.Group && !t.repeats {
 			n, err := t.pending(ctx, s)
 			if err != nil {
 				return 0, fmt.Errorf("site %s, table %s: %w", s.ID, t.Name, err)
@@ -226,8 +226,13 @@ func (c *comparison) readTarget(ctx context.Context, target *sql.DB) error {
 		list, args = append(list, backquote(name)+" <=> ?"), append(args, c.Constants[name])
 	}
 	query := "SELECT " + strings.Join(list, ", ") + " FROM " + backquote(c.Target)
+	conditions, values := c.ownRows()
+	args = append(args, values...)
 	if c.Scope != "" {
-		query += " WHERE " + c.Scope
+		conditions = append(conditions, "("+c.Scope+")")
+	}
+	if conditions != nil {
+		query += " WHERE " + strings.Join(conditions, " AND ")
 	}
 
 	cells := make([]string, len(c.columns))

@@ -48,6 +48,10 @@ type table struct {
 	changes *catalog.Table // nil unless the snapshot has the change table
 	columns []*column
 	key     []int // positions in columns
+	// others are the further writers of its MySQL table.
+	others []*table
+	// repeats is true of a source table's further listings.
+	repeats bool
 }
 
 // Load reads a ccdgen.yaml and the snapshots of its groups, less those that are left out.
@@ -80,10 +84,43 @@ func New(cfg *config.Config, sources map[string]*catalog.Source) (*Oracle, error
 				return nil, fmt.Errorf("table %s of group %s: %w", t.Name, g.Name, err)
 			}
 			resolved.changes = sources[g.Name].Table(t.Capture.Library, t.Capture.Table)
-			o.tables = append(o.tables, resolved)
+			o.add(resolved)
 		}
 	}
 	return o, nil
+}
+
+func (o *Oracle) add(t *table) {
+	for _, earlier := range o.tables {
+		t.repeats = t.repeats || earlier.group == t.group && earlier.source == t.source && earlier.Capture.Table == t.Capture.Table
+		if strings.EqualFold(earlier.Target, t.Target) {
+			earlier.others = append(earlier.others, t)
+			t.others = append(t.others, earlier)
+		}
+	}
+	o.tables = append(o.tables, t)
+}
+
+// ownRows gives the conditions that leave out the rows of the table's other writers, by the constants in which they differ.
+func (t *table) ownRows() (conditions []string, args []any) {
+	isSite := func(of *table, column string) bool {
+		return of.group.SiteColumn != nil && strings.EqualFold(of.group.SiteColumn.Name, column)
+	}
+	for _, other := range t.others {
+		for column, ours := range t.Constants {
+			if theirs, has := other.Constants[column]; has && theirs != ours || isSite(other, column) {
+				conditions = append(conditions, backquote(column)+" <=> ?")
+				args = append(args, ours)
+			}
+		}
+		for column, theirs := range other.Constants {
+			if isSite(t, column) {
+				conditions = append(conditions, "NOT ("+backquote(column)+" <=> ?)")
+				args = append(args, theirs)
+			}
+		}
+	}
+	return conditions, args
 }
 
 func newTable(g *config.Group, cfg config.Table, source *catalog.Table) (*table, error) {

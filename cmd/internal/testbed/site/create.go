@@ -122,6 +122,19 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 	return create(path, func() error { return machine.Format(path, cmp.Or(g.Library, DefaultLibrary), all, audits) })
 }
 
+// Listings gives a group's tables by their source, which the config may list several times.
+func Listings(g config.Group) (all [][]config.Table) {
+	for _, t := range g.Tables {
+		at := slices.IndexFunc(all, func(listed []config.Table) bool { return listed[0].Library == t.Library && listed[0].Name == t.Name })
+		if at < 0 {
+			at = len(all)
+			all = append(all, nil)
+		}
+		all[at] = append(all[at], t)
+	}
+	return all
+}
+
 // Clone makes another site with this one's tables, rows and settings, and an
 // identity of its own. It is the cheap way to make a fleet.
 func (s *Site) Clone(path string) (*Site, error) {

@@ -50,14 +50,15 @@ func newTables(ctx context.Context, at *site.Site, s Schema) ([]*table, error) {
 		return nil, fmt.Errorf("group %s has no tables", s.Group.Name)
 	}
 	var tables []*table
-	for _, cfg := range s.Group.Tables {
+	for _, listings := range site.Listings(*s.Group) {
+		cfg := listings[0]
 		members, err := membersToChange(ctx, at, s, cfg)
 		if err != nil {
 			return nil, fmt.Errorf("table %s: %w", cfg.Name, err)
 		}
 		shared := map[int]map[string]int{}
 		for _, member := range members {
-			t, err := newTable(s, cfg, shared)
+			t, err := newListedTable(s, listings, shared)
 			if err != nil {
 				return nil, fmt.Errorf("table %s: %w", cfg.Name, err)
 			}
@@ -82,6 +83,35 @@ func newTables(ctx context.Context, at *site.Site, s Schema) ([]*table, error) {
 		}
 	}
 	return tables, nil
+}
+
+// newListedTable is newTable for the first listing, with rows that the others can take too.
+func newListedTable(s Schema, listings []config.Table, shared map[int]map[string]int) (*table, error) {
+	t, err := newTable(s, listings[0], shared)
+	if err != nil {
+		return nil, err
+	}
+	for _, cfg := range listings[1:] {
+		other, err := newTable(s, cfg, map[int]map[string]int{})
+		if err != nil {
+			return nil, err
+		}
+		for i, theirs := range other.columns {
+			ours := t.columns[i]
+			if ours.mapping.Date+ours.mapping.Time+ours.mapping.Flag == "" {
+				target := ours.mapping.Target
+				ours.mapping = theirs.mapping
+				ours.mapping.Target = target
+			}
+			ours.nulls = ours.nulls && theirs.nulls
+			ours.zeroDates = ours.zeroDates && theirs.zeroDates
+			ours.favorites = append(ours.favorites, theirs.favorites...)
+		}
+		for _, u := range other.uniques {
+			t.addUnique(u.columns)
+		}
+	}
+	return t, nil
 }
 
 // newTable models one member. shared holds, by their place, the values of the MySQL indexes that span all members.

@@ -122,7 +122,7 @@ func (v *visit) run(ctx context.Context, access site.Access, do tableWork) {
 }
 
 func (v *visit) start(ctx context.Context, j *ccd.Job) error {
-	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Tables[0], true)
+	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Captured()[0], true)
 	if err != nil {
 		return err
 	}
@@ -176,6 +176,11 @@ func (v *visit) own(ctx context.Context, j *ccd.Job, in *trigger.Installation) (
 	if !v.SetUp {
 		return false, &ccd.Problem{Class: ccd.Schema, What: "MySQL is not set up, so it cannot record the subscription", Remedy: "Run: setup"}
 	}
+	if !v.DryRun {
+		if err := j.Inherit(ctx); err != nil {
+			return false, err
+		}
+	}
 	p, err := j.Progress(ctx)
 	if err != nil {
 		return false, err
@@ -188,7 +193,7 @@ func (v *visit) own(ctx context.Context, j *ccd.Job, in *trigger.Installation) (
 }
 
 func (v *visit) stop(ctx context.Context, j *ccd.Job) error {
-	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Tables[0], false)
+	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Captured()[0], false)
 	if err != nil {
 		return err
 	}

@@ -56,7 +56,7 @@ func Status(ctx context.Context, sites []*site.Site) (Report, error) {
 }
 
 func (v *visit) status(ctx context.Context, j *ccd.Job) error {
-	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Tables[0], false)
+	in, err := triggerOf(j).Survey(ctx, v.conn, j.Spec.Captured()[0], false)
 	if err != nil {
 		return err
 	}

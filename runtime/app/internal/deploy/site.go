@@ -70,7 +70,7 @@ func (c *Config) checkSites() (faults []string) {
 		}
 		c.Sites = append(c.Sites, s)
 	}
-	return faults
+	return append(faults, c.checkNeighbours()...)
 }
 
 func newSite(project *ccd.Project, entry Entry) (*Site, error) {
@@ -139,7 +139,7 @@ func librariesOf(group *ccd.Group) (libraries []string) {
 		for _, t := range spec.Tables {
 			libraries = append(libraries, t.Source.Library)
 		}
-		for _, t := range spec.Capture.ChangeTables(spec.Tables) {
+		for _, t := range spec.Capture.ChangeTables(spec.Captured()) {
 			libraries = append(libraries, t.Library)
 		}
 	}

@@ -53,8 +53,8 @@ func optionals(sites []*Site) []*Optional {
 	byName := map[column]*Optional{}
 	for _, s := range sites {
 		for i, spec := range s.Specs {
-			tables := spec.Capture.ChangeTables(spec.Tables)
-			for _, t := range spec.Tables {
+			tables := spec.Capture.ChangeTables(spec.Captured())
+			for _, t := range spec.Captured() {
 				tables = append(tables, t.Source)
 			}
 			var seen []string

@@ -18,7 +18,7 @@ func (s *Site) journaling(ctx context.Context) {
 		if !j.needs.Journaled {
 			return
 		}
-		for _, t := range j.Tables {
+		for _, t := range j.Captured() {
 			f := s.find(ctx, t.Name, objectOf(t.Source))
 			if f == nil {
 				continue

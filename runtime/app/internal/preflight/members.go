@@ -16,7 +16,7 @@ var membersSQL = ccd.SQL(sqlFiles, "sql/members.sql")
 func (s *Site) members(ctx context.Context) {
 	const view = "QSYS2.SYSPARTITIONSTAT"
 	s.eachJob(func(j *job) {
-		unnamed, err := ibmi.UnnamedMembers(ctx, s.conn, j.Tables)
+		unnamed, err := ibmi.UnnamedMembers(ctx, s.conn, j.Captured())
 		if err != nil {
 			s.unread(j.Name, view, err)
 		}

@@ -9,7 +9,7 @@ func objectOf(t ccd.SourceTable) ibmi.Object { return ibmi.Object{Library: t.Lib
 
 // readsOf gives the tables of a job that are only selected from.
 func readsOf(spec *ccd.Spec, needs ibmi.Needs) (reads []ibmi.Object) {
-	for _, t := range spec.Tables {
+	for _, t := range spec.Captured() {
 		reads = append(reads, objectOf(t.Source))
 	}
 	return append(reads, needs.Reads...)

@@ -89,7 +89,7 @@ func (s *spool) readBody(w http.ResponseWriter, r *http.Request, spec *ccd.Spec,
 		if err != nil {
 			return nil, nil, bodyFault(err)
 		}
-		_, _ = fmt.Fprintf(whole, "%q %x\n", spec.Tables[table].Source.Name, sum.Sum(nil)) // a hash takes anything
+		_, _ = fmt.Fprintf(whole, "%q %x\n", spec.Captured()[table].Source.Name, sum.Sum(nil)) // a hash takes anything
 		request.Parts = append(request.Parts, flatfile.Part{Name: fmt.Sprint("part ", number), Table: table, Records: io.NewSectionReader(s.file, offset, size)})
 		offset += size
 	}
@@ -123,9 +123,9 @@ func bodyFault(err error) *reply {
 }
 
 func tableNames(spec *ccd.Spec) string {
-	names := make([]string, len(spec.Tables))
-	for i, t := range spec.Tables {
-		names[i] = t.Name
+	var names []string
+	for _, t := range spec.Captured() {
+		names = append(names, t.Name)
 	}
 	return strings.Join(names, ", ")
 }

@@ -151,7 +151,7 @@ func scans(j *ccd.Job) bool {
 // nextBatch reads as much of the queue as a mini-cycle would.
 func nextBatch(ctx context.Context, link *site.Link, j *ccd.Job, lacks []string, receipt []byte) (batch *ccd.Batch, err error) {
 	limit := j.Policy.Limit
-	for _, t := range j.Spec.Tables {
+	for _, t := range j.Spec.Captured() {
 		limit.Rows = max(1, min(limit.Rows, j.Policy.Bytes/t.Source.Width()))
 	}
 	peek := func(ctx context.Context, src ccd.Source) (_ ccd.Result, err error) {

@@ -81,6 +81,6 @@ func (f *folderSource) readNextFile(ctx context.Context, folder *flatfile.Folder
 	if err != nil {
 		return err
 	}
-	_, err = j.Spec.Capture.Open(j.Spec.Tables, nil).Extract(ctx, folder, p.Receipt, ccd.Limit{Rows: 1})
+	_, err = j.Spec.Capture.Open(j.Spec.Captured(), nil).Extract(ctx, folder, p.Receipt, ccd.Limit{Rows: 1})
 	return err
 }
