@@ -129,7 +129,7 @@ func (t *Table) canDiffer(other *Table, ours, theirs *TargetColumn) bool {
 // constant gives the table's constant for a column, in the one spelling that equal values share.
 func (t *Table) constant(c *TargetColumn) string {
 	text := t.constantText(c)
-	if c.parsed.valueBits() == 0 && c.parsed.name != "decimal" {
+	if c.parsed.valueBits() <= 0 && c.parsed.name != "decimal" {
 		return collation.Fold(text)
 	}
 	text = cmp.Or(truthValues[strings.ToLower(text)], text)

@@ -3,6 +3,7 @@ package summary
 import (
 	"cmp"
 	"go/ast"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ type table struct {
 	filter   string
 	strategy string
 	capture  string
+	// listed is true of each of several listings of one source table.
+	listed bool
 }
 
 type column struct {
@@ -72,6 +75,7 @@ func readTables(files map[string][]byte) map[string]*table {
 		}
 		t := readSource(source)
 		t.pkg, t.capture, t.filter = pkg, readCapture(job), readFilter(parse(files[pkg+"/codec.go"]))
+		t.listed = t.capture == "" || files[pkg+"/listings.go"] != nil
 		// A staging shape holds a Mirror too, which stands after the mirror's own.
 		t.strategy = readStrategy(firstOf(job, "shape.Mirror"))
 		t.target = readTarget(firstOf(job, "ccd.TargetTable"))
@@ -80,7 +84,23 @@ func readTables(files map[string][]byte) map[string]*table {
 		}
 		tables[pkg] = t
 	}
+	// Only the first listing of a source table has its capture.
+	for _, pkg := range slices.Sorted(maps.Keys(tables)) {
+		if t := tables[pkg]; t.capture == "" {
+			t.capture = cmp.Or(listingOf(tables, t), t).capture
+		}
+	}
 	return tables
+}
+
+// listingOf finds a table with a capture that has t's source, or gives nil.
+func listingOf(tables map[string]*table, t *table) *table {
+	for _, pkg := range slices.Sorted(maps.Keys(tables)) {
+		if o := tables[pkg]; o.capture != "" && o.library == t.library && o.name == t.name {
+			return o
+		}
+	}
+	return nil
 }
 
 func readSource(source literal) *table {

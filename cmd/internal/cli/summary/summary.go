@@ -54,8 +54,11 @@ func Compare(before, after map[string][]byte, mysql *catalog.Target) []Entry {
 		}
 	}
 	for _, pkg := range slices.Sorted(maps.Keys(old)) {
-		entries = append(entries, Entry{Title: old[pkg].title(), Changes: []string{
-			"table removed; its MySQL table stays as it is, and its change table is no longer pruned"}})
+		removed := "table removed; its MySQL table stays as it is"
+		if !old[pkg].listed || listingOf(now, old[pkg]) == nil {
+			removed += ", and its change table is no longer pruned"
+		}
+		entries = append(entries, Entry{Title: old[pkg].title(), Changes: []string{removed}})
 	}
 	return entries
 }

@@ -103,6 +103,7 @@ func TestRowsMoveBetweenListings(t *testing.T) {
 		s.App(0, "check")
 
 		s.SQL(swap)
+		s.App(0, "run --dry-run", s.feed+`_retired +\d+ +2 +0 +[02]`)
 		s.dieBeforePrune()
 		s.holds("B bolt", "1 A NULL")
 
@@ -152,6 +153,39 @@ func TestListingsAreReadOnce(t *testing.T) {
 				s.T.Errorf("the second listing has run its own %s: %v", name, tags)
 			}
 		}
+	})
+}
+
+// The site goes while a scan looks for rows to sweep, which is after it has written the rows that it read.
+func TestAScanMovesARowInOneTransaction(t *testing.T) {
+	eachFeed(t, []string{"scanned"}, listedTwice, func(s *store) {
+		s.SQL(swap)
+		defer s.watch(func(statement string) error {
+			if strings.Contains(statement, " count_source.sql ") {
+				return errors.New("the site has gone")
+			}
+			return nil
+		})()
+		s.App(1, "run --once")
+		s.holds("B bolt", "1 A NULL")
+	})
+}
+
+func TestAProgramWithoutTheNewListingStops(t *testing.T) {
+	eachFeed(t, []string{"journaled"}, listedOnce, func(s *store) {
+		s.Settings += "\ninterval: 20ms"
+		older := s.Start(s.T.Context(), "run")
+		s.SQL("UPDATE ITEM SET NAME = 'one' WHERE SKU = 'A';")
+		s.Await("the older program's turn", func() bool { return s.InMySQL("SELECT name FROM active") == "one" })
+
+		s.Project.Jobs = listedTwice()
+		s.App(0, "setup")
+		s.App(0, "load")
+		s.Await("its stop", func() bool { return strings.Contains(older.Output(), "has taken the table over") })
+		s.SQL(swap)
+		older.Stop()
+		s.App(0, "run --once")
+		s.holds("B bolt", "1 A NULL")
 	})
 }
 
