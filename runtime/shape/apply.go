@@ -37,15 +37,22 @@ type run struct {
 	rejected []*ccd.Entry
 	// knot is nil unless waiting keys are being written.
 	knot *pending
+	// found is what the Lookups have found.
+	found found
 	writer
 }
 
 func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
-	return &run{
+	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
 		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{},
 	}
+	if len(r.Lookups) > 0 {
+		r.found = newFound(len(r.Lookups))
+		r.codec = &strays{rowCodec: codec, ids: map[string]keyID{}}
+	}
+	return r
 }
 
 // fieldAt gives a field's place in Row, and keyFieldAt its place in Key. Both give -1 for any other name.
@@ -73,6 +80,12 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 		}
 	}
 	if err := r.readAside(ctx, keysOf(changes)); err != nil {
+		return err
+	}
+	if err := r.lookUpChanges(ctx, changes); err != nil {
+		return err
+	}
+	if err := r.noticeStrays(ctx, changes); err != nil {
 		return err
 	}
 	if order == ccd.Unsourced {
@@ -181,7 +194,13 @@ func (r *run) undoStretch(ctx context.Context) error {
 	if r.held == nil {
 		return nil
 	}
-	return r.w.Tx.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT bulk"))
+	if err := r.w.Tx.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT bulk")); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(r.Lookups, func(l Lookup) bool { return l.Table == r.w.Table.Target.Name }) {
+		return r.lookUpAgain(ctx)
+	}
+	return nil
 }
 
 // undoLog takes back in memory what a savepoint takes back in MySQL.

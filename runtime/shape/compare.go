@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"bytes"
 	"context"
 	"slices"
 	"strconv"
@@ -22,14 +21,24 @@ func (r *run) keysAfter(ctx context.Context, cursor value.Image, limit int) (key
 	statement, after := r.KeysFirst, make([]step, 1)
 	if cursor != nil {
 		statement = r.KeysNext
+		if len(cursor) > len(r.keyAt) {
+			// The index is in the order of the ids, whatever codes they have now.
+			cursor = r.asStray(cursor)
+		}
 		if after[0].old, err = r.scanKey(cursor); err != nil {
 			return nil, err
 		}
 	}
-	err = r.query(ctx, statement, after, limit, func(cells value.Image) error {
-		keys = append(keys, cells)
-		return nil
-	})
+	keys, err = r.selectAll(ctx, statement, after, limit)
+	if err != nil || !slices.ContainsFunc(r.Lookups, r.inKey) {
+		return keys, err
+	}
+	found, err := r.identify(ctx, keys)
+	for i, key := range found {
+		if key < 0 {
+			copy(keys[i], r.codec.sourceKey(key))
+		}
+	}
 	return keys, err
 }
 
@@ -62,7 +71,7 @@ func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry)
 	if err := r.settle(ctx, order, outcomes); err != nil {
 		return nil, err
 	}
-	keys := make([]keyID, 0, len(outcomes))
+	steps := make([]step, 0, len(outcomes))
 	wanted := outcomes[:0]
 	for _, o := range outcomes {
 		switch found := r.atSource[o.key]; {
@@ -70,10 +79,11 @@ func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry)
 		case found.bad != nil:
 			_ = reading.Reject(ctx, found.entry, found.bad) // never fails
 		default:
-			keys, wanted = append(keys, o.key), append(wanted, o)
+			steps = append(steps, step{old: o.key, key: o.key, row: o.row})
+			wanted = append(wanted, o)
 		}
 	}
-	current, err := r.read(ctx, keys)
+	current, err := r.readHeld(ctx, steps)
 	if err != nil {
 		return nil, err
 	}
@@ -115,20 +125,17 @@ func (r *run) spelledKey(image value.Image) value.Image {
 
 func (r *run) difference(want tableRow, have *targetRow) (d ccd.Difference, differs bool) {
 	switch {
-	case want == nil && have == nil, want != nil && have != nil && have.intact && r.codec.equal(have.row, want):
+	case want == nil && (have == nil || have.marked), want != nil && have != nil && have.intact && r.same(have.row, want):
 		return d, false
-	case have == nil:
+	case have == nil || r.deleted(have):
 		return ccd.Difference{Kind: ccd.Missing, State: r.codec.hash(want)}, true
 	case want == nil:
 		return ccd.Difference{Kind: ccd.Extra, State: r.codec.hash(have.row)}, true
 	}
 	d = ccd.Difference{Kind: ccd.Different, State: r.codec.hash(want) - r.codec.hash(have.row)}
-	r.rowText.Reset()
-	r.keyed.Reset()
-	r.codec.encode(&r.rowText, want)
-	r.codec.encode(&r.keyed, have.row)
+	wanted, held := r.written(want), r.written(have.row)
 	for i, field := range r.fields {
-		if !bytes.Equal(r.rowText.Literal(i), r.keyed.Literal(i)) {
+		if wanted[i] != held[i] && !slices.Contains(d.Columns, field.Target) {
 			d.Columns = append(d.Columns, field.Target)
 		}
 	}

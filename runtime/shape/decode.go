@@ -27,6 +27,10 @@ func (r *run) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entr
 	rows := r.codec.newRows(len(entries))
 	for i := range entries {
 		e := &entries[i]
+		if e.Doubt && e.Before != nil && len(r.Lookups) == 0 && isStray(e.Before) {
+			// Only the table's mirror can hold it.
+			continue
+		}
 		if order == ccd.Sweep {
 			key, err := r.scanKey(ccd.Pick(nil, e.Before, r.keyAt))
 			if err != nil {
@@ -170,6 +174,9 @@ func (r *run) unlessFiltered(c change, row tableRow, bad *ccd.Problem) (change, 
 
 func (r *run) decodeKey(image value.Image) (keyID, *ccd.Problem) {
 	r.cells = ccd.Pick(r.cells[:0], image, r.keyAt)
+	if len(r.Lookups) > 0 && isStray(r.cells) {
+		return r.strayKey(r.cells), nil
+	}
 	r.decoder.Reset(r.cells)
 	key := r.codec.decodeKey(&r.decoder)
 	if i, err := r.decoder.Err(); err != nil {

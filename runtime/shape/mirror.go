@@ -22,6 +22,13 @@ type Mirror[K, R comparable] struct {
 	// Scoped is true if some of the site's rows in the table are not ours.
 	Scoped bool
 
+	// Lookups are in an order in which each comes after those whose ids it needs.
+	Lookups []Lookup
+	// Keeps is true if Delete only marks rows. Held, Holders and Read then find those too, and Count and the Keys do not.
+	Keeps bool
+	// MarksLive is true if a row that the source has can look marked, since its own values are the mark.
+	MarksLive bool
+
 	// Upsert writes a list of rows. In source order it is given only rows that
 	// the target holds, and is nil where it could not stand for an UPDATE.
 	Upsert *ccd.Statement
@@ -31,8 +38,10 @@ type Mirror[K, R comparable] struct {
 	// Delete removes a list of keys.
 	Delete *ccd.Statement
 
-	// The next five are for source order only.
+	// The next six are for source order only.
 
+	// Revive takes the mark off those of a list of keys that have it. It is nil if writing a row does that.
+	Revive *ccd.Statement
 	// Held selects those of a list of keys that the target holds.
 	Held *ccd.Statement
 	// Insert adds a list of rows.
@@ -57,10 +66,11 @@ type Mirror[K, R comparable] struct {
 	// UniqueAtSource is true if the source keeps every unique key too, so that no clash lasts.
 	UniqueAtSource bool
 
-	// Read selects the rows of a list of keys: the mapped columns, and then 1
-	// if the constants hold their values and 0 if not.
+	// Read selects the rows of a list of keys: what Codec.Scan reads, the id of each of Lookups,
+	// with Keeps whether the row is marked, and then 1 if the constants hold their values and 0 if not.
 	Read *ccd.Statement
 	// KeysFirst selects the first :limit keys in MySQL's order, and KeysNext those after a key.
+	// Here and in Held and Holders, the ids of the key's Lookups follow its cells.
 	KeysFirst, KeysNext *ccd.Statement
 	// Count counts the site's rows.
 	Count *ccd.Statement

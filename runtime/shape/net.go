@@ -176,6 +176,9 @@ func (r *run) readHeld(ctx context.Context, steps []step) (map[keyID]*targetRow,
 	for i, s := range steps {
 		keys[i] = s.key
 	}
+	if err := r.lookUp(ctx, steps); err != nil {
+		return nil, err
+	}
 	current, err := r.read(ctx, keys)
 	r.holdOnly(current)
 	return current, err
@@ -202,7 +205,7 @@ func (r *run) arrange(steps []step, current map[keyID]*targetRow, originOf func(
 		if s.row == nil {
 			continue
 		}
-		if held && now.intact && r.codec.equal(now.row, s.row) {
+		if held && now.intact && r.same(now.row, s.row) && !r.mayFindLater(s.row) {
 			r.supersede(s)
 			continue
 		}

@@ -24,6 +24,8 @@ type pending struct {
 	// refused holds the keys that MySQL refused in this Write, and unchecked the rows that it did not check since Reset.
 	refused   map[keyID]bool
 	unchecked map[*knot.Row]bool
+	// parentless holds the rows that were written since Reset with NULL for a parent in their own table.
+	parentless map[*knot.Row]bool
 }
 
 type note struct {
@@ -146,10 +148,17 @@ func (p *pending) Rows() []*knot.Row { return p.rows }
 func (p *pending) Reset() {
 	p.holdOnly(p.was)
 	p.unchecked = map[*knot.Row]bool{}
+	p.parentless = map[*knot.Row]bool{}
 }
 
 func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.Row, err error) {
 	p.refused = map[keyID]bool{}
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	if err := p.lookUpAgain(ctx); err != nil {
+		return nil, err
+	}
 	// Tied rows go apart from the others, so that each kind can go in bulk.
 	for _, tied := range []bool{true, false} {
 		var steps []step

@@ -1,7 +1,9 @@
 package shape
 
 import (
+	"cmp"
 	"context"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -100,18 +102,14 @@ func (r *run) holdersOf(ctx context.Context, s step) (holders []keyID, err error
 	if r.Holders == nil || s.row == nil {
 		return nil, nil
 	}
-	err = r.selectKeys(ctx, r.Holders, []step{s}, 0, func(key keyID) {
-		if key != s.old {
-			holders = append(holders, key)
-		}
-	})
-	return holders, err
+	holders, err = r.selectKeys(ctx, r.Holders, []step{s})
+	return slices.DeleteFunc(holders, func(key keyID) bool { return key == s.old }), err
 }
 
 // try writes a step and whatever it displaces, or nothing.
 func (r *run) try(ctx context.Context, s step) error {
 	// One statement undoes itself.
-	if !r.canDisplace() && !r.Scoped {
+	if !r.canDisplace() && !r.Scoped && r.Revive == nil {
 		err := r.execute(ctx, r.verbOf(s), []step{s})
 		if err == nil {
 			r.hold(s)
@@ -148,13 +146,21 @@ const (
 	blocked           // waits for its own holders to be placed
 	parked
 	placed
+	kept     // is marked as deleted, and still has its unique values
+	stripped // is marked as deleted, and parked for good
 )
 
 // place writes a step. A row that holds one of its unique values is first
 // brought up to date from the source. If that row in turn needs a value of a
 // row that is blocked, as in a swap, the blocked one is parked. No row that the
-// source has is deleted to make room. One that it lacks, but that Lingers, is parked.
+// source has is deleted to make room. One that it lacks, but that Lingers or is only marked, is parked.
 func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
+	if err := r.lookUp(ctx, []step{s}); err != nil {
+		return err
+	}
+	if err := r.lacksParent(s); err != nil {
+		return err
+	}
 	c.state[s.old] = blocked
 	for {
 		refusal := r.execute(ctx, v, []step{s})
@@ -177,6 +183,13 @@ func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 		case c.state[holder] == blocked && r.Park != nil:
 			c.state[holder] = parked
 			err = r.park(ctx, holder)
+		case c.state[holder] == kept && r.Park != nil:
+			c.state[holder] = stripped
+			err = r.park(ctx, holder)
+		case c.state[holder] >= kept && v == insert:
+			// MySQL takes the two keys for one, so this is the deleted row's key that has returned.
+			c.state[holder] = blocked
+			s.old, v = holder, move
 		default:
 			// The source itself has both rows with this value.
 			err = refusal
@@ -196,7 +209,10 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 		return err
 	}
 	if !known {
-		return refusal
+		held, err := r.read(ctx, []keyID{key})
+		if err != nil || !r.deleted(held[key]) {
+			return cmp.Or(err, refusal)
+		}
 	}
 	v := update
 	if now.bad != nil {
@@ -206,6 +222,9 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 		v = remove
 	}
 	err = r.place(ctx, c, v, step{old: key, key: key, row: now.row})
+	if v == remove && r.Keeps {
+		c.state[key] = kept
+	}
 	if v == remove && r.Lingers && r.knot != nil && r.breaksReplicatedKey(err) {
 		c.state[key] = parked
 		return r.park(ctx, key)
@@ -213,11 +232,16 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 	return err
 }
 
-// parkingPlaces is how many far-out values are tried before giving up.
-const parkingPlaces = 30
+// parkingTries is how many far-out values are tried before giving up.
+const parkingTries = 30
 
 func (r *run) park(ctx context.Context, key keyID) (err error) {
-	for n := 1; n <= parkingPlaces; n++ {
+	for try := 1; try <= parkingTries; try++ {
+		n := try
+		if r.Keeps {
+			// Deleted rows keep their places, so each try draws from twice as many.
+			n = 1 + rand.IntN(1<<try)
+		}
 		err = r.exec(ctx, r.Park, []step{{old: key, key: key}}, n)
 		if !ccd.Is(err, ccd.Conflict) {
 			break

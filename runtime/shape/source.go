@@ -65,6 +65,9 @@ func (r *run) reread(ctx context.Context, keys []keyID) error {
 // sourceKey gives false for a key from MySQL that the source's types cannot
 // hold. Casting it there would fail, or find some other row.
 func (r *run) sourceKey(key keyID) (value.Image, bool) {
+	if key < 0 {
+		return nil, false
+	}
 	cells := r.codec.sourceKey(key)
 	r.decoder.Reset(cells)
 	again := r.codec.decodeKey(&r.decoder)

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,6 +34,8 @@ const (
 	fromRow
 	fromKey
 	fromStamp
+	fromRowID
+	fromKeyID
 )
 
 func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
@@ -43,7 +46,11 @@ func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
 		if hasRow && !old {
 			b = binding{fromRow, r.fieldAt(field)}
 		}
-		switch {
+		switch at := r.lookupAt(field); {
+		case at >= 0 && b.from == fromRow:
+			b = binding{fromRowID, at}
+		case at >= 0:
+			b = binding{fromKeyID, at}
 		case marker == "site":
 			b.from = fromSite
 		case marker == "limit" || marker == "n":
@@ -74,7 +81,7 @@ func tooLong(bytes int) error {
 
 // send fills a statement in with steps and passes it to do, as often as it
 // takes to keep each within the limits. A step with no row stands for its old key.
-func (r *run) send(s *ccd.Statement, steps []step, number int, do func(sql []byte) error) error {
+func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number int, do func(sql []byte) error) error {
 	if len(steps) == 0 {
 		return nil
 	}
@@ -82,6 +89,11 @@ func (r *run) send(s *ccd.Statement, steps []step, number int, do func(sql []byt
 	bindings, err := r.bind(s, hasRow)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(bindings, func(b binding) bool { return b.from == fromRowID || b.from == fromKeyID }) {
+		if err := r.lookUp(ctx, steps); err != nil {
+			return err
+		}
 	}
 	var stamp value.Encoder
 	rowOf, keyOf, stampOf := -1, -1, -1
@@ -94,6 +106,11 @@ func (r *run) send(s *ccd.Statement, steps []step, number int, do func(sql []byt
 			return strconv.AppendInt(text, int64(number), 10)
 		case fromItem:
 			return strconv.AppendInt(text, int64(item), 10)
+		case fromRowID:
+			return append(text, cmp.Or(r.idOf(steps[item].row, b.at), nullID)...)
+		case fromKeyID:
+			// No row has a key whose code is not found.
+			return append(text, cmp.Or(r.found.ofKey[steps[item].old][b.at], nullID)...)
 		case fromStamp:
 			if stampOf != item {
 				stampOf = item
@@ -138,65 +155,4 @@ func keySteps(keys []keyID) []step {
 		steps[i].old = key
 	}
 	return steps
-}
-
-func (r *run) query(ctx context.Context, s *ccd.Statement, steps []step, number int, each func(value.Image) error) error {
-	return r.send(s, steps, number, func(sql []byte) error { return r.w.Target.Query(ctx, sql, each) })
-}
-
-func (r *run) selectKeys(ctx context.Context, s *ccd.Statement, steps []step, number int, each func(keyID)) error {
-	return r.query(ctx, s, steps, number, func(cells value.Image) error {
-		key, err := r.scanKey(cells)
-		if err == nil {
-			each(key)
-		}
-		return err
-	})
-}
-
-func (r *run) scanKey(cells value.Image) (keyID, error) {
-	r.decoder.Reset(cells)
-	key := r.codec.scanKey(&r.decoder)
-	if i, err := r.decoder.Err(); err != nil {
-		return key, &ccd.Problem{
-			Class:  ccd.Schema,
-			Column: r.w.Table.Source.Columns[r.keyAt[i]].Target,
-			What:   "a key in MySQL " + err.Error(),
-			Remedy: "If that row is your own, leave it out with a scope in ccdgen.yaml. If not, correct its key",
-		}
-	}
-	return key, nil
-}
-
-// heldOf gives those of the keys that the target holds, by Db2's equality and not by MySQL's.
-func (r *run) heldOf(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
-	held := make(map[keyID]bool, len(keys))
-	if r.Held == nil {
-		rows, err := r.read(ctx, keys)
-		for key := range rows {
-			held[key] = true
-		}
-		return held, err
-	}
-	return held, r.selectKeys(ctx, r.Held, keySteps(keys), 0, func(key keyID) { held[key] = true })
-}
-
-// targetRow is a row as MySQL holds it.
-type targetRow struct {
-	row tableRow
-	// intact is false if a constant has another value, or a value is none that a Row can hold.
-	intact bool
-}
-
-func (r *run) read(ctx context.Context, keys []keyID) (map[keyID]*targetRow, error) {
-	rows := make(map[keyID]*targetRow, len(keys))
-	return rows, r.query(ctx, r.Read, keySteps(keys), 0, func(cells value.Image) error {
-		t := &targetRow{row: r.codec.newRow()}
-		r.decoder.Reset(cells)
-		r.codec.scan(&r.decoder, t.row)
-		_, err := r.decoder.Err()
-		t.intact = err == nil && cells[len(cells)-1].Text == "1"
-		rows[r.codec.keyOf(t.row)] = t
-		return nil
-	})
 }

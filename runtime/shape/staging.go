@@ -136,7 +136,7 @@ func (r *run) stage(ctx context.Context, steps []step) error {
 		}
 		writes = append(writes, s)
 	}
-	return r.send(r.Upsert, writes, 0, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
+	return r.send(ctx, r.Upsert, writes, 0, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
 }
 
 // stampMarkers are in the order of the literals that stamp writes.

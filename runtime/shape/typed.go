@@ -109,6 +109,10 @@ func (c *typedCodec[K, R]) sourceKey(id keyID) value.Image       { return c.of.S
 type settings struct {
 	SourceOrder, Scoped, Carries, Lingers, UniqueAtSource bool
 
+	Lookups          []Lookup
+	Keeps, MarksLive bool
+	Revive           *ccd.Statement
+
 	Upsert, Load, Delete                *ccd.Statement
 	Merge                               *ccd.Merge
 	Held, Insert, Update, Holders, Park *ccd.Statement
@@ -119,6 +123,7 @@ type settings struct {
 func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 	return newRun(&settings{
 		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
+		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive,
 		Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
 		Held: m.Held, Insert: m.Insert, Update: m.Update, Holders: m.Holders, Park: m.Park,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,
@@ -136,6 +141,9 @@ func (m *Mirror[K, R]) Apply(ctx context.Context, w *ccd.Work, order ccd.Order, 
 func (m *Mirror[K, R]) Rows(ctx context.Context, w *ccd.Work) (n int64, err error) {
 	return m.start(w).countRows(ctx)
 }
+
+// Undercounts reports whether Rows may leave out rows that the source has.
+func (m *Mirror[K, R]) Undercounts() bool { return m.MarksLive }
 
 // Keys implements ccd.Copy.
 func (m *Mirror[K, R]) Keys(ctx context.Context, w *ccd.Work, cursor value.Image, limit int) (keys []value.Image, err error) {

@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -79,6 +80,8 @@ func (r *run) linkOf(fk ForeignKey, row tableRow) knot.Link {
 		switch {
 		case literal == ":site":
 			literal = string(r.w.Site.Literal)
+		case marked && r.lookupAt(field) >= 0:
+			literal = string(cmp.Or(r.idOf(row, r.lookupAt(field)), nullID))
 		case marked && at >= 0:
 			literal = string(r.rowText.Literal(at))
 		}
@@ -131,7 +134,7 @@ func (p *pending) failing(ctx context.Context, fk ForeignKey, rows []*knot.Row, 
 // between replicated tables, and its rows may go unchecked, does it run again so.
 func (p *pending) exec(ctx context.Context, s *ccd.Statement, steps []step, number int) error {
 	var statements [][]byte
-	err := p.send(s, steps, number, func(sql []byte) error {
+	err := p.send(ctx, s, steps, number, func(sql []byte) error {
 		statements = append(statements, slices.Clone(sql))
 		return nil
 	})
@@ -192,6 +195,9 @@ func (p *pending) loosen(ctx context.Context, steps []step, parks bool) (rows []
 }
 
 func (p *pending) Broken(ctx context.Context) (broken []*knot.Row, err error) {
+	if broken, err = p.giveParents(ctx); err != nil || len(broken) > 0 {
+		return broken, err
+	}
 	rows := slices.DeleteFunc(slices.Clone(p.rows), func(row *knot.Row) bool { return !p.unchecked[row] })
 	for _, fk := range p.Parents {
 		orphans, err := p.failing(ctx, fk, rows, p.newRow)

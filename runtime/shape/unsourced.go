@@ -140,7 +140,9 @@ func (r *run) contested(ctx context.Context, entries []ccd.Entry, changeOf map[*
 	held, err := r.read(ctx, keys)
 	rows := make(map[keyID]tableRow, len(entries))
 	for key, t := range held {
-		rows[key] = t.row
+		if !r.deleted(t) {
+			rows[key] = t.row
+		}
 	}
 	// What waits is what the table would hold.
 	for key, a := range r.aside {
@@ -148,7 +150,29 @@ func (r *run) contested(ctx context.Context, entries []ccd.Entry, changeOf map[*
 			rows[key] = found.row
 		}
 	}
-	return rows, err
+	if err != nil || len(r.Lookups) == 0 {
+		return rows, err
+	}
+	return rows, r.lookUpBefores(ctx, entries, rows)
+}
+
+// lookUpBefores finds the ids of the waiting rows and the before images that a batch's rows are compared with.
+func (r *run) lookUpBefores(ctx context.Context, entries []ccd.Entry, waiting map[keyID]tableRow) error {
+	var steps []step
+	for key, row := range waiting {
+		if r.found.stored[row] == nil {
+			steps = append(steps, step{old: key, row: row})
+		}
+	}
+	for i := range entries {
+		if entries[i].Before == nil {
+			continue
+		}
+		if row, _ := r.decodeBefore(&entries[i]); row != nil {
+			steps = append(steps, step{old: r.codec.keyOf(row), row: row})
+		}
+	}
+	return r.lookUp(ctx, steps)
 }
 
 // findSurvivors fills r.survives for Unsourced entries, and stores the marks that they leave.
@@ -244,7 +268,7 @@ func (s *shifts) follow(e *ccd.Entry, c *change, next *ccd.Entry) {
 		return
 	}
 	there := s.rows[c.Key]
-	if unheld || there == nil || !s.codec.equal(there, c.Row) {
+	if unheld || there == nil || !s.same(there, c.Row) {
 		kind = unlike
 	}
 	// A reconcile may copy the other row before that moves on.
@@ -273,7 +297,7 @@ func (s *shifts) outlives(c *change, next *ccd.Entry) (stays bool) {
 			// A row that differs proves nothing here: a load or a re-read may have left it newer, or older.
 			s.doubts = append(s.doubts, c)
 			stays = true
-		case before == nil || !s.codec.equal(before, held):
+		case before == nil || !s.same(before, held):
 			stays = true
 		case m.kind == unlike:
 		case c.Entry.Op != ccd.Delete:
@@ -294,7 +318,7 @@ func (s *shifts) mayBeLoaded(c *change) bool {
 	if held == nil || !s.w.Progress.Wary || !s.canAsk() {
 		return false
 	}
-	if before, _ := s.decodeBefore(c.Entry); before != nil && s.codec.equal(before, held) {
+	if before, _ := s.decodeBefore(c.Entry); before != nil && s.same(before, held) {
 		return false
 	}
 	s.doubts = append(s.doubts, c)

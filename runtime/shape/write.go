@@ -79,7 +79,7 @@ func (r *run) hold(s step) {
 	if s.old != s.key {
 		put(&r.undo, r.held, s.old, false)
 	}
-	put(&r.undo, r.held, s.key, s.row != nil)
+	put(&r.undo, r.held, s.key, s.row != nil || r.Keeps)
 }
 
 func (r *run) write(ctx context.Context, s step) error {
@@ -93,6 +93,13 @@ func (r *run) write(ctx context.Context, s step) error {
 		}
 		// A row that has since been displaced cannot be moved: the UPDATE would find nothing.
 		s.old = s.key
+	}
+	if err := r.lookUp(ctx, []step{s}); err != nil {
+		return err
+	}
+	if r.lacksParent(s) != nil {
+		r.wait(s)
+		return nil
 	}
 	if r.singly {
 		return r.writeSingly(ctx, s)
@@ -112,7 +119,7 @@ func (r *run) write(ctx context.Context, s step) error {
 		return nil
 	}
 	// A delete or a move leaves nothing of an update that has yet to be written.
-	if (v == remove || v == move) && oldQueued && earlier.verb == update && !triggered && r.causes == nil {
+	if (v == remove && !r.Keeps || v == move) && oldQueued && earlier.verb == update && !triggered && r.causes == nil {
 		r.queues[update][earlier.at].row, oldQueued = nil, false
 		delete(r.queued, s.old)
 	}
@@ -151,6 +158,9 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	if err != nil {
 		return err
 	}
+	if err := r.revive(ctx, v, steps); err != nil {
+		return err
+	}
 	statement := [verbs]*ccd.Statement{remove: r.Delete, move: r.Update, update: cmp.Or(r.Upsert, r.Update), insert: cmp.Or(r.Insert, r.Upsert)}[v]
 	err = r.exec(ctx, statement, steps, 0)
 	if err != nil || v != insert || !r.Scoped {
@@ -171,10 +181,22 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	return err
 }
 
+// revive takes the mark of a delete off the rows that are about to be written over.
+func (r *run) revive(ctx context.Context, v verb, steps []step) error {
+	if r.Revive == nil || v != update && v != move {
+		return nil
+	}
+	keys := make([]step, len(steps))
+	for i, s := range steps {
+		keys[i] = step{old: s.old, key: s.old}
+	}
+	return r.exec(ctx, r.Revive, keys, 0)
+}
+
 // exec runs a statement that changes rows.
 func (r *run) exec(ctx context.Context, s *ccd.Statement, steps []step, number int) error {
 	if r.knot != nil {
 		return r.knot.exec(ctx, s, steps, number)
 	}
-	return r.send(s, steps, number, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
+	return r.send(ctx, s, steps, number, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
 }

@@ -20,7 +20,7 @@ func (r Reconciler) nextDifferences(ctx context.Context, w *ccd.Work, rows int) 
 	}
 	state.Differed = state.Differed || len(entries) > 0
 	// If MySQL has every row of the source, and no more rows than that, there is nothing to sweep.
-	sameRows := !state.Differed && state.Held == state.Rows-state.Filtered && len(w.Table.Also) == 0 && w.Progress.Waiting == 0
+	sameRows := !state.Differed && state.Held == state.Rows-state.Filtered && len(w.Table.Also) == 0 && w.Progress.Waiting == 0 && !undercounts(w.Table)
 	if order == ccd.Current && len(state.Cursor) == 0 && state.Rows > 0 && sameRows {
 		w.Progress.Walk = nil
 	}
@@ -34,6 +34,12 @@ func (r Reconciler) nextDifferences(ctx context.Context, w *ccd.Work, rows int) 
 		entries, err = store.WithoutRejected(ctx, w.Site.ID, w.Table.Name, entries)
 	}
 	return order, entries, err
+}
+
+// undercounts reports whether MySQL's count of a table's rows may leave out some that the source has.
+func undercounts(t *ccd.Table) bool {
+	shape, says := t.Shape.(interface{ Undercounts() bool })
+	return says && shape.Undercounts()
 }
 
 // stillAllows asks the guard again, now that rows have been found gone. A scan is always
