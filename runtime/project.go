@@ -11,6 +11,7 @@ package ccd
 
 import (
 	"io/fs"
+	"slices"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -149,15 +150,17 @@ type TargetTable struct {
 	Name string
 	// SiteColumn is empty in a group of one site.
 	SiteColumn string
-	// Columns are the columns that we write: the site's, the mapped ones and the constants.
+	// Columns are the columns that we write: the site's, the mapped ones, the constants and the stamps.
 	Columns []TargetColumn
 	// Own names the other columns.
 	Own []string
 	// Unique holds the columns of each unique key.
 	Unique [][]string
-	// ForeignKeys holds those from and to the table.
+	// ForeignKeys holds those from and to the table. A lookup between replicated tables counts as one.
 	ForeignKeys []ForeignKey
-	Triggers    []string
+	// LooksUp names the tables that its lookups read.
+	LooksUp  []string
+	Triggers []string
 	// Create is nil if the table existed at generation.
 	Create *Statement
 }
@@ -179,6 +182,8 @@ type ForeignKey struct {
 	Replicated bool
 	// Other is the MySQL table at the other end of such a key.
 	Other string
+	// MayCascade is true if nothing that is written to its parent sets its rules off.
+	MayCascade bool
 }
 
 // Outputs gives t and its further shapes.
@@ -190,6 +195,15 @@ func (s *Spec) Outputs() (tables []*Table) {
 		tables = append(tables, t.Outputs()...)
 	}
 	return tables
+}
+
+// LooksUp names the tables that the job's lookups read.
+func (s *Spec) LooksUp() (tables []string) {
+	for _, t := range s.Tables {
+		tables = append(tables, t.Target.LooksUp...)
+	}
+	slices.Sort(tables)
+	return slices.Compact(tables)
 }
 
 // Fields gives the fields of Row, in order: the columns that go to MySQL, and then the derived ones.

@@ -27,6 +27,9 @@ type waitingState struct {
 // orphanWait is the time between tries while nothing is known to have arrived.
 var orphanWait = backoff.Doubling{First: time.Second, Longest: 5 * time.Minute}
 
+// lookupWait is the longest of those times in a job with lookups. The shop may add the missing row itself, and nothing tells of that.
+const lookupWait = 15 * time.Second
+
 // restFactor leaves a job most of its time for its changes, however many keys wait.
 const restFactor = 3
 
@@ -40,7 +43,11 @@ func (t *turn) releaseIfDue(ctx context.Context) error {
 	}
 	commits := t.commitsNearby()
 	since := time.Since(state.tried)
-	if commits == state.commits && since < orphanWait.After(state.fruitless) {
+	wait := orphanWait.After(state.fruitless)
+	if len(t.Spec.LooksUp()) > 0 {
+		wait = min(wait, lookupWait)
+	}
+	if commits == state.commits && since < wait {
 		return nil
 	}
 	if rest := restFactor*state.took - since; rest > 0 {

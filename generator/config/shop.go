@@ -1,5 +1,7 @@
 package config
 
+import "slices"
+
 // Lookup finds the primary key of a row in another MySQL table.
 type Lookup struct {
 	Table string `yaml:"table"`
@@ -35,4 +37,15 @@ type OnDelete struct {
 	Stamp string `yaml:"stamp"`
 	// Set gives the values of a deleted row, by MySQL column.
 	Set map[string]string `yaml:"set"`
+}
+
+// LookupTables names the MySQL tables that the table's columns look up, in order.
+func (t *Table) LookupTables() (tables []string) {
+	for _, c := range t.Columns {
+		if c.Lookup != nil && c.Lookup.Table != "" {
+			tables = append(tables, c.Lookup.Table)
+		}
+	}
+	slices.Sort(tables)
+	return slices.Compact(tables)
 }

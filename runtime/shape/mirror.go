@@ -32,6 +32,8 @@ type Mirror[K, R comparable] struct {
 	// Upsert writes a list of rows. In source order it is given only rows that
 	// the target holds, and is nil where it could not stand for an UPDATE.
 	Upsert *ccd.Statement
+	// IDs is nil unless Upsert needs each row's own id, as :id. It selects what Held does, and then that id.
+	IDs *ccd.Statement
 	// Load adds new rows faster than Upsert does, and Merge writes others so. Either may be nil.
 	Load  *ccd.Statement
 	Merge *ccd.Merge

@@ -36,6 +36,7 @@ const (
 	fromStamp
 	fromRowID
 	fromKeyID
+	fromOwnID
 )
 
 func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
@@ -55,6 +56,8 @@ func (r *run) bind(s *ccd.Statement, hasRow bool) ([]binding, error) {
 			b.from = fromSite
 		case marker == "limit" || marker == "n":
 			b.from = fromNumber
+		case marker == "id":
+			b.from = fromOwnID
 		case marker == "item":
 			b.from = fromItem
 		case slices.Contains(stampMarkers, marker):
@@ -106,6 +109,8 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 			return strconv.AppendInt(text, int64(number), 10)
 		case fromItem:
 			return strconv.AppendInt(text, int64(item), 10)
+		case fromOwnID:
+			return append(text, steps[item].ownID...)
 		case fromRowID:
 			return append(text, cmp.Or(r.idOf(steps[item].row, b.at), nullID)...)
 		case fromKeyID:

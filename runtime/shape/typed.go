@@ -111,7 +111,7 @@ type settings struct {
 
 	Lookups          []Lookup
 	Keeps, MarksLive bool
-	Revive           *ccd.Statement
+	Revive, IDs      *ccd.Statement
 
 	Upsert, Load, Delete                *ccd.Statement
 	Merge                               *ccd.Merge
@@ -123,7 +123,7 @@ type settings struct {
 func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 	return newRun(&settings{
 		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
-		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive,
+		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs,
 		Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
 		Held: m.Held, Insert: m.Insert, Update: m.Update, Holders: m.Holders, Park: m.Park,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,

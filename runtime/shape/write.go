@@ -18,6 +18,8 @@ type step struct {
 	fresh bool
 	// gone is true if row is only what a staging table keeps of a deleted row.
 	gone bool
+	// ownID is the id that MySQL has given the row, for an Upsert that needs it.
+	ownID string
 }
 
 // writer is the state of a batch that is being written.
@@ -162,6 +164,15 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 		return err
 	}
 	statement := [verbs]*ccd.Statement{remove: r.Delete, move: r.Update, update: cmp.Or(r.Upsert, r.Update), insert: cmp.Or(r.Insert, r.Upsert)}[v]
+	switch {
+	case v != update || r.IDs == nil:
+	case len(steps) < rowsWorthIDs:
+		statement = r.Update
+	default:
+		if steps, err = r.withOwnIDs(ctx, steps); err != nil {
+			return err
+		}
+	}
 	err = r.exec(ctx, statement, steps, 0)
 	if err != nil || v != insert || !r.Scoped {
 		return err
@@ -186,11 +197,42 @@ func (r *run) revive(ctx context.Context, v verb, steps []step) error {
 	if r.Revive == nil || v != update && v != move {
 		return nil
 	}
+	return r.exec(ctx, r.Revive, withoutRows(steps), 0)
+}
+
+// withoutRows gives steps that stand for the old keys alone.
+func withoutRows(steps []step) []step {
 	keys := make([]step, len(steps))
 	for i, s := range steps {
 		keys[i] = step{old: s.old, key: s.old}
 	}
-	return r.exec(ctx, r.Revive, keys, 0)
+	return keys
+}
+
+// rowsWorthIDs is where one Upsert makes up for the statement that finds the ids.
+const rowsWorthIDs = 3
+
+// withOwnIDs gives steps their rows' ids. It leaves out a row that has gone meanwhile, which an UPDATE would not find either.
+func (r *run) withOwnIDs(ctx context.Context, steps []step) ([]step, error) {
+	selected, err := r.selectAll(ctx, r.IDs, withoutRows(steps), 0)
+	if err != nil {
+		return nil, err
+	}
+	keys, err := r.identify(ctx, selected)
+	if err != nil {
+		return nil, err
+	}
+	ids := make(map[keyID]string, len(keys))
+	for i, cells := range selected {
+		ids[keys[i]] = cells[len(cells)-1].Text
+	}
+	found := make([]step, 0, len(steps))
+	for _, s := range steps {
+		if s.ownID = ids[s.key]; s.ownID != "" {
+			found = append(found, s)
+		}
+	}
+	return found, nil
 }
 
 // exec runs a statement that changes rows.

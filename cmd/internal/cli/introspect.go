@@ -177,6 +177,7 @@ func readTarget(c *cli.Context, p project, from *address) (snapshot, error) {
 	for _, g := range p.Groups {
 		for _, t := range g.Tables {
 			tables = append(tables, t.Target)
+			tables = append(tables, t.LookupTables()...)
 		}
 	}
 	slices.Sort(tables)

@@ -161,7 +161,7 @@ func (c *Column) Scan() string {
 // textCall drops trailing blanks wherever Db2 or MySQL ignores them: in pad,
 // in a key, and in a MySQL CHAR or ENUM.
 func (c *Column) textCall(padded bool, length int) string {
-	if padded || c.Key > 0 || c.Target.parsed.name == "char" || c.Target.parsed.name == "enum" {
+	if padded || c.Key > 0 || c.matched || c.Target.parsed.name == "char" || c.Target.parsed.name == "enum" {
 		return fmt.Sprintf("Char(%d)", length)
 	}
 	return fmt.Sprintf("VarChar(%d)", length)

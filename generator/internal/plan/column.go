@@ -29,6 +29,9 @@ type Column struct {
 
 	rule     config.Column
 	excluded bool
+	// lookup is set if the mirror holds only an id for the column, and matched if any lookup goes by it.
+	lookup  *Lookup
+	matched bool
 	// checked is true in a table that only our triggers write, whose numbers are all valid.
 	checked bool
 	// stored is the kind of the source's value, and kind that of Row's field.

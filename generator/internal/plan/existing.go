@@ -41,9 +41,15 @@ func (t *Table) checkExisting(existing *catalog.TargetTable) {
 func (t *Table) wantedKey() []*TargetColumn {
 	var key []*TargetColumn
 	for _, c := range t.Key {
-		key = append(key, c.Target)
+		if c.Target == nil {
+			return nil
+		}
+		// Several columns may look up one id.
+		if !slices.Contains(key, c.Into()) {
+			key = append(key, c.Into())
+		}
 	}
-	if len(key) == 0 || slices.ContainsFunc(key, func(c *TargetColumn) bool { return c == nil || c.Value == "" }) {
+	if len(key) == 0 || slices.ContainsFunc(key, func(c *TargetColumn) bool { return c.Value == "" }) {
 		return nil
 	}
 	if t.Target.Site != nil {
@@ -105,7 +111,7 @@ func (t *Table) checkUnique() {
 	for _, index := range g.Unique {
 		columns := g.columnsOf(index)
 		// A generated column may be made of ours.
-		ours := slices.DeleteFunc(slices.Clone(columns), func(c *TargetColumn) bool { return c.Value == "" && !c.Generated })
+		ours := slices.DeleteFunc(slices.Clone(columns), func(c *TargetColumn) bool { return (c.Value == "" || c.stamp) && !c.Generated })
 		if len(ours) == 0 || index.Name == g.outgrown {
 			continue
 		}
@@ -121,28 +127,6 @@ func (t *Table) checkUnique() {
 		default:
 			t.refuse("", "the unique key %s of MySQL's %s lacks %s, so one site's row can collide with another's; %s",
 				index.Name, g.Name, g.Site.Name, t.extend(index, []*TargetColumn{g.Site}))
-		}
-	}
-}
-
-func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
-	g, replicated := t.Target, t.planner.replicated
-	both := replicated[strings.ToLower(fk.Table)] != nil && replicated[strings.ToLower(fk.Parent)] != nil
-	other := fk.Table
-	if strings.EqualFold(other, g.Name) {
-		other = fk.Parent
-	}
-	g.ForeignKeys = append(g.ForeignKeys, ForeignKey{Name: fk.Name, Replicated: both, Other: other, definition: fk})
-	if !both || !strings.EqualFold(fk.Table, g.Name) {
-		return
-	}
-	for _, rule := range []string{fk.OnDelete, fk.OnUpdate} {
-		if rule == "CASCADE" || strings.HasPrefix(rule, "SET") {
-			t.refuse("", "the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not; run: %s; %s",
-				fk.Name, g.Name, fk.Parent, rule, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
-				g.alter("ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)",
-					mysqlName(fk.Name), mysqlNames(fk.Columns), mysqlName(fk.Parent), mysqlNames(fk.ParentColumns)))
-			return
 		}
 	}
 }

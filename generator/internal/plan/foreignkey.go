@@ -25,6 +25,67 @@ type JoinedColumn struct {
 	Value string
 }
 
+func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
+	g, replicated := t.Target, t.planner.replicated
+	both := replicated[strings.ToLower(fk.Table)] != nil && replicated[strings.ToLower(fk.Parent)] != nil
+	other := fk.Table
+	if strings.EqualFold(other, g.Name) {
+		other = fk.Parent
+	}
+	keeps, stays := t.planner.spares(fk)
+	key := ForeignKey{Name: fk.Name, Replicated: both, Other: other, definition: fk}
+	rule := ""
+	switch {
+	case cascades(fk.OnDelete) && !keeps:
+		rule = fk.OnDelete
+	case cascades(fk.OnUpdate) && !stays:
+		rule = fk.OnUpdate
+	default:
+		key.MayCascade = both && (cascades(fk.OnDelete) || cascades(fk.OnUpdate) || keeps && stays)
+	}
+	g.ForeignKeys = append(g.ForeignKeys, key)
+	if !both || rule == "" || !strings.EqualFold(fk.Table, g.Name) {
+		return
+	}
+	remedy := "run"
+	if stays || !cascades(fk.OnUpdate) {
+		remedy = "give " + fk.Parent + " an on_delete, or run"
+	}
+	t.refuse("", "the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not; %s: %s; %s",
+		fk.Name, g.Name, fk.Parent, rule, remedy, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
+		g.alter("ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)",
+			mysqlName(fk.Name), mysqlNames(fk.Columns), mysqlName(fk.Parent), mysqlNames(fk.ParentColumns)))
+}
+
+func cascades(rule string) bool { return rule == "CASCADE" || strings.HasPrefix(rule, "SET") }
+
+// spares reports whether we never delete a foreign key's parents, and whether we never change the values that it refers to.
+func (p *planner) spares(fk catalog.ForeignKey) (keeps, stays bool) {
+	writers := p.writers[strings.ToLower(fk.Parent)]
+	keeps = !slices.ContainsFunc(writers, func(w *Table) bool { return w.config.OnDelete == nil })
+	stays = p.isLookedUp(fk) && len(fk.ParentColumns) == 1
+	for _, w := range writers {
+		stays = stays && !w.mayWrite(fk.ParentColumns[0])
+	}
+	return keeps, stays
+}
+
+// mayWrite reports, before the table is planned, whether it could write a MySQL column.
+func (t *Table) mayWrite(column string) bool {
+	names := slices.Concat(sortedKeys(t.config.Derive), []string{t.config.RecordNumber, t.config.MemberColumn})
+	for _, rule := range t.config.Columns {
+		names = append(names, rule.Target)
+	}
+	if source := t.site.tables[qualifiedName{t.config.Library, t.config.Name}]; source != nil {
+		for _, c := range source.Columns {
+			if t.config.Columns[c.Name].Target == "" && !slices.Contains(t.config.Exclude, c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column) })
+}
+
 // planForeignKeys lets the table's rows go unchecked, if every key that this
 // skips can be checked from the values that we write.
 func (t *Table) planForeignKeys() {
@@ -34,11 +95,13 @@ func (t *Table) planForeignKeys() {
 	shared := false
 	hasParent := false
 	inGroup := func(other *Table) bool { return other.Group == t.Group }
-	m.Carries = len(g.Triggers) > 0 || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
+	lookedUp := false
+	m.Carries = len(g.Triggers) > 0 || g.Created != nil || m.SoftDelete != nil || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
 	for _, key := range g.ForeignKeys {
 		fk := key.definition
 		children, parents := t.planner.writers[strings.ToLower(fk.Table)], t.planner.writers[strings.ToLower(fk.Parent)]
-		if slices.Contains(children, t) {
+		// A row whose lookup finds nothing is not written, checked or not.
+		if slices.Contains(children, t) && !slices.ContainsFunc(t.lookups, func(l *Lookup) bool { return l.covers(fk) }) {
 			check, own, known := g.keyCheck(fk, fk.Columns)
 			// We never change a key that is only of the table's own columns and the site's.
 			mapped := func(name string) bool { return g.column(name) != nil && g.column(name).source != nil }
@@ -60,30 +123,33 @@ func (t *Table) planForeignKeys() {
 			}
 			checkable = checkable && known
 			tied = tied || slices.ContainsFunc(children, inGroup)
-			shared = shared || slices.ContainsFunc(children, func(other *Table) bool { return !inGroup(other) })
+			// Children that hold an id need not move when the row's key does.
+			byID := t.planner.isLookedUp(fk) && own > 0
+			shared = shared || !byID && slices.ContainsFunc(children, func(other *Table) bool { return !inGroup(other) })
+			lookedUp = lookedUp || byID
 		}
 	}
 	// Other sites' children move one by one, and need the old row and the new one meanwhile.
-	m.Carries = m.Carries && len(g.ForeignKeys) > 0 && !shared
+	m.Carries = m.Carries && len(g.ForeignKeys)+len(t.lookups) > 0 && !shared
 	// Deleting the old row would take the shop's rows with it.
-	m.Lingers = shared && m.Guards == nil && m.Parked != nil
+	m.Lingers = (shared && m.Guards == nil || lookedUp) && m.Parked != nil
 	// A parent at another site ties no rows, but its check finds a thousand orphans in a few statements.
 	if !checkable || !tied && (!hasParent || m.Guards != nil) {
 		m.Parents, m.Children, m.Guards = nil, nil, nil
 	}
 }
 
-// keyCheck counts the table's own columns among ours. known is false if one of them is generated.
+// keyCheck counts the table's own columns among ours. known is false if one is generated, or depends on the time zone.
 func (g *Target) keyCheck(fk catalog.ForeignKey, ours []string) (check KeyCheck, own int, known bool) {
 	check = KeyCheck{Name: fk.Name, Child: mysqlTable(fk.Table), Parent: mysqlTable(fk.Parent)}
-	known = true
+	known = !slices.ContainsFunc(g.Key, func(c *TargetColumn) bool { return c.parsed.name == "timestamp" })
 	for i, name := range ours {
 		c := g.column(name)
 		if c == nil || len(fk.Columns) != len(fk.ParentColumns) {
 			return check, 0, false
 		}
 		check.Columns = append(check.Columns, JoinedColumn{mysqlName(fk.Columns[i]), mysqlName(fk.ParentColumns[i]), c.Value})
-		known = known && !c.Generated
+		known = known && !c.Generated && c.parsed.name != "timestamp"
 		if c.Value == "" {
 			own++
 		}

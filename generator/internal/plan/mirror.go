@@ -15,14 +15,25 @@ type Mirror struct {
 	// Ours are the conditions that keep a statement to our rows: the site, the
 	// key's constants and the scope.
 	Ours []string
+	// Swept are the further conditions on the rows that are counted and swept.
+	Swept []string
 	// Order is the key in the order of MySQL's index.
 	Order []*Column
+	// Lookups are in the order in which they run, and SoftDelete is nil if rows are deleted.
+	Lookups    []*Lookup
+	SoftDelete *SoftDelete
+	// InUTC is true if a column is a TIMESTAMP, which MySQL reads and writes in the statement's time zone.
+	InUTC bool
 
 	// Guard is the column whose assignment fails an upsert that lands on
 	// another key's row. It is nil if there is no upsert.
 	Guard *TargetColumn
+	// OwnID is the AUTO_INCREMENT primary key by which an upsert finds its rows, or nil if it goes by our key.
+	OwnID *TargetColumn
 	// Upserted are the other columns that an upsert assigns, and Updated those that an UPDATE does.
 	Upserted, Updated []*TargetColumn
+	// Still are the assignments by which both keep ON UPDATE from changing a column.
+	Still []Assignment
 	// Loads is true if new rows may go by LOAD DATA, which is given bytes that it does not convert.
 	Loads bool
 	// Merged are the columns that a merge assigns. It is empty if rows cannot go by way of a temporary table.
@@ -65,13 +76,16 @@ func (t *Table) planMirror() {
 		m.Ours = append(m.Ours, "("+g.scope+")")
 	}
 
+	t.planShopRules()
+
 	t.chooseStrategy()
-	m.Loads = m.Guard != nil && !slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool {
-		return c.source != nil && c.Collation != "" && charset(c.Collation) != "utf8mb4"
+	plain := m.OwnID == nil && !m.InUTC && m.Lookups == nil && m.SoftDelete == nil
+	m.Loads = m.Guard != nil && plain && !slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool {
+		return c.stamp || c.source != nil && c.Collation != "" && charset(c.Collation) != "utf8mb4"
 	})
 	merges := m.Loads && g.fitsInMemory()
 	for _, c := range g.Columns {
-		assigned := !slices.Contains(g.Key, c) || c.mayTick()
+		assigned := !c.stamp && (!slices.Contains(g.Key, c) || c.mayTick())
 		if assigned && c != m.Guard {
 			m.Upserted = append(m.Upserted, c)
 		}
@@ -99,6 +113,31 @@ func (t *Table) planMirror() {
 			g.Name, list(namesOf(kept)), t.Package)
 	}
 }
+
+func (t *Table) planShopRules() {
+	g, m := t.Target, t.Mirror
+	m.Lookups = t.lookups
+	m.InUTC = slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool { return c.parsed.name == "timestamp" })
+	if c := g.Created; c != nil && c.ticks() {
+		m.Still = []Assignment{{c.SQL, c.SQL}}
+	}
+	if m.SoftDelete = t.planSoftDelete(); m.SoftDelete != nil {
+		m.Swept = append(m.Swept, "NOT ("+m.SoftDelete.Marked+")")
+	}
+	for _, l := range m.KeyLookups() {
+		if condition := t.findable(l); condition != "" {
+			m.Swept = append(m.Swept, condition)
+		}
+	}
+}
+
+// KeyLookups gives the lookups whose ids are in the key.
+func (m *Mirror) KeyLookups() []*Lookup {
+	return slices.DeleteFunc(slices.Clone(m.Lookups), func(l *Lookup) bool { return !l.InKey() })
+}
+
+// Present are the conditions on the rows that stand for rows of the source.
+func (m *Mirror) Present() []string { return slices.Concat(m.Ours, m.Swept) }
 
 // mayTick reports whether the column can have ON UPDATE CURRENT_TIMESTAMP. That
 // would change a key, unless every statement that updates the row assigns it.
@@ -142,6 +181,11 @@ func (t *Table) chooseStrategy() {
 	note("other unique keys", unique)
 	note("foreign keys", foreign)
 	note("triggers", g.Triggers)
+	note("lookups", g.LooksUp)
+	note("stamps", namesOf(slices.DeleteFunc(slices.Clone(g.Columns), func(c *TargetColumn) bool { return !c.stamp })))
+	if m.SoftDelete != nil {
+		has = append(has, "deleted rows that it keeps")
+	}
 	if m.Scoped {
 		has = append(has, "rows outside the scope")
 	}
@@ -151,7 +195,7 @@ func (t *Table) chooseStrategy() {
 
 	// The guard works by writing NULL, which an AUTO_INCREMENT column would take.
 	candidates := slices.Concat(g.Key, g.Columns)
-	if i := slices.IndexFunc(candidates, func(c *TargetColumn) bool { return c != g.Site && !c.Nullable && !c.AutoIncrement }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(c *TargetColumn) bool { return c != g.Site && !c.Nullable && !c.AutoIncrement && !c.stamp }); i >= 0 {
 		m.Guard = candidates[i]
 	} else {
 		has = append(has, "no NOT NULL column to guard an upsert with")
@@ -165,9 +209,24 @@ func (t *Table) chooseStrategy() {
 	// An upsert stands for an UPDATE only if it meets our key first, fires no
 	// insert trigger, needs no WHERE and uses up no AUTO_INCREMENT value.
 	counts := slices.ContainsFunc(slices.Concat(g.Columns, g.Own), func(c *TargetColumn) bool { return c.AutoIncrement })
-	if g.Unique[g.keyIndex].Name != "PRIMARY" || len(g.Triggers) > 0 || m.Scoped || g.waived || counts {
+	switch id := g.ownID(); {
+	case len(g.Triggers) > 0:
+		m.Guard = nil
+	case id != nil && m.Guard != nil:
+		// A row's own id meets all but the second.
+		m.OwnID = id
+	case g.Unique[g.keyIndex].Name != "PRIMARY" || m.Scoped || g.waived || counts:
 		m.Guard = nil
 	}
+}
+
+// ownID gives the primary key, if that is one column whose values MySQL gives.
+func (g *Target) ownID() *TargetColumn {
+	primary := g.columnsOf(g.Unique[0])
+	if g.Unique[0].Name != "PRIMARY" || len(primary) > 1 || !primary[0].AutoIncrement || primary[0].Value != "" {
+		return nil
+	}
+	return primary[0]
 }
 
 // planCollisions finds the unique keys whose values can pass from row to row.
@@ -175,7 +234,7 @@ func (t *Table) planCollisions() {
 	g, m := t.Target, t.Mirror
 	for i, index := range g.Unique {
 		columns := slices.DeleteFunc(g.columnsOf(index), func(c *TargetColumn) bool { return c == g.Site })
-		own := slices.ContainsFunc(columns, func(c *TargetColumn) bool { return c.Value == "" })
+		own := slices.ContainsFunc(columns, func(c *TargetColumn) bool { return c.Value == "" || c.stamp })
 		holdsKey := containsAll(g.columnsOf(index), g.Key)
 		if own || len(columns) == 0 || holdsKey && (i != g.keyIndex || !g.waived) {
 			continue
@@ -191,10 +250,8 @@ func (t *Table) planCollisions() {
 			m.Parked = append(m.Parked, a)
 		}
 	}
-	for _, c := range g.Key {
-		if m.Parked != nil && c.mayTick() {
-			m.Parked = append(m.Parked, Assignment{c.SQL, c.SQL})
-		}
+	if m.Parked != nil {
+		m.Parked = append(m.Parked, g.touched()...)
 	}
 }
 

@@ -56,6 +56,8 @@ type planner struct {
 	writers map[string][]*Table
 	// laidOut holds those of existing that setup is yet to make, for several writers.
 	laidOut map[string]bool
+	// lookers holds the tables that have a lookup.
+	lookers []*Table
 	// detailed is false if the snapshot of MySQL is too old to repeat a column or a key from.
 	detailed bool
 }
@@ -73,6 +75,7 @@ func Build(in Input) *Project {
 		p.addGroup(&in.Config.Groups[i], in.Sources[in.Config.Groups[i].Name])
 	}
 	nameJobs(p.Tables)
+	p.lookers = slices.DeleteFunc(slices.Clone(p.Tables), func(t *Table) bool { return t.config.LookupTables() == nil })
 	p.planTables()
 	byLine := func(a, b Problem) int { return cmp.Compare(a.Line, b.Line) }
 	slices.SortStableFunc(p.Refusals, byLine)

@@ -54,6 +54,8 @@ func (t *Table) Rules() string {
 		add("capture", "", "scan")
 	}
 	add("shared key", "", t.taggedKey())
+	t.lookupRules(add)
+	t.deleteRules(add)
 	add("hook", "", t.config.HookVersion)
 	slices.Sort(lines)
 	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))

@@ -55,6 +55,7 @@ type Table struct {
 	// first is the first listing of the source in the group. Only that has listings, and shared if they are several.
 	first, shared *Table
 	listings      []*Table
+	lookups       []*Lookup
 }
 
 // planRows plans what is read and where it goes. It goes on after a refusal wherever
@@ -71,6 +72,7 @@ func (t *Table) planRows() {
 	}
 
 	t.listColumns()
+	t.listLookups()
 	t.chooseKey()
 	t.mapColumns()
 	t.compileFilter()

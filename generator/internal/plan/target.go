@@ -16,10 +16,12 @@ type Target struct {
 	// Create is true if setup makes the table, by the statement in CreateFile.
 	Create     bool
 	CreateFile string
-	// Columns are the columns that we write: Site, the mapped ones and Constants.
+	// Columns are the columns that we write: Site, the mapped ones, Constants and the stamps.
 	Columns   []*TargetColumn
 	Site      *TargetColumn
 	Constants []*TargetColumn
+	// Created, Updated and deleted are the stamps. Each may be nil.
+	Created, Updated, deleted *Stamp
 	// Own are the other columns.
 	Own []*TargetColumn
 	// Key is the unique key that rows are found by, in the index's order.
@@ -27,6 +29,9 @@ type Target struct {
 	Unique      []catalog.UniqueIndex
 	ForeignKeys []ForeignKey
 	Triggers    []string
+	// LooksUp names the tables of its lookups, and Ties holds the lookups between it and replicated tables.
+	LooksUp []string
+	Ties    []ForeignKey
 	// Index is an ordinary index that setup makes, or nil.
 	Index []*TargetColumn
 
@@ -65,6 +70,9 @@ type TargetColumn struct {
 	// source is nil unless the column is mapped.
 	source *Column
 	parsed mysqlType
+	stamp  bool
+	// lookup is set if the column is another table's, which holds the field's codes.
+	lookup *Lookup
 }
 
 // ForeignKey is a foreign key from or to the table.
@@ -74,6 +82,8 @@ type ForeignKey struct {
 	Replicated bool
 	// Other is the table at the other end.
 	Other string
+	// MayCascade is true if its rules cannot be set off by what we write.
+	MayCascade bool
 
 	definition catalog.ForeignKey
 }
@@ -139,7 +149,9 @@ func (t *Table) planTarget() {
 
 	t.placeSite()
 	t.placeColumns()
+	t.checkLookups()
 	t.placeConstants()
+	t.placeStamps()
 	switch {
 	case !mirrored:
 		return
@@ -154,6 +166,7 @@ func (t *Table) planTarget() {
 		g.Create = t.canCreateAgain()
 	}
 	t.planIndex()
+	t.tieLookups()
 }
 
 func (t *Table) checkTableName(name, setting string) {
@@ -232,6 +245,9 @@ func (t *Table) placeColumns() {
 	for name := range t.config.Constants {
 		names[strings.ToLower(name)] = true
 	}
+	stamps := t.config.Stamps
+	names[strings.ToLower(stamps.Created)] = true
+	names[strings.ToLower(stamps.Updated)] = true
 	for _, c := range t.Mapped {
 		names[strings.ToLower(c.rule.Target)] = true
 	}
@@ -245,10 +261,15 @@ func (t *Table) placeColumns() {
 			continue
 		}
 		if c.kind == refusedKind {
-			// Its MySQL column is not to be refused as well, for having no value.
-			if existing := t.Target.column(name); existing != nil {
-				existing.Value = ":" + c.Field
+			t.excuse(name, c)
+			continue
+		}
+		if c.lookup != nil {
+			codeName := name
+			if c.rule.Target != "" {
+				codeName = names.claim(defaultColumn(c.Name))
 			}
+			t.placeCode(c, name, codeName)
 			continue
 		}
 		var fresh bool
@@ -256,6 +277,13 @@ func (t *Table) placeColumns() {
 		if c.Target.source = c; !fresh {
 			t.checkColumn(c)
 		}
+	}
+}
+
+// excuse keeps the MySQL column of a refused column from being refused as well, for having no value.
+func (t *Table) excuse(name string, c *Column) {
+	if existing := t.Target.column(name); existing != nil {
+		existing.Value = ":" + c.Field
 	}
 }
 

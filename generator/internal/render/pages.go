@@ -30,6 +30,8 @@ type tableData struct {
 	Part  *plan.HistoryPart
 	// Check is set for the statement of one foreign key.
 	Check plan.KeyCheck
+	// Lookup is set for the statement of one lookup.
+	Lookup *plan.Lookup
 }
 
 func projectPages(p *plan.Project, importPath string) []page {

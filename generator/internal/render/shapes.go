@@ -23,6 +23,9 @@ func (f *folder) addCreates() {
 func (f *folder) addApply() {
 	t := f.table
 	if t.Mirror != nil && t.Mirror.SourceOrder {
+		for _, l := range t.Mirror.Lookups {
+			f.addStatement(applyFile, l.Statement, "mirror/lookup", tableData{Table: t, Lookup: l})
+		}
 		f.addStatements(applyFile, "mirror/", "held")
 	}
 	f.addStatements(applyFile, "table/", "reread")
@@ -50,7 +53,14 @@ func (f *folder) addApply() {
 // unique values, and then the checks of foreign keys.
 func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	add := func(name string) { f.addStatements(applyFile, "mirror/", name) }
-	add("delete")
+	if m.SoftDelete == nil {
+		add("delete")
+	} else {
+		f.addStatement(applyFile, "delete", "mirror/mark", tableData{Table: f.table})
+	}
+	if m.SoftDelete != nil && m.SoftDelete.Revived != nil {
+		add("revive")
+	}
 	if m.SourceOrder {
 		add("update")
 	}
@@ -58,6 +68,9 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 		for _, name := range []string{"merge_create", "merge_load", "merge_update", "merge_insert", "merge_drop"} {
 			f.addStatement(applyFile, name, "mirror/"+name, tableData{Table: f.table, Tag: "merge.sql"})
 		}
+	}
+	if m.OwnID != nil {
+		add("ids")
 	}
 	if m.Guard != nil {
 		add("upsert")

@@ -11,6 +11,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 var (
@@ -19,7 +20,7 @@ var (
 		Remedy: "Run verify --repair",
 	}
 	waiting = &ccd.Problem{
-		What:   "rows wait for a foreign key to be met",
+		What:   "rows wait for a foreign key to be met, or for a lookup to find their row",
 		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows",
 	}
 )
@@ -151,9 +152,11 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case s.Rejects > 0:
 		return is(HasRejects, "", "See rejects list, then rejects retry")
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
-		return is(Waiting, waiting.What, "Run load, since their parents may be from before capture began")
+		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), "Run load, since their parents may be from before capture began")
+	case all.Waiting > 0 && len(spec.LooksUp()) > 0:
+		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys")
 	case all.Waiting > 0:
-		return is(Waiting, waiting.What, waiting.Remedy)
+		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), waiting.Remedy)
 	case all.Walk != nil && all.Walk.Reason == ccd.Load:
 		return is(Loading, "", "")
 	case time.Now().Before(owedAt):

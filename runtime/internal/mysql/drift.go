@@ -122,7 +122,7 @@ func (t *liveTable) newKey(was []ccd.ForeignKey) string {
 // cascade gives a foreign key between replicated tables that now has a cascade, or "".
 func (t *liveTable) cascade(was []ccd.ForeignKey) string {
 	for _, key := range was {
-		if key.Replicated && slices.Contains(t.cascading, key.Name) {
+		if key.Replicated && !key.MayCascade && slices.Contains(t.cascading, key.Name) {
 			return key.Name
 		}
 	}

@@ -1,9 +1,11 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	gomysql "github.com/go-sql-driver/mysql"
@@ -55,6 +57,11 @@ func (s *Store) Lacks(ctx context.Context, tables []*ccd.Table) (lacks []Lack, e
 		} else {
 			try(t.Target.Name, columns, "SELECT", "INSERT")
 		}
+		for _, table := range t.Target.LooksUp {
+			if !slices.ContainsFunc(lacks, func(l Lack) bool { return l.Table == table }) {
+				try(table, nil, "SELECT")
+			}
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -75,7 +82,7 @@ func probe(privilege, table string, columns []string) string {
 	}
 	switch table = quote(table); privilege {
 	case "SELECT":
-		return "SELECT " + strings.Join(names, ", ") + " FROM " + table
+		return "SELECT " + cmp.Or(strings.Join(names, ", "), "1") + " FROM " + table
 	case "INSERT":
 		return "INSERT INTO " + table + " (" + strings.Join(names, ", ") + ") VALUES (" + list("?", len(names)) + ")"
 	case "UPDATE":

@@ -1,13 +1,41 @@
 package repair
 
 import (
+	"context"
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
 // foreignKeys is MySQL's foreign keys: for each table, those that it refers to.
 type foreignKeys map[string][]string
+
+// readForeignKeys counts the sites' lookups as foreign keys too.
+func readForeignKeys(ctx context.Context, store *mysql.Store, sites []*site.Site) (foreignKeys, error) {
+	keys, err := store.Parents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range sites {
+		for _, j := range s.Jobs {
+			foreignKeys(keys).addLookups(j.Spec)
+		}
+	}
+	return keys, nil
+}
+
+func (k foreignKeys) addLookups(spec *ccd.Spec) {
+	for _, t := range spec.Tables {
+		child := t.Target.Name
+		for _, parent := range t.Target.LooksUp {
+			if parent != child && !slices.Contains(k[child], parent) {
+				k[child] = append(k[child], parent)
+			}
+		}
+	}
+}
 
 // depth is the length of the longest chain of parents above a job's tables.
 func (k foreignKeys) depth(spec *ccd.Spec) (depth int) {

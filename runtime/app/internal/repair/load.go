@@ -15,6 +15,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
+	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // LoadOptions say how a load runs, and where it reports.
@@ -56,7 +57,7 @@ func Load(ctx context.Context, set *site.Set, log *slog.Logger, sites []*site.Si
 		LoadOptions: options, set: set, failed: map[string]bool{},
 		reconciler: reconciler{store: set.Target.Store, log: log, board: progress.NewBoard(options.Err)},
 	}
-	l.keys, err = l.store.Parents(ctx)
+	l.keys, err = readForeignKeys(ctx, l.store, set.All)
 	if err != nil {
 		return false, err
 	}
@@ -287,7 +288,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			continue
 		}
 		l.fail(&ccd.Problem{
-			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for a foreign key to be met",
+			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + remedy.Awaited(j.Spec.LooksUp()),
 			Remedy: "Load the table at the key's other end, and see that the source has the parent rows",
 		})
 	}

@@ -17,11 +17,11 @@ import (
 // Purge deletes a retired site's rows from MySQL, children first, and then its
 // rejects. It writes a line for each table to out.
 func Purge(ctx context.Context, store *mysql.Store, s *site.Site, out io.Writer) error {
-	keys, err := store.Parents(ctx)
+	keys, err := readForeignKeys(ctx, store, []*site.Site{s})
 	if err != nil {
 		return err
 	}
-	for _, j := range slices.Backward(foreignKeys(keys).parentsFirst(s.Jobs)) {
+	for _, j := range slices.Backward(keys.parentsFirst(s.Jobs)) {
 		for _, t := range j.Spec.Outputs() {
 			outcome, err := purgeTable(ctx, j, t)
 			if p := ccd.AsProblem(err); p != nil {

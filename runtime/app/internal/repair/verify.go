@@ -54,7 +54,7 @@ func newVerification(ctx context.Context, set *site.Set, log *slog.Logger, repai
 		set:        set, settle: set.Config.VerifySettle, wait: max(shortestWait, 3*set.Config.Interval), repair: repair,
 	}
 	if repair {
-		v.keys, err = v.store.Parents(ctx)
+		v.keys, err = readForeignKeys(ctx, v.store, set.All)
 	}
 	return v, err
 }
