@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -14,11 +15,8 @@ import (
 // then its ids. A stray is such a key that no codes lead back to, as when the other
 // table has lost the row. The source cannot have it, so it goes by its ids.
 
-// strayMark starts each cell that holds an id in place of a code. No text does, since it is not UTF-8.
-const strayMark = "\xffid "
-
 func isStray(key value.Image) bool {
-	return slices.ContainsFunc(key, func(c value.Cell) bool { return strings.HasPrefix(c.Text, strayMark) })
+	return slices.ContainsFunc(key, func(c value.Cell) bool { return strings.HasPrefix(c.Text, knot.StrayMark) })
 }
 
 // strays is a rowCodec that knows such keys too. Their ids are negative.
@@ -60,7 +58,7 @@ func (r *run) strayKey(cells value.Image) keyID {
 	ids := make([]id, len(r.Lookups))
 	for i, l := range r.Lookups {
 		if r.inKey(l) {
-			ids[i] = r.storedID(l, value.Cell{Text: strings.TrimPrefix(cells[r.keyFieldAt(l.Field)].Text, strayMark)})
+			ids[i] = r.storedID(l, value.Cell{Text: strings.TrimPrefix(cells[r.keyFieldAt(l.Field)].Text, knot.StrayMark)})
 		}
 	}
 	r.found.ofKey[key] = ids
@@ -85,7 +83,7 @@ func (r *run) asStray(selected value.Image) value.Image {
 	key, ids := slices.Clone(selected[:len(r.keyAt)]), r.idCells(selected)
 	for i, at := range r.keyAt {
 		if l := r.lookupInto(&r.w.Table.Source.Columns[at]); l >= 0 && !ids[l].Null {
-			key[i] = value.Cell{Text: strayMark + ids[l].Text}
+			key[i] = value.Cell{Text: knot.StrayMark + ids[l].Text}
 		}
 	}
 	return key

@@ -30,6 +30,14 @@ func (t *Table) placeCode(c *Column, name, codeName string) {
 	code.lookup = l
 	c.Target = &code
 
+	// A code that is too long or too large for that table is simply not found.
+	number := c.kind == integerKind || c.kind == decimalKind
+	text := c.kind == textKind && c.repertoire() <= charsetRepertoires[charset(code.Collation)]
+	if number && code.class() == "number" || text && code.class() == "text" {
+		code.TargetColumn = c.mysqlColumn(codeName)
+		code.parsed = parseMySQLType(code.Type)
+		return
+	}
 	// The values are matched exactly in Go, so that table's collation does no harm.
 	other := *t
 	other.Target = new(*l.Table)

@@ -22,8 +22,6 @@ type Mirror struct {
 	// Lookups are in the order in which they run, and SoftDelete is nil if rows are deleted.
 	Lookups    []*Lookup
 	SoftDelete *SoftDelete
-	// InUTC is true if a column is a TIMESTAMP, which MySQL reads and writes in the statement's time zone.
-	InUTC bool
 
 	// Guard is the column whose assignment fails an upsert that lands on
 	// another key's row. It is nil if there is no upsert.
@@ -79,7 +77,7 @@ func (t *Table) planMirror() {
 	t.planShopRules()
 
 	t.chooseStrategy()
-	plain := m.OwnID == nil && !m.InUTC && m.Lookups == nil && m.SoftDelete == nil
+	plain := m.OwnID == nil && !g.InUTC() && m.Lookups == nil && m.SoftDelete == nil
 	m.Loads = m.Guard != nil && plain && !slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool {
 		return c.stamp || c.source != nil && c.Collation != "" && charset(c.Collation) != "utf8mb4"
 	})
@@ -117,7 +115,6 @@ func (t *Table) planMirror() {
 func (t *Table) planShopRules() {
 	g, m := t.Target, t.Mirror
 	m.Lookups = t.lookups
-	m.InUTC = slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool { return c.parsed.name == "timestamp" })
 	if c := g.Created; c != nil && c.ticks() {
 		m.Still = []Assignment{{c.SQL, c.SQL}}
 	}

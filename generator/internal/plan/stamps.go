@@ -74,6 +74,11 @@ func (t *Table) placeStamp(name, setting string, startsNull bool) *Stamp {
 	return stamp
 }
 
+// InUTC reports whether we write a TIMESTAMP, which MySQL reads and writes in the statement's time zone.
+func (g *Target) InUTC() bool {
+	return slices.ContainsFunc(g.Columns, func(c *TargetColumn) bool { return c.parsed.name == "timestamp" })
+}
+
 // ticks reports whether the column is known to have ON UPDATE CURRENT_TIMESTAMP.
 func (c *TargetColumn) ticks() bool {
 	definition, _, _ := strings.Cut(c.Attributes, "COMMENT '")

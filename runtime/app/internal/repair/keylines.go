@@ -8,6 +8,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -50,6 +51,9 @@ func (k *keyLines) end() {
 
 // keyCellText quotes whatever a terminal or a reader could take for something else.
 func keyCellText(column ccd.Column, cell value.Cell) string {
+	if id, stray := strings.CutPrefix(cell.Text, knot.StrayMark); stray {
+		return "(id " + keyCellText(ccd.Column{}, value.Cell{Text: id}) + ")"
+	}
 	switch quoted := strconv.Quote(cell.Text); {
 	case cell.Null:
 		return "NULL"
