@@ -20,3 +20,6 @@ func (t *SourceTable) HasInvalidKey(image value.Image) bool {
 	}
 	return false
 }
+
+// StrayMark starts a cell of a key that holds the id of a looked-up row, since no code leads to that row. No text starts so, as it is not UTF-8.
+const StrayMark = "\xffid "

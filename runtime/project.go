@@ -11,7 +11,6 @@ package ccd
 
 import (
 	"io/fs"
-	"slices"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -195,15 +194,6 @@ func (s *Spec) Outputs() (tables []*Table) {
 		tables = append(tables, t.Outputs()...)
 	}
 	return tables
-}
-
-// LooksUp names the tables that the job's lookups read.
-func (s *Spec) LooksUp() (tables []string) {
-	for _, t := range s.Tables {
-		tables = append(tables, t.Target.LooksUp...)
-	}
-	slices.Sort(tables)
-	return slices.Compact(tables)
 }
 
 // Fields gives the fields of Row, in order: the columns that go to MySQL, and then the derived ones.

@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/backoff"
 )
 
-// Keys that break a foreign key wait aside and not in the queue, because two
+// Keys that break a foreign key, or whose lookup finds nothing, wait aside and not in the queue, because two
 // queues could each wait for a row deep in the other.
 
 // waitingState is when a job's waiting keys are tried next.
@@ -71,6 +72,23 @@ func (t *turn) releaseIfDue(ctx context.Context) error {
 		state.fruitless = 0
 	}
 	return nil
+}
+
+// LooksUp names the tables that the job's lookups read.
+func (s *Spec) LooksUp() (tables []string) {
+	for _, t := range s.Tables {
+		tables = append(tables, t.Target.LooksUp...)
+	}
+	slices.Sort(tables)
+	return slices.Compact(tables)
+}
+
+// Awaited says what the job's waiting rows wait for.
+func (s *Spec) Awaited() string {
+	if tables := s.LooksUp(); tables != nil {
+		return "a lookup to find their row in " + strings.Join(tables, " or ") + ", or for a foreign key to be met"
+	}
+	return "a foreign key to be met"
 }
 
 func (t *turn) keysWaiting() (keys int64) {

@@ -69,6 +69,8 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Hook:        hook,
 		SourceOrder: true,
 		Scoped:      true,
+		IDs:         ccd.NamedSQL(files, "apply.sql", "ids"),
+		Upsert:      ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Delete:      ccd.NamedSQL(files, "apply.sql", "delete"),
 		Held:        ccd.NamedSQL(files, "apply.sql", "held"),
 		Insert:      ccd.NamedSQL(files, "apply.sql", "insert"),

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -16,7 +15,7 @@ import (
 // table has lost the row. The source cannot have it, so it goes by its ids.
 
 func isStray(key value.Image) bool {
-	return slices.ContainsFunc(key, func(c value.Cell) bool { return strings.HasPrefix(c.Text, knot.StrayMark) })
+	return slices.ContainsFunc(key, func(c value.Cell) bool { return strings.HasPrefix(c.Text, ccd.StrayMark) })
 }
 
 // strays is a rowCodec that knows such keys too. Their ids are negative.
@@ -58,7 +57,7 @@ func (r *run) strayKey(cells value.Image) keyID {
 	ids := make([]id, len(r.Lookups))
 	for i, l := range r.Lookups {
 		if r.inKey(l) {
-			ids[i] = r.storedID(l, value.Cell{Text: strings.TrimPrefix(cells[r.keyFieldAt(l.Field)].Text, knot.StrayMark)})
+			ids[i] = r.storedID(l, value.Cell{Text: strings.TrimPrefix(cells[r.keyFieldAt(l.Field)].Text, ccd.StrayMark)})
 		}
 	}
 	r.found.ofKey[key] = ids
@@ -83,7 +82,7 @@ func (r *run) asStray(selected value.Image) value.Image {
 	key, ids := slices.Clone(selected[:len(r.keyAt)]), r.idCells(selected)
 	for i, at := range r.keyAt {
 		if l := r.lookupInto(&r.w.Table.Source.Columns[at]); l >= 0 && !ids[l].Null {
-			key[i] = value.Cell{Text: knot.StrayMark + ids[l].Text}
+			key[i] = value.Cell{Text: ccd.StrayMark + ids[l].Text}
 		}
 	}
 	return key

@@ -47,12 +47,12 @@ func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
 	if !both || rule == "" || !strings.EqualFold(fk.Table, g.Name) {
 		return
 	}
-	remedy := "run"
+	instead := ""
 	if stays || !cascades(fk.OnUpdate) {
-		remedy = "give " + fk.Parent + " an on_delete, or run"
+		instead = "give " + fk.Parent + " an on_delete, or "
 	}
-	t.refuse("", "the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not; %s: %s; %s",
-		fk.Name, g.Name, fk.Parent, rule, remedy, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
+	t.refuse("", "the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not; %srun: %s; %s",
+		fk.Name, g.Name, fk.Parent, rule, instead, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
 		g.alter("ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)",
 			mysqlName(fk.Name), mysqlNames(fk.Columns), mysqlName(fk.Parent), mysqlNames(fk.ParentColumns)))
 }

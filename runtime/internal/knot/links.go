@@ -88,6 +88,3 @@ func tie(rows []*Row) {
 	})
 	each(func(row *Row, l Link) { row.Tied = row.Tied || ends[l] > 1 })
 }
-
-// StrayMark starts a cell of a key that holds a parent's id, since no code leads to that parent. No text starts so, as it is not UTF-8.
-const StrayMark = "\xffid "

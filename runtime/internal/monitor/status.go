@@ -11,7 +11,6 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
-	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 var (
@@ -152,11 +151,11 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case s.Rejects > 0:
 		return is(HasRejects, "", "See rejects list, then rejects retry")
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
-		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), "Run load, since their parents may be from before capture began")
+		return is(Waiting, "rows wait for "+spec.Awaited(), "Run load, since their parents may be from before capture began")
 	case all.Waiting > 0 && len(spec.LooksUp()) > 0:
-		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys")
+		return is(Waiting, "rows wait for "+spec.Awaited(), "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys")
 	case all.Waiting > 0:
-		return is(Waiting, "rows wait for "+remedy.Awaited(spec.LooksUp()), waiting.Remedy)
+		return is(Waiting, "rows wait for "+spec.Awaited(), waiting.Remedy)
 	case all.Walk != nil && all.Walk.Reason == ccd.Load:
 		return is(Loading, "", "")
 	case time.Now().Before(owedAt):

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // queue is one look at the changes that are on their way to a table.
@@ -119,7 +118,7 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 	case table.Walk != nil && time.Since(c.watch.walked) < walkLull:
 		q.all = fmt.Sprintf("the table is being walked for a %s", table.Walk.Reason)
 	case table.Waiting > int64(rows):
-		q.all = fmt.Sprintf("%d keys wait for %s", table.Waiting, remedy.Awaited(c.Table.Target.LooksUp))
+		q.all = fmt.Sprintf("%d keys wait for %s", table.Waiting, c.Job.Spec.Awaited())
 	case table.Waiting > 0:
 		keys, err := v.Waiting(ctx, c.Job.Site.ID, c.Table.Name, 2*rows)
 		if err != nil {

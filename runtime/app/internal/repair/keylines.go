@@ -8,7 +8,6 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
-	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -51,7 +50,7 @@ func (k *keyLines) end() {
 
 // keyCellText quotes whatever a terminal or a reader could take for something else.
 func keyCellText(column ccd.Column, cell value.Cell) string {
-	if id, stray := strings.CutPrefix(cell.Text, knot.StrayMark); stray {
+	if id, stray := strings.CutPrefix(cell.Text, ccd.StrayMark); stray {
 		return "(id " + keyCellText(ccd.Column{}, value.Cell{Text: id}) + ")"
 	}
 	switch quoted := strconv.Quote(cell.Text); {

@@ -15,7 +15,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
-	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // LoadOptions say how a load runs, and where it reports.
@@ -288,7 +287,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			continue
 		}
 		l.fail(&ccd.Problem{
-			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + remedy.Awaited(j.Spec.LooksUp()),
+			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(),
 			Remedy: "Load the table at the key's other end, and see that the source has the parent rows",
 		})
 	}

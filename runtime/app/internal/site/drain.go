@@ -10,7 +10,6 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
 // drainPasses is how often a site's jobs are caught up, since the rows of one may wait for those of another.
@@ -36,7 +35,7 @@ func drain(ctx context.Context, s *Site, until time.Time, log *slog.Logger) erro
 		}
 		if pass == drainPasses {
 			return &ccd.Problem{
-				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for " + remedy.Awaited(waiting[0].Spec.LooksUp()),
+				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for " + waiting[0].Spec.Awaited(),
 				Remedy: "Drain the table at the key's other end too, and see that the source has the parent rows",
 			}
 		}

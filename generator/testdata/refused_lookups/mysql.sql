@@ -1,0 +1,11 @@
+-- mysql.json is the snapshot of these tables.
+CREATE TABLE kinds (id INT PRIMARY KEY, lang CHAR(2) NOT NULL, code VARCHAR(8) NOT NULL, name VARCHAR(8), weight DOUBLE UNIQUE, num INT UNIQUE, UNIQUE KEY kinds_code (lang, code));
+CREATE TABLE pairs (a INT, b INT, code VARCHAR(8) UNIQUE, PRIMARY KEY (a, b));
+CREATE TABLE plain (id INT PRIMARY KEY, code VARCHAR(8) UNIQUE);
+CREATE TABLE ids (id INT PRIMARY KEY, a VARCHAR(8), b INT NOT NULL, c INT NOT NULL);
+CREATE TABLE trees (id INT AUTO_INCREMENT PRIMARY KEY, up INT NOT NULL UNIQUE);
+CREATE TABLE marks (
+  id INT PRIMARY KEY, born DATE, gone DATETIME NOT NULL, active TINYINT(1) NOT NULL DEFAULT 0, state ENUM('new', 'old'),
+  owner CHAR(3), twice INT AS (id * 2)
+);
+CREATE TABLE ticks (id INT PRIMARY KEY, gone TIMESTAMP NULL ON UPDATE CURRENT_TIMESTAMP, active INT);
