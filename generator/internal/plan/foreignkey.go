@@ -47,12 +47,11 @@ func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
 	if !both || rule == "" || !strings.EqualFold(fk.Table, g.Name) {
 		return
 	}
-	instead := ""
+	cause := fmt.Sprintf("the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not;", fk.Name, g.Name, fk.Parent, rule)
 	if stays || !cascades(fk.OnUpdate) {
-		instead = "give " + fk.Parent + " an on_delete, or "
+		cause += " give " + fk.Parent + " an on_delete, or"
 	}
-	t.refuse("", "the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not; %srun: %s; %s",
-		fk.Name, g.Name, fk.Parent, rule, instead, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
+	t.refuse("", "%s run: %s; %s", cause, g.alter("DROP FOREIGN KEY %s", mysqlName(fk.Name)),
 		g.alter("ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)",
 			mysqlName(fk.Name), mysqlNames(fk.Columns), mysqlName(fk.Parent), mysqlNames(fk.ParentColumns)))
 }
@@ -96,7 +95,7 @@ func (t *Table) planForeignKeys() {
 	hasParent := false
 	inGroup := func(other *Table) bool { return other.Group == t.Group }
 	lookedUp := false
-	m.Carries = len(g.Triggers) > 0 || g.Created != nil || m.SoftDelete != nil || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
+	m.Carries = len(g.Triggers) > 0 || g.born != nil || m.SoftDelete != nil || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
 	for _, key := range g.ForeignKeys {
 		fk := key.definition
 		children, parents := t.planner.writers[strings.ToLower(fk.Table)], t.planner.writers[strings.ToLower(fk.Parent)]

@@ -273,16 +273,15 @@ func (t *Table) refuseLooseLookup(l *Lookup, other *Target) {
 			given = append(given, c.Name)
 		}
 	}
-	instead := ""
+	cause := fmt.Sprintf("its lookup could find several rows, as MySQL's %s has no unique key within (%s);", other.Name, list(given))
 	for _, index := range other.Unique {
 		rest := slices.DeleteFunc(other.columnsOf(index), func(c *TargetColumn) bool { return c.Value != "" })
 		if !index.Partial && len(rest) < len(index.Columns) {
-			instead = fmt.Sprintf("give the lookup %s too, under by, where or site, or ", list(namesOf(rest)))
+			cause += fmt.Sprintf(" give the lookup %s too, under by, where or site, or", list(namesOf(rest)))
 			break
 		}
 	}
-	t.refuse(l.Column.Name, "its lookup could find several rows, as MySQL's %s has no unique key within (%s); %srun: %s",
-		other.Name, list(given), instead, other.alter("ADD UNIQUE KEY (%s)", mysqlNames(given)))
+	t.refuse(l.Column.Name, "%s run: %s", cause, other.alter("ADD UNIQUE KEY (%s)", mysqlNames(given)))
 }
 
 // class is the same for two MySQL types whose equal values have equal literals. It is empty if a type's may not.

@@ -115,7 +115,7 @@ func (t *Table) planMirror() {
 func (t *Table) planShopRules() {
 	g, m := t.Target, t.Mirror
 	m.Lookups = t.lookups
-	if c := g.Created; c != nil && c.ticks() {
+	if c := g.born; c != nil && c.ticks() {
 		m.Still = []Assignment{{c.SQL, c.SQL}}
 	}
 	if m.SoftDelete = t.planSoftDelete(); m.SoftDelete != nil {

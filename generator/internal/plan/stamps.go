@@ -37,7 +37,7 @@ func (t *Table) placeStamps() {
 		}
 		return
 	}
-	g.Created = t.placeStamp(c.Stamps.Created, "stamps", false)
+	g.born = t.placeStamp(c.Stamps.Created, "stamps", false)
 	g.Updated = t.placeStamp(c.Stamps.Updated, "stamps", false)
 	if c.OnDelete != nil {
 		g.deleted = t.placeStamp(c.OnDelete.Stamp, "on_delete", true)
@@ -92,7 +92,7 @@ func (g *Target) stillColumns() (still []Assignment) {
 			still = append(still, Assignment{c.SQL, c.SQL})
 		}
 	}
-	if c := g.Created; c != nil && c.ticks() {
+	if c := g.born; c != nil && c.ticks() {
 		still = append(still, Assignment{c.SQL, c.SQL})
 	}
 	return still

@@ -20,8 +20,8 @@ type Target struct {
 	Columns   []*TargetColumn
 	Site      *TargetColumn
 	Constants []*TargetColumn
-	// Created, Updated and deleted are the stamps. Each may be nil.
-	Created, Updated, deleted *Stamp
+	// Updated, born and deleted are the stamps of a row's last change, its insert and its delete. Each may be nil.
+	Updated, born, deleted *Stamp
 	// Own are the other columns.
 	Own []*TargetColumn
 	// Key is the unique key that rows are found by, in the index's order.
