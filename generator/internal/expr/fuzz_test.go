@@ -112,10 +112,14 @@ func FuzzCompile(f *testing.F) {
 		}
 		f.Add(seed)
 	}
-	for _, deep := range []string{"(", "NOT ", "- ", "ABS(", "CASE WHEN ", "I+", "C||", "'"} {
-		f.Add(strings.Repeat(deep, 1500) + "I")
-	}
 	f.Fuzz(func(t *testing.T, text string) { checkText(t, typeCheck, text) })
+}
+
+func TestLongAndDeepExpressions(t *testing.T) {
+	typeCheck := typeChecker(t)
+	for _, part := range []string{"(", "NOT ", "- ", "ABS(", "CASE WHEN ", "I+", "N*", "C||", "B OR ", "'"} {
+		checkText(t, typeCheck, strings.Repeat(part, 1500)+"I")
+	}
 }
 
 // The fuzzer seldom hits on a function's name, so this gives each one every pair of kinds.

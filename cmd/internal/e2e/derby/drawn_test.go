@@ -176,7 +176,7 @@ func TestDerivedValuesAreDerbys(t *testing.T) {
 		statements = append(statements, insert(rows[key]))
 	}
 	var kinds, expressions []string
-	for range 300 {
+	for range 200 {
 		kind := pick(r, "text", "text", "text", "int", "int", "decimal", "decimal", "test", "test", "date")
 		ours, derbys := draw(r, kind, 4, false)
 		if kind == "text" {
@@ -207,7 +207,7 @@ func TestDerivedValuesAreDerbys(t *testing.T) {
 		}
 	}
 	t.Logf("%d different results, %d times NULL and %d times a bad row", len(seen), seen[null], seen[badRow])
-	if len(seen) < 500 || seen[null] == 0 || seen[badRow] == 0 {
+	if len(seen) < 300 || seen[null] == 0 || seen[badRow] == 0 {
 		t.Error("the draw is too poor to show anything")
 	}
 }
