@@ -33,7 +33,8 @@ var drawnTable = catalog.Table{Library: "APPLIB", Name: "T", Columns: []catalog.
 
 // grammar gives the forms of each kind of expression, first its leaves. {kind} stands for another
 // expression, and {=kind} for a leaf. After => stands Derby's spelling, if it differs.
-// The forms that start with ! can fail. They are kept out of AND and OR, whose order Derby is free to choose.
+// The forms that start with ! can fail. They are kept out of AND and OR, whose order Derby is free to choose,
+// and out of the later arguments of COALESCE, which Derby works out even if the first has a value.
 var grammar = map[string]struct{ leaves, forms []string }{
 	"text": {
 		[]string{"C4", "C6", "V", "V"},
@@ -53,7 +54,7 @@ var grammar = map[string]struct{ leaves, forms []string }{
 			"!({int} + {int})", "!({int} - {int} * 2)", "!({int} * {int})", "!({int} / {int})", "({int} / 7)", "!MOD({int}, {int})",
 			"!(-{int})", "!ABS({int})", "LENGTH({text})", "LOCATE('a', {text})", "!CAST({decimal} AS INTEGER)",
 			"!INT(FIGURE) => CAST(CAST(FIGURE AS DECIMAL(9, 2)) AS INTEGER)", "!INT(SMALLINT({int}))", "!INT(BIGINT({int}) * {int} / 1000)",
-			"YEAR({date})", "DAY({date})", "MINUTE(T)", "COALESCE({int}, {int}, -1)", "NULLIF({int}, 0)",
+			"YEAR({date})", "DAY({date})", "MINUTE(T)", "COALESCE({int}, {=int}, -1)", "NULLIF({int}, 0)",
 			"CASE WHEN {test} THEN {int} WHEN {test} THEN 5 ELSE NULL END",
 		},
 	},
@@ -64,7 +65,7 @@ var grammar = map[string]struct{ leaves, forms []string }{
 			"!CAST({=decimal} / {=decimal} AS DECIMAL(12, 3))", "!CAST({=decimal} / {=int} AS DECIMAL(9, 4))", "!CAST({decimal} AS DECIMAL(4, 1))",
 			"!DECIMAL(FIGURE, 4, 1) => CAST(FIGURE AS DECIMAL(4, 1))", "TRUNCATE({decimal}, 1) => CAST(%s AS DECIMAL(25, 1))",
 			"ROUND({decimal}, 1) => CAST(%[1]s + CASE WHEN %[1]s < 0 THEN -0.05 ELSE 0.05 END AS DECIMAL(25, 1))",
-			"COALESCE({decimal}, {decimal})", "NULLIF({decimal}, 0)", "CASE WHEN {test} THEN {decimal} ELSE 0.001 END",
+			"COALESCE({decimal}, {=decimal})", "NULLIF({decimal}, 0)", "CASE WHEN {test} THEN {decimal} ELSE 0.001 END",
 		},
 	},
 	"date": {

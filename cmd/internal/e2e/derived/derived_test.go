@@ -115,7 +115,7 @@ func TestABadRowNamesItsColumnAndNoValue(t *testing.T) {
 		{"PACK = 0", "divided by zero.*column=unit_price"},
 		{"PACK = NULL", "is NULL.*column=unit_price"},
 		{"UPRC = 7654321", "more fractional digits.*column=price"},
-		{"UPRC = 765432100000000", "digits.*column=price"},
+		{"UPRC = 765432100000000", "outside the range.*column=price"},
 		{"UPMJ = 123765", "not a valid date.*column=changed_at"},
 		{"DSC2 = '765432'", "column=name"},
 		{"ITM = 99", "in the filter is divided by zero"},
