@@ -33,7 +33,7 @@ func TestRulesGoByMeaning(t *testing.T) {
 	t.Parallel()
 	// The settings of a row mean the same, and those of two rows do not.
 	meanings := [][]string{
-		{"", "shape: mirror", "columns: {KIND: {ccsid: 37}, AMOUNT: {optional: true}}"},
+		{"", "shape: mirror", "zone: UTC", "columns: {KIND: {ccsid: 37}, AMOUNT: {optional: true}}"},
 		{"hook_version: 2"},
 		{"shape: [mirror, staging]", "shape: [staging, mirror]"},
 		{"columns: {SOLD: {date: YYYYMMDD}}"},
@@ -41,6 +41,13 @@ func TestRulesGoByMeaning(t *testing.T) {
 		{"columns: {KIND: {flag: Y/N}}"},
 		{"columns: {KIND: {ccsid: 273}}"},
 		{"columns: {AMOUNT: {blank: zero}}"},
+		{"columns: {SOLD: {decimals: 2}}"},
+		{"columns: {SOLD: {decimals: 3}}"},
+		{"columns: {KIND: {trim: left}}", "columns: {KIND: {trim: LEFT}}"},
+		{"columns: {KIND: {trim: both}}"},
+		{"columns: {AMOUNT: {null_if: [0, 1.5]}}", "columns: {AMOUNT: {null_if: [1.50, '00', 0]}}"},
+		{"columns: {AMOUNT: {null_if: 0}}"},
+		{"columns: {AMOUNT: {null_if: ''}}"},
 		{"constants: {a: x, b: y}", "constants: {b: y, a: x}"},
 		{"constants: {a: y, b: x}"},
 		{`scope: "kind = 'A'"`, "scope: \"`KIND`='A'\""},

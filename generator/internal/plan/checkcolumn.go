@@ -22,7 +22,6 @@ func (t *Table) checkColumn(c *Column) {
 
 	switch {
 	case !some || takesAll && limits != nil:
-		*c = unconverted
 		t.refuse(c.Name, "%s %v; %s", is, c.fits(have), t.mend(c))
 	case lacksNull && (takesAll || c.rule.Optional):
 		t.refuse(c.Name, "can be NULL, but MySQL's %s.%s is NOT NULL; %s", g.Name, have.Name, t.mend(c))

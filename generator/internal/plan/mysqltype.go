@@ -197,6 +197,8 @@ func (c *Column) fitsNumber(m mysqlType) bool {
 // bytesIn is the most bytes that a text value takes in a MySQL character set.
 func (c *Column) bytesIn(set string) int {
 	switch {
+	case strings.HasPrefix(set, "utf8") && c.isSpelled():
+		return c.length()
 	case strings.HasPrefix(set, "utf8"):
 		return c.utf8Bytes()
 	case charsetRepertoires[set] <= latin1Repertoire:

@@ -42,6 +42,9 @@ type Group struct {
 	Tables []*Table
 	// Neighbours is as in the runtime.
 	Neighbours []Neighbour
+
+	// waives is what the group waives for each of its tables.
+	waives []string
 }
 
 // planner holds what the tables of a project have to agree on.
@@ -110,7 +113,7 @@ func (p *planner) planTables() {
 }
 
 func (p *planner) addGroup(c *config.Group, snapshot *catalog.Source) {
-	g := &Group{Name: c.Name}
+	g := &Group{Name: c.Name, waives: c.Waive}
 	p.Groups = append(p.Groups, g)
 	site := newSite(snapshot)
 	for i := range c.Tables {

@@ -198,8 +198,11 @@ func (t *Table) checkValueRules() {
 			t.warn(c.Name, "its zone has no effect, because only a MySQL TIMESTAMP takes one")
 		}
 	}
-	// A waiver that no column needs, such as a group's, costs a table nothing.
-	t.Target.waived = t.Target.waived && slices.ContainsFunc(t.Key, func(c *Column) bool { return c.Target != nil && c.comparesUnlikeDb2() != "" })
+	// A group's waiver costs nothing in a table whose key does not need it.
+	needs := func(c *Column) bool { return c.Target != nil && c.comparesUnlikeDb2() != "" }
+	if slices.Contains(t.Group.waives, "collation") {
+		t.Target.waived = slices.ContainsFunc(t.Key, needs)
+	}
 }
 
 func (t *Table) checkZone(column, zone string) {
