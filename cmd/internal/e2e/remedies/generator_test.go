@@ -127,11 +127,11 @@ func TestARowTooWideForSetupGoesIntoATableOfTheUsers(t *testing.T) {
 func TestTablesThatInitLeavesOutCanBeTakenIn(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, rig.MySQL(t))
-	p.db.Script(t, `CREATE VIEW seen AS SELECT 1 AS k; CREATE TABLE small (site_id VARCHAR(32) COLLATE utf8mb4_bin, k TINYINT, PRIMARY KEY (site_id, k));
+	p.db.Script(t, `CREATE VIEW seen AS SELECT 1 AS k; CREATE TABLE small (site_id VARCHAR(32) COLLATE utf8mb4_bin, k VARBINARY(2), PRIMARY KEY (site_id, k));
 		CREATE TABLE the_shops (site_id VARCHAR(32) COLLATE utf8mb4_bin, k INT, PRIMARY KEY (site_id, k)); INSERT INTO small VALUES ('WEB', 7);
 		CREATE TABLE price_list LIKE the_shops; CREATE TABLE pricelist_ LIKE the_shops; CREATE TABLE keyless LIKE the_shops`)
 	p.write("all.sql", `CREATE TABLE KEYLESS (K INT NOT NULL); CREATE TABLE SEEN (K INT NOT NULL PRIMARY KEY);
-		CREATE TABLE SMALL (K INT NOT NULL PRIMARY KEY); CREATE TABLE FRESH (K INT NOT NULL PRIMARY KEY);
+		CREATE TABLE SMALL (K BINARY(4) NOT NULL PRIMARY KEY); CREATE TABLE FRESH (K INT NOT NULL PRIMARY KEY);
 		CREATE TABLE PRICELIST (K INT NOT NULL PRIMARY KEY);`)
 	output := p.ccdgen(0, "init shop --ddl schemas/all.sql --target DSN --ccdgen-dir "+rig.Path(),
 		"KEYLESS is left out", "SEEN is left out", "SMALL is left out", "FRESH matches no MySQL table", "PRICELIST is left out: its name does not decide")

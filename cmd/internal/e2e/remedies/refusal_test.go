@@ -13,7 +13,8 @@ import (
 	"github.com/ccdgen/ccdgen/generator/ddl"
 )
 
-// refusal is a source table and a table of the shop's, which generate refuses to join.
+// refusal is a source table and a table of the shop's, which generate refuses to join, or
+// joins with a warning that some values will be bad rows. Both end with a remedy.
 // In the SQL, @ stands for the table's name.
 type refusal struct {
 	name string
@@ -54,7 +55,7 @@ var columnRefusals = []refusal{
 	column("float", "DOUBLE", "FLOAT", "0.5", "DOUBLE"),
 	column("decimal_for_float", "DOUBLE", "DECIMAL(30,10)", "12345678901234567890.1234567891", aside),
 	column("number_for_text", "CHAR(2)", "INT", "123456", aside),
-	column("text_for_number", "INT", "VARCHAR(9)", "'n/a'", aside),
+	column("text_for_number", "INT", "VARCHAR(9)", "'n/a'", "VARCHAR(11)"),
 	column("short_text", "VARCHAR(20)", `VARCHAR(5) COLLATE utf8mb4_unicode_ci DEFAULT 'it''s' COMMENT 'a, (b) \\ now'`, "'abcde'", "VARCHAR(20) COLLATE utf8mb4_unicode_ci"),
 	column("short_char", "CHAR(8) NOT NULL", "CHAR(2) CHARACTER SET latin1 NOT NULL DEFAULT 'é'", "'é'", "CHAR(8) COLLATE latin1_swedish_ci"),
 	column("tiny_text", "VARCHAR(200)", "TINYTEXT", "REPEAT('x', 255)", " TEXT "),
@@ -65,7 +66,9 @@ var columnRefusals = []refusal{
 	column("json", "VARCHAR(5)", "JSON", `'{"size": "large"}'`, aside),
 	column("long_binary", "BINARY(4)", "BINARY(5)", "'abcde'", "VARBINARY(5)"),
 	column("short_binary", "BINARY(4)", "BINARY(2)", "'ab'", "VARBINARY(4)"),
-	column("datetime_for_date", "DATE", "DATETIME", "'2024-05-06 07:08:09'", aside),
+	column("timestamp_for_date", "DATE", "TIMESTAMP NULL", "'2024-05-06 07:08:09'", "zone: Europe/Paris"),
+	column("datetime_for_time", "TIME", "DATETIME", "'2024-05-06 07:08:09'", aside),
+	column("short_enum", "CHAR(3)", "ENUM('New', 'Withdrawn') DEFAULT 'New'", "'Withdrawn'", "not exactly one of its members"),
 	column("coarse_clock", "TIMESTAMP(3)", "DATETIME DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP", "'2024-05-06 07:08:09'", "ON UPDATE CURRENT_TIMESTAMP(3)"),
 	column("fine_timestamp", "TIMESTAMP(0)", "TIMESTAMP(6) NULL", "'2024-05-06 07:08:09.123456'", "DATETIME(6)"),
 	column("not_null", "INT", "BIGINT NOT NULL DEFAULT 3 COMMENT 'x'", "5000000000", "BIGINT NULL DEFAULT 3"),
@@ -181,16 +184,20 @@ func followRefusals(t *testing.T, all []refusal) {
 		p := newProject(t, db)
 		p.write("store.sql", source.String())
 
-		// A column that was moved aside is the table's own, and may be refused once more as that.
-		output := generateFor(p, cases, 2)
-		for _, c := range cases {
-			rig.Contains(t, c.follow(t, db, output), c.says)
+		// A column that was moved aside is the table's own, and may be refused once more as that. Warnings come when nothing is refused.
+		said := map[*followed]string{}
+		for _, status := range []int{2, -1, 0} {
+			output := generateFor(p, cases, status)
+			for _, c := range cases {
+				said[c] += c.follow(t, db, output)
+			}
 		}
-		output = generateFor(p, cases, -1)
 		for _, c := range cases {
-			c.follow(t, db, output)
+			rig.Contains(t, said[c], c.says)
 		}
-		generateFor(p, cases, 0)
+		if output := generateFor(p, cases, 0); strings.Contains(output, "takes only some values") {
+			t.Errorf("the remedies have left columns too narrow:\n%s", output)
+		}
 
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) { c.check(t, db) })
@@ -285,6 +292,24 @@ func (c *followed) check(t *testing.T, db *rig.Database) {
 	}
 }
 
+func TestTheSummaryWarnsOfASourceThatOutgrowsAShopsColumn(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, rig.MySQL(t))
+	p.db.Script(t, "CREATE TABLE item (site INT, k INT, d VARCHAR(5), PRIMARY KEY (site, k))")
+	p.write("store.sql", "CREATE TABLE ITEM (K INT NOT NULL PRIMARY KEY, D CHAR(5));")
+	p.configure("", "ITEM")
+	p.ccdgen(0, "introspect --target DSN")
+	p.ccdgen(0, "generate")
+
+	p.write("store.sql", "CREATE TABLE ITEM (K INT NOT NULL PRIMARY KEY, D CHAR(9));")
+	p.ccdgen(0, "introspect")
+	runAlters(t, p.db, p.ccdgen(1, "diff --summary", "a value of more than 5 characters"))
+	p.ccdgen(0, "introspect --target DSN")
+	if output := p.ccdgen(0, "generate"); strings.Contains(output, "warning") {
+		t.Errorf("the ALTER has left a warning:\n%s", output)
+	}
+}
+
 // A snapshot of the first release knows nothing of a column's comment, so no MODIFY is made from it.
 func TestAnOldSnapshotIsTakenAgainBeforeAModify(t *testing.T) {
 	t.Parallel()
@@ -296,8 +321,8 @@ func TestAnOldSnapshotIsTakenAgainBeforeAModify(t *testing.T) {
 	p.write("mysql.json", regexp.MustCompile(`"detailed": true,|, "attributes": "[^"]*"`).ReplaceAllString(p.read("mysql.json"), ""))
 	p.ccdgen(0, "introspect --check --target DSN")
 
-	p.ccdgen(0, printed(t, p.ccdgen(2, "generate"), `run "ccdgen (introspect)" with --target`)+" --target DSN")
-	runAlters(t, p.db, p.ccdgen(2, "generate"))
+	p.ccdgen(0, printed(t, p.ccdgen(0, "generate"), `run "ccdgen (introspect)" with --target`)+" --target DSN")
+	runAlters(t, p.db, p.ccdgen(0, "generate"))
 	p.ccdgen(0, "introspect --target DSN")
 	p.ccdgen(0, "generate")
 	rig.Contains(t, p.read("mysql.json"), `"type": "int", "nullable": true, "attributes": "DEFAULT 4 COMMENT 'kept'"`)

@@ -48,6 +48,8 @@ type column struct {
 	kind    kind
 	inKey   bool
 	hook    func(string) string
+	// into is the name of its type in MySQL.
+	into string
 }
 
 func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
@@ -61,6 +63,8 @@ func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
 		k = kindTime
 	case mapping.Flag != "":
 		k = kindBool
+	case mapping.Decimals > 0:
+		k = kindNumber
 	case k == kindText && (mapping.CCSID == catalog.BitData || mapping.CCSID == 0 && source.CCSID == catalog.BitData):
 		k = kindBytes
 	}
@@ -79,7 +83,7 @@ func (c *column) sourceExpression(member string) string {
 	switch s.Type {
 	case catalog.Decimal, catalog.Numeric:
 		text := fmt.Sprintf("CAST(%s AS CHAR(%d))", name, s.Length+3)
-		if c.mapping.Blank == "" && c.mapping.Date == "" {
+		if c.mapping.Blank == "" && c.mapping.Date == "" && c.mapping.NullIf == nil {
 			return text
 		}
 		return fmt.Sprintf("CASE WHEN REPLACE(HEX(%s), '40', '') = '' THEN ' ' ELSE %s END", name, text)
@@ -109,6 +113,9 @@ func (c *column) sourceExpression(member string) string {
 
 func (c *column) targetExpression() string {
 	name := backquote(c.mapping.Target)
+	if c.into == "timestamp" {
+		return "UNIX_TIMESTAMP(" + name + ")"
+	}
 	switch c.kind {
 	case kindBytes:
 		return name
@@ -124,7 +131,13 @@ func backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", 
 
 // expect gives the cell that MySQL should hold for a source value, or false if no rule maps it.
 func (c *column) expect(value string) (string, bool) {
-	cell, ok := c.mapped(value)
+	if c.standsForNull(value) {
+		return null, true
+	}
+	cell, ok := c.mapped(c.trimmed(value))
+	if ok && cell != null && c.into == "timestamp" {
+		cell, ok = c.instant(cell)
+	}
 	if ok && cell != null && c.hook != nil {
 		cell = c.cell(c.hook(cell))
 	}
@@ -169,6 +182,8 @@ func (c *column) mapped(value string) (string, bool) {
 		value = strings.ReplaceAll(value, ".", ":")
 	case c.kind == kindTimestamp:
 		return timestamp(value)
+	case c.kind == kindNumber:
+		return c.exactNumber(value)
 	}
 	return c.cell(value), true
 }
@@ -183,6 +198,9 @@ func (c *column) cell(value string) string {
 	case kindBytes:
 		return hex.EncodeToString([]byte(value))
 	case kindNumber, kindBool:
+		if c.isSpelled() {
+			return value
+		}
 		return numberCell(value)
 	case kindReal, kindDouble:
 		if f, err := strconv.ParseFloat(value, 64); err == nil {
@@ -197,6 +215,9 @@ func (c *column) cell(value string) string {
 	case kindDate:
 		return strings.TrimSuffix(trimFraction(value), " 00:00:00")
 	case kindTime, kindTimestamp:
+		if c.into == "date" {
+			return value + " 00:00:00"
+		}
 		return trimFraction(value)
 	}
 	return value

@@ -21,7 +21,11 @@ func (o *Oracle) Compare(ctx context.Context, target *sql.DB, sites ...Site) (*R
 	}
 	report := &Report{}
 	for _, t := range o.tables {
-		c := &comparison{table: t, want: map[rowID][]string{}, owners: map[string]bool{}}
+		typed, err := t.withTargetTypes(ctx, target)
+		if err != nil {
+			return nil, fmt.Errorf("MySQL table %s: %w", t.Target, err)
+		}
+		c := &comparison{table: typed, want: map[rowID][]string{}, owners: map[string]bool{}}
 		c.result = TableReport{Group: t.group.Name, Source: t.Name, Target: t.Target}
 		for _, s := range sites {
 			var err error

@@ -12,6 +12,9 @@
 //   - The key is the member, if the table has members, and then the record number or the key columns.
 //   - A two-digit year is one of 1940 to 2039.
 //   - A legacy date of zero or blanks is NULL. A legacy time of zero is midnight.
+//   - null_if is tested first. Then trim and decimals apply.
+//   - A number in a text column has all its fractional digits, and no leading zeros.
+//   - A TIMESTAMP column holds the instant at which the zone's clocks first showed the value.
 //
 // Both sides must be at rest, and one table of all sites must fit in memory.
 package oracle
