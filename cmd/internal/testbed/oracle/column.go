@@ -48,6 +48,7 @@ type column struct {
 	kind    kind
 	inKey   bool
 	hook    func(string) string
+	mask    *mask
 	// into is the name of its type in MySQL.
 	into string
 }
@@ -131,6 +132,9 @@ func backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", 
 
 // expect gives the cell that MySQL should hold for a source value, or false if no rule maps it.
 func (c *column) expect(value string) (string, bool) {
+	if c.mask != nil {
+		return c.expectMasked(value)
+	}
 	if c.standsForNull(value) {
 		return null, true
 	}

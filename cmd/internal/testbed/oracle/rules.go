@@ -30,7 +30,7 @@ func (t *table) withTargetTypes(ctx context.Context, target *sql.DB) (*table, er
 		}
 		typed.columns = append(typed.columns, &c)
 	}
-	return &typed, err
+	return &typed, cmp.Or(err, typed.applyMasks(ctx, target))
 }
 
 func (c *column) intoNumber() bool { return strings.HasSuffix(c.into, "int") || c.into == "decimal" }
