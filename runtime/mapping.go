@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -19,14 +20,14 @@ type Mapping struct {
 	// Key stands for the key's columns, and Layout for what goes to which table and column.
 	Key    uint64 `json:"key,string"`
 	Layout uint64 `json:"layout,string"`
-	// Rules is as in Table.
+	// Rules is as in Table, and with a mask ends in a digest of its key.
 	Rules string `json:"rules,omitempty"`
 }
 
 // Mapping gives the table's mapping.
 func (t *Table) Mapping() Mapping {
 	// Sums, since the order of columns and outputs means nothing.
-	m := Mapping{Rules: t.Rules, Layout: digest("source", t.Source.Library, t.Source.Name, strings.ToLower(t.Target.SiteColumn))}
+	m := Mapping{Rules: t.keyedRules(), Layout: digest("source", t.Source.Library, t.Source.Name, strings.ToLower(t.Target.SiteColumn))}
 	for _, c := range t.Source.Columns {
 		if c.Key > 0 {
 			m.Key += uint64(c.Key) * digest(c.Name)
@@ -59,6 +60,7 @@ func (p *TableProgress) Remapped(t *Table) bool {
 		return false
 	}
 	stored := p.Mapping
+	stored.Rules = asSeenBy(t, stored.Rules)
 	ours := t.Mapping()
 	// Code from an older generator names no rules. They are taken for the first that were stored.
 	if !p.MappingChanged && (stored.Rules == "" || ours.Rules == "") {
@@ -107,6 +109,9 @@ var errSuperseded = &Problem{
 // anything is written under them. Of two programs side by side, the later one
 // keeps the table and the earlier one stops, so neither undoes the other's reconcile.
 func (t *turn) takeMappings(ctx context.Context) error {
+	if err := t.Spec.checkMaskKey(); err != nil {
+		return err
+	}
 	written := t.progress.hasWritten()
 	if t.hasLaterListing() {
 		return t.superseded(ctx, t.Spec.Tables[0])
@@ -171,12 +176,19 @@ func (t *turn) superseded(ctx context.Context, table *Table) error {
 	}
 	p := *errSuperseded
 	p.Table = table.Name
+	if now.Table(table.Name).HasOtherMaskKey(table) {
+		p.What = "a program with another " + mask.Variable + " has taken the table over since this one started"
+	}
 	return &p
 }
 
 // remap moves a table on to its present mapping.
 func (t *turn) remap(table *Table, written bool) {
 	part := t.progress.Table(table.Name)
+	changed, differ := "its mapping", "mappings"
+	if part.HasOtherMaskKey(table) {
+		changed, differ = mask.Variable, "keys"
+	}
 	part.Mapping = table.Mapping()
 	part.MappingChanged = true
 	if !table.isCopy() || !written {
@@ -184,11 +196,11 @@ func (t *turn) remap(table *Table, written bool) {
 	}
 	t.unload(part, Remapped)
 	notice := &Problem{
-		Class: Notice, Table: table.Name, What: "its mapping has changed, so it is reconciled",
-		Remedy: "If this recurs, two programs with different mappings take turns: stop one",
+		Class: Notice, Table: table.Name, What: changed + " has changed, so it is reconciled",
+		Remedy: "If this recurs, two programs with different " + differ + " take turns: stop one",
 	}
 	if part.Walk == nil {
-		notice.What = "its mapping has changed, so it is not loaded"
+		notice.What = changed + " has changed, so it is not loaded"
 	}
 	t.warn(notice)
 }

@@ -12,6 +12,7 @@ package ccd
 import (
 	"io/fs"
 
+	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -109,6 +110,8 @@ type SourceTable struct {
 	Members []string
 	// Remedy, if not empty, says what to do when a site lacks the table or one of its columns.
 	Remedy string
+	// MaskKey is nil unless a column has a mask, even one that is not read.
+	MaskKey *mask.Key
 }
 
 // Column is a source column. Type, Length, Scale and CCSID are the snapshot's.
@@ -129,6 +132,8 @@ type Column struct {
 	Target string
 	// Role is zero for a field of the record.
 	Role Role
+	// Masked is true if the column's cells must not be stored, nor a digest of them that has no key.
+	Masked bool
 }
 
 // Wire says how a column is selected and bound.

@@ -36,7 +36,8 @@ var (
 )
 
 var layers = []layer{
-	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/knot"}},
+	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/knot", "runtime/internal/mask"}},
+	{"runtime/internal/mask", []string{"runtime/value"}},
 	{"runtime/internal/knot", []string{"runtime/value"}},
 	{"runtime/internal/backoff", nil},
 	{"runtime/configfile", nil},
@@ -48,14 +49,14 @@ var layers = []layer{
 	{"runtime/internal/outcome", core},
 	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot"}, core...)},
 	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
-	{"runtime/shape", append([]string{"runtime/internal/knot"}, core...)},
+	{"runtime/shape", append([]string{"runtime/internal/knot", "runtime/internal/mask"}, core...)},
 	{"runtime/internal/monitor", append([]string{"runtime/internal/outcome"}, core...)},
 	{"runtime/internal/ibmi", append([]string{"runtime/internal/remedy"}, core...)},
 	{"runtime/internal/flatfile", core},
 	{"runtime/ibmi", onSource},
 	{"runtime/ibmi/db2", []string{"runtime/internal/backoff"}},
 	{"runtime/internal/ebcdic", nil},
-	{"runtime/feed", append([]string{"runtime/internal/flatfile", "runtime/internal/ebcdic"}, onSource...)},
+	{"runtime/feed", append([]string{"runtime/internal/flatfile", "runtime/internal/ebcdic", "runtime/internal/mask"}, onSource...)},
 	{"runtime/internal/reconcile", append([]string{"runtime/internal/backoff"}, onSource...)},
 	{"runtime/reconcile", []string{"runtime", "runtime/internal/reconcile"}},
 	// The simulator shares nothing with the generator, whose faults it must catch.
@@ -68,7 +69,7 @@ var layers = []layer{
 	{appParts + "/site", ofApp("deploy progress", "runtime/configfile", "runtime/feed", "runtime/internal/backoff",
 		"runtime/internal/ibmi", "runtime/internal/mysql", "runtime/internal/outcome", "runtime/internal/reconcile")},
 	{appParts + "/status", ofApp("deploy site", "runtime/internal/monitor", "runtime/internal/mysql", "runtime/internal/outcome")},
-	{appParts + "/preflight", ofApp("site", "runtime/internal/ibmi", "runtime/internal/mysql")},
+	{appParts + "/preflight", ofApp("site", "runtime/internal/ibmi", "runtime/internal/mask", "runtime/internal/mysql")},
 	{appParts + "/capture", ofApp("deploy site", "runtime/feed", "runtime/internal/ibmi")},
 	{appParts + "/push", ofApp("deploy site", "runtime/feed", "runtime/internal/backoff", "runtime/internal/mysql")},
 	{appParts + "/repair", ofApp("deploy site progress", "runtime/internal/backoff", "runtime/internal/ibmi",

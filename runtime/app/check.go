@@ -30,7 +30,7 @@ func check(d *deployment, c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	mysql := &preflight.Target{Store: target.Store, SetUp: target.SetUp, Err: fault}
+	mysql := &preflight.Target{Store: target.Store, SetUp: target.SetUp, Err: fault, NoMaskKey: d.project.CheckMaskKey()}
 	report, err := preflight.Run(c.Context, mysql, sites, d.config.SharedSystemNames)
 	if err != nil {
 		return err

@@ -54,6 +54,16 @@ func (p *program) action(n needs, do command) cli.ActionFunc {
 	}
 }
 
+// withMaskKey is for a command that turns source rows into MySQL's. It fails before anything is opened.
+func (p *program) withMaskKey(action cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		if err := p.project.CheckMaskKey(); err != nil {
+			return usagef("%v", err)
+		}
+		return action(c)
+	}
+}
+
 func (p *program) readConfig(c *cli.Context) (*deploy.Config, error) {
 	if p.project.Contract > ccd.Contract {
 		return nil, usagef("the jobs were generated for runtime contract %d, and this runtime has %d; use one version of ccdgen for both",

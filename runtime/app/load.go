@@ -21,7 +21,7 @@ func loadCommand(p *program) *cli.Command {
 			&cli.BoolFlag{Name: "restart", Usage: "load every chosen table from its start, even if a load is unfinished"},
 			&cli.BoolFlag{Name: "declare", Usage: "copy nothing, and record that MySQL holds all the rows of sites that have no database to load from"},
 		),
-		Action: p.action(needSetup, loadTables),
+		Action: p.withMaskKey(p.action(needSetup, loadTables)),
 	}
 }
 

@@ -39,7 +39,7 @@ func rejectsCommand(p *program) *cli.Command {
 			ArgsUsage:   "[ID...]",
 			Description: "With no ID it retries all of the chosen sites and tables. A stored value is never\nwritten, so a retry cannot undo a later change.\n\nExample: app rejects retry --table item",
 			Flags:       selectionFlags(),
-			Action:      p.action(needSetup, retryRejects),
+			Action:      p.withMaskKey(p.action(needSetup, retryRejects)),
 		}, {
 			Name:        "discard",
 			Usage:       "remove rejects for good, and leave MySQL's rows as they are",
@@ -51,7 +51,7 @@ func rejectsCommand(p *program) *cli.Command {
 			Usage:       "store the one row that has stopped a job as a reject",
 			Description: "The job then catches up, and stops again at any other bad row.\n\nExample: app rejects skip --site S001 --table item",
 			Flags:       selectionFlags(),
-			Action:      p.action(needSetup, skipRow),
+			Action:      p.withMaskKey(p.action(needSetup, skipRow)),
 		}},
 	}
 }

@@ -28,7 +28,7 @@ func runCommand(p *program) *cli.Command {
 			&cli.StringFlag{Name: "listen", Usage: "serve the page, metrics and health at `HOST:PORT`, or off", DefaultText: deploy.DefaultListen},
 			&cli.StringSliceFlag{Name: "debug-job", Usage: "log every turn of the job `SITE/TABLE` (repeats)"},
 		),
-		Action: func(c *cli.Context) error {
+		Action: p.withMaskKey(func(c *cli.Context) error {
 			switch {
 			case c.Bool("standby") && (c.Bool("once") || c.Bool("dry-run")):
 				return usagef("--standby waits, so it goes with neither --once nor --dry-run")
@@ -40,7 +40,7 @@ func runCommand(p *program) *cli.Command {
 				return p.action(needSetup, runOnce)(c)
 			}
 			return serveWhenReachable(p, c)
-		},
+		}),
 	}
 }
 

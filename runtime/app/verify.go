@@ -21,7 +21,7 @@ func verifyCommand(p *program) *cli.Command {
 			&cli.DurationFlag{Name: "settle", Value: deploy.DefaultSettle, Usage: "the longest `TIME` that capture takes to queue a change", DefaultText: "verify_settle, or 2s"},
 			&cli.DurationFlag{Name: "wait", Usage: "how much `TIME` queued changes are given to be applied", DefaultText: "20s, or three intervals"},
 		),
-		Action: p.action(needMySQL, verify),
+		Action: p.withMaskKey(p.action(needMySQL, verify)),
 	}
 }
 

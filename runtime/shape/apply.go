@@ -48,6 +48,9 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
 		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{},
 	}
+	if key := source.MaskKey; key != nil && key.IsUsable() {
+		r.decoder.HashWith(key.ForValues())
+	}
 	if len(r.Lookups) > 0 {
 		r.found = newFound(len(r.Lookups))
 		r.codec = &strays{rowCodec: codec, ids: map[string]keyID{}}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -44,21 +45,29 @@ type lastDelete struct {
 	twin value.Image
 }
 
-func lastDeleteOf(note value.Image) lastDelete {
+// sealedTwin is the kind of note whose twin is one cell, sealed by the key of the table's masks.
+const sealedTwin = "sealed twin"
+
+func lastDeleteOf(note value.Image, key *mask.Key) lastDelete {
 	d := lastDelete{scope: note[0].Text}
 	if len(note) > 1 {
 		d.unheld = note[1].Text == "unheld"
 		d.twin = note[2:]
 	}
+	if len(note) > 2 && note[1].Text == sealedTwin {
+		d.twin = key.Open([]byte(note[2].Text))
+	}
 	return d
 }
 
-func (d lastDelete) notes() []value.Image {
+func (d lastDelete) notes(key *mask.Key) []value.Image {
 	switch {
 	case d.scope == "":
 		return nil
 	case d.unheld:
 		return []value.Image{{{Text: d.scope}, {Text: "unheld"}}}
+	case d.twin != nil && key != nil:
+		return []value.Image{{{Text: d.scope}, {Text: sealedTwin}, {Text: string(key.Seal(d.twin))}}}
 	case d.twin != nil:
 		return []value.Image{append(value.Image{{Text: d.scope}, {Text: "twin"}}, d.twin...)}
 	}
@@ -199,7 +208,7 @@ func (r *run) findSurvivors(ctx context.Context, entries []ccd.Entry, changes []
 		s.open[m] = true
 	}
 	if len(tail) > 0 {
-		s.deleted = lastDeleteOf(tail[0])
+		s.deleted = lastDeleteOf(tail[0], r.w.Table.Source.MaskKey)
 	}
 	restored := s.restoreTwin(&entries[0])
 	r.survives = map[*ccd.Entry]bool{}
@@ -354,6 +363,6 @@ func (s *shifts) save(ctx context.Context, tail []value.Image) error {
 	if _, err := s.w.Tx.SetNotes(ctx, s.w.Table.Name, ccd.Marked, s.overlapKeys(mark), s.overlapKeys(unmark)); err != nil {
 		return err
 	}
-	_, err := s.w.Tx.SetNotes(ctx, s.w.Table.Name, afterDelete, s.deleted.notes(), tail)
+	_, err := s.w.Tx.SetNotes(ctx, s.w.Table.Name, afterDelete, s.deleted.notes(s.w.Table.Source.MaskKey), tail)
 	return err
 }

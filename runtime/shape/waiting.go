@@ -91,7 +91,11 @@ func (r *run) asideOf(s step) *knot.Aside {
 	case s.row == nil:
 		a.Deleted = true
 	default:
-		a.Row = s.entry.After
+		if key := r.w.Table.Source.MaskKey; key != nil {
+			a.Sealed = key.Seal(s.entry.After)
+		} else {
+			a.Row = s.entry.After
+		}
 		for _, c := range r.w.Table.Source.Columns {
 			a.Columns = append(a.Columns, c.Name)
 		}
@@ -99,10 +103,17 @@ func (r *run) asideOf(s step) *knot.Aside {
 	return a
 }
 
-// keptRow gives the row that was kept with a key. It is not known if the table has gained a column since.
+// keptRow gives the row that was kept with a key. It is not known if the table has gained a column since, or has another key for its masks.
 func (r *run) keptRow(a *knot.Aside) (found sourceRow, known bool) {
-	if a == nil || a.Row == nil {
-		return found, a != nil && a.Deleted
+	if a == nil {
+		return found, false
+	}
+	row := a.Row
+	if a.Sealed != nil {
+		row = r.w.Table.Source.MaskKey.Open(a.Sealed)
+	}
+	if row == nil {
+		return found, a.Deleted
 	}
 	image := make(value.Image, len(r.w.Table.Source.Columns))
 	for i, c := range r.w.Table.Source.Columns {
@@ -110,7 +121,7 @@ func (r *run) keptRow(a *knot.Aside) (found sourceRow, known bool) {
 		if at < 0 {
 			return found, false
 		}
-		image[i] = a.Row[at]
+		image[i] = row[at]
 	}
 	found = sourceRow{row: r.codec.newRow(), entry: &ccd.Entry{Op: ccd.Refresh, After: image}}
 	var kept bool

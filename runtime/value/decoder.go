@@ -2,6 +2,7 @@ package value
 
 import (
 	"errors"
+	"hash"
 	"math"
 	"strconv"
 	"strings"
@@ -19,6 +20,9 @@ type Decoder struct {
 	err  error
 
 	copied bool // Put has made image ours
+
+	keyed hash.Hash // see HashWith
+	mask  string    // the next cell's text, if that is masked
 }
 
 // steps says how the next cell is taken, and holds for that one only.
@@ -26,6 +30,7 @@ type steps struct {
 	blank blankRule
 	// left drops its leading blanks, and absent makes it NULL.
 	left, absent bool
+	masked       bool
 	span         span
 }
 
@@ -49,7 +54,7 @@ var (
 )
 
 // Reset starts on an image.
-func (d *Decoder) Reset(image Image) { *d = Decoder{image: image} }
+func (d *Decoder) Reset(image Image) { *d = Decoder{image: image, keyed: d.keyed} }
 
 // Err gives the position of the first bad cell and what is wrong with it.
 func (d *Decoder) Err() (int, error) {
@@ -99,6 +104,9 @@ func (d *Decoder) take() (string, bool) {
 	d.refuseNull()
 	c := d.image[d.next]
 	d.next++
+	if d.masked {
+		c = Cell{Text: d.mask}
+	}
 	if d.absent {
 		c = Cell{Null: true}
 	}

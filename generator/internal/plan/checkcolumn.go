@@ -10,18 +10,25 @@ import (
 // be bad rows, and refuses a column that could change a value or take none.
 func (t *Table) checkColumn(c *Column) {
 	g, have := t.Target, c.Target
-	is := fmt.Sprintf("is %s, and MySQL's %s.%s, %s,", cmp.Or(c.conversion(), c.Declared()), g.Name, have.Name, have.Type)
+	is := fmt.Sprintf("is %s, and MySQL's %s.%s, %s,", cmp.Or(c.maskName(), c.conversion(), c.Declared()), g.Name, have.Name, have.Type)
 	unconverted := *c
-	c.convertFor(have.parsed)
+	// A hash and the last characters are text that has to fit whole, and a constant is checked by itself.
+	mustFit := c.clear != nil && !c.isConstant()
+	if !mustFit {
+		c.convertFor(have.parsed)
+	}
 	if c.kind == timestampKind && have.parsed.name == "timestamp" {
 		c.zone = cmp.Or(c.rule.Zone, t.config.Zone)
 	}
 	limits, some := c.limitsIn(have)
+	if c.isConstant() {
+		limits = nil
+	}
 	takesAll := c.from == noKind && t.isSetups()
 	lacksNull := c.needsNull() && !have.Nullable
 
 	switch {
-	case !some || takesAll && limits != nil:
+	case !some || (takesAll || mustFit) && limits != nil:
 		t.refuse(c.Name, "%s %v; %s", is, c.fits(have), t.mend(c))
 	case lacksNull && (takesAll || c.rule.Optional):
 		t.refuse(c.Name, "can be NULL, but MySQL's %s.%s is NOT NULL; %s", g.Name, have.Name, t.mend(c))

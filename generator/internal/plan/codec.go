@@ -72,8 +72,16 @@ func nullable(null bool, read string) string {
 var blankRules = map[string]string{"zero": "BlankAsZero().", "null": "BlankAsNull()."}
 
 // Decode reads the field from a source image: by its rules, then as its MySQL
-// column's kind, and last within that column's limits.
+// column's kind, and last within that column's limits or as its mask.
 func (c *Column) Decode() string {
+	if c.mask != nil {
+		return c.decodeMasked()
+	}
+	return nullable(c.null, c.convert())
+}
+
+// convert is Decode for a value that is not NULL and has no mask.
+func (c *Column) convert() string {
 	read := "d." + c.firstSteps() + c.readCall()
 	if c.rule.Decimals > 0 {
 		read += fmt.Sprintf(".Implied(%d)", c.rule.Decimals)
@@ -93,7 +101,7 @@ func (c *Column) Decode() string {
 			read = fmt.Sprintf("d.%s(%s, %s)", l.method, read, l.arguments)
 		}
 	}
-	return nullable(c.null, read)
+	return read
 }
 
 // firstSteps tell the Decoder how to take the next cell. Each ends with its full stop.
@@ -138,24 +146,23 @@ func (c *Column) readCall() string {
 		return c.textCall(c.isFixed() || c.is(catalog.DecFloat) || c.trimsRight(), c.length())
 	case c.stored == timestampKind && c.Key > 0:
 		return fmt.Sprintf("KeyTimestamp(%d)", c.Scale)
-	case c.stored == integerKind && c.kind != integerKind:
+	case c.stored == integerKind && (c.kind != integerKind || c.Masked()):
 		return c.call(decimalKind, c.storedDigits(), 0)
 	}
 	return c.call(c.stored, c.precision(), c.Scale)
 }
 
 // Scan reads the field back from MySQL, whose column may hold more than the source's.
-func (c *Column) Scan() string {
-	var call string
+func (c *Column) Scan() string { return nullable(c.null, "d."+c.scanCall()) }
+
+func (c *Column) scanCall() string {
 	switch c.kind {
 	case textKind:
-		call = c.textCall(false, 0)
+		return c.textCall(false, 0)
 	case timestampKind:
-		call = c.call(c.kind, 0, 6)
-	default:
-		call = c.call(c.kind, maxMySQLDigits+maxScale, maxScale)
+		return c.call(c.kind, 0, 6)
 	}
-	return nullable(c.null, "d."+call)
+	return c.call(c.kind, maxMySQLDigits+maxScale, maxScale)
 }
 
 // textCall drops trailing blanks wherever Db2 or MySQL ignores them: in pad,
@@ -285,17 +292,18 @@ func (c *Column) Rules() string {
 			rules = append(rules, fmt.Sprintf(format, args...))
 		}
 	}
-	r := c.rule
+	r := c.Source().rule
 	add(r.CCSID != 0, "read as CCSID %d", r.CCSID)
 	add(r.Date != "", "a %s date", r.Date)
 	add(r.Time != "", "a %s time", r.Time)
 	add(r.Flag != "", "a %s flag", r.Flag)
 	add(r.Blank != "", "%s if blank", r.Blank)
 	add(r.Trim != "", "trimmed (%s)", r.Trim)
-	add(r.NullIf != nil, "NULL if %s", strings.Join(c.nullTexts(), " or "))
+	add(r.NullIf != nil, "NULL if %s", strings.Join(c.Source().nullTexts(), " or "))
 	add(r.Decimals > 0, "with %d implied decimals", r.Decimals)
 	add(c.from != noKind, "as %s", kindNames[c.kind])
 	add(c.zone != "", "in UTC from %s", c.zone)
+	add(c.clear != nil, "masked by %s", c.maskName())
 	add(r.Optional, "NULL at a site that lacks it")
 	return list(rules)
 }

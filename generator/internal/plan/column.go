@@ -32,6 +32,8 @@ type Column struct {
 	// lookup is set if the mirror holds only an id for the column, and matched if any lookup goes by it.
 	lookup  *Lookup
 	matched bool
+	// mask stands for the column in Mapped if it has one, and clear leads from there back.
+	mask, clear *Column
 	// checked is true in a table that only our triggers write, whose numbers are all valid.
 	checked bool
 	// stored is the kind of the source's value, and kind that of Row's field.
@@ -145,7 +147,7 @@ func (c *Column) decide() error {
 		return err
 	}
 	c.kind = c.stored
-	for _, check := range []func() error{c.checkCCSID, c.applyConversion, c.applyDecimals, c.checkBlank, c.checkTrim, c.checkNullIf, c.checkKey} {
+	for _, check := range []func() error{c.checkCCSID, c.applyConversion, c.applyDecimals, c.checkBlank, c.checkTrim, c.checkNullIf, c.checkKey, c.checkMask} {
 		if err := check(); err != nil {
 			return err
 		}

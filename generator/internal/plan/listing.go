@@ -137,6 +137,11 @@ func (t *Table) newShared() *Table {
 			c = read
 		}
 		copied := c.asStored()
+		for _, l := range t.listings {
+			if listed := l.findColumn(c.Name); listed != nil && listed.Masked() {
+				copied.rule.Mask = listed.rule.Mask
+			}
+		}
 		s.all = append(s.all, copied)
 		if c.kind == noKind {
 			s.Excluded = append(s.Excluded, c.Name)

@@ -97,6 +97,7 @@ func (p *planner) planTables() {
 	found := slices.DeleteFunc(slices.Clone(p.Tables), func(t *Table) bool { return t.Source == nil })
 	for _, t := range found {
 		t.keepApart()
+		t.checkMasks()
 	}
 	for _, name := range sortedKeys(p.writers) {
 		p.planCommonCreate(p.writers[name])

@@ -263,6 +263,9 @@ func (c *Column) justified() string {
 
 // keepsApart reports whether different values of the source are different in MySQL.
 func (c *Column) keepsApart() bool {
+	if c.clear != nil {
+		return c.isHash() && c.clear.keepsApart()
+	}
 	return c.Key > 0 || c.Expression == nil && !c.trimsLeft() && (c.stored != textKind || c.rule.Decimals == 0 && c.from == noKind)
 }
 

@@ -233,7 +233,7 @@ func (t *Table) gatherColumns() {
 		c.Position = len(t.Columns)
 		t.Columns = append(t.Columns, c)
 		if !c.excluded {
-			t.Mapped = append(t.Mapped, c)
+			t.Mapped = append(t.Mapped, c.masking())
 		}
 	}
 	for i, c := range t.Derived {

@@ -264,6 +264,10 @@ func (t *Table) placeColumns() {
 			t.excuse(name, c)
 			continue
 		}
+		if c.clear != nil {
+			t.placeMask(c, name)
+			continue
+		}
 		if c.lookup != nil {
 			codeName := name
 			if c.rule.Target != "" {

@@ -183,6 +183,7 @@ func (c *Column) nullTexts() (texts []string) {
 func (t *Table) checkValueRules() {
 	t.checkZone("", t.config.Zone)
 	for _, c := range slices.Concat(t.Mapped, slices.DeleteFunc(slices.Clone(t.Columns), func(c *Column) bool { return !c.excluded })) {
+		c = c.Source()
 		if c.kind == refusedKind {
 			continue
 		}
@@ -214,6 +215,8 @@ func (t *Table) checkZone(column, zone string) {
 // addValueRules adds the digest's lines for these rules, and for a conversion that a MySQL column asks for.
 func (t *Table) addValueRules(add func(setting, name, value string)) {
 	for _, c := range t.Mapped {
+		add("mask", c.Name, c.maskName())
+		c = c.Source()
 		if c.rule.Decimals > 0 {
 			add("decimals", c.Name, strconv.Itoa(c.rule.Decimals))
 		}

@@ -12,6 +12,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/feed/internal/stored"
+	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 )
 
 const receiptFormat = 80
@@ -32,6 +33,23 @@ type receipt struct {
 	Flag string
 	// Stray is what it says of files that look like the table's, and are never read.
 	Stray string `json:",omitempty"`
+	// MaskKey is the digest of the key that changes are digested under, if the table has a mask.
+	MaskKey string `json:",omitempty"`
+}
+
+// unknownSum is that of changes which were digested under another key. Only their number can be checked.
+const unknownSum = 0
+
+// takeMaskKey lets a file that is half applied go on after a change of the key.
+func (r *receipt) takeMaskKey(key *mask.Key) {
+	digest := ""
+	if key != nil {
+		digest = key.Digest()
+	}
+	if r.MaskKey != digest {
+		r.MaskKey = digest
+		r.Taken.Sum = unknownSum
+	}
 }
 
 func (r *receipt) into(b *ccd.Batch) *ccd.Batch {
@@ -78,6 +96,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, last []byte, limit c
 	if err != nil {
 		return nil, err
 	}
+	r.takeMaskKey(f.table.Source.MaskKey)
 	found, err := list(folder.path, f.Name)
 	if err != nil {
 		return nil, unreadable(err)

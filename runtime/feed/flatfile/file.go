@@ -20,7 +20,11 @@ type cursor struct {
 }
 
 func (f *feed) open(folder *Folder, v version) *cursor {
-	return &cursor{version: v, records: f.reader(f.table, bufio.NewReaderSize(&stream{folder: folder, version: v}, 256<<10))}
+	c := &cursor{version: v, records: f.reader(f.table, bufio.NewReaderSize(&stream{folder: folder, version: v}, 256<<10))}
+	if key := f.table.Source.MaskKey; key != nil {
+		c.digester.keyed = key.ForRows()
+	}
+	return c
 }
 
 // next gives a change and its digest, or io.EOF.
@@ -54,7 +58,7 @@ func (c *cursor) resume(ctx context.Context, taken point) error {
 	if err := c.skipTo(ctx, taken.N); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if c.at != taken {
+	if c.at.N != taken.N || c.at.Sum != taken.Sum && taken.Sum != unknownSum {
 		return stop("Put back the file that was applied. If this is another one, give it a later time in its name",
 			"%s does not start with the %d changes that were applied from a file of that name", c.File, taken.N)
 	}

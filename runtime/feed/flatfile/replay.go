@@ -3,6 +3,7 @@ package flatfile
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"maps"
 	"slices"
 
@@ -21,7 +22,11 @@ const (
 )
 
 // digester digests changes, whatever their spelling in a file.
-type digester struct{ text []byte }
+type digester struct {
+	// keyed is nil unless the table has a mask.
+	keyed hash.Hash
+	text  []byte
+}
 
 func (d *digester) of(e *ccd.Entry) uint64 {
 	d.text = d.text[:0]
@@ -37,6 +42,11 @@ func (d *digester) of(e *ccd.Entry) uint64 {
 				add(c.Text)
 			}
 		}
+	}
+	if d.keyed != nil {
+		d.keyed.Reset()
+		d.keyed.Write(d.text)
+		d.text = d.keyed.Sum(d.text[:0])
 	}
 	sum := sha256.Sum256(d.text)
 	return binary.BigEndian.Uint64(sum[:])

@@ -108,11 +108,13 @@ func (s *scan) imageOf(e *entry, c *ccd.Entry) value.Image {
 }
 
 // unreadable says why an entry cannot be applied. Its fields are NULL but for the
-// first, which keeps the record's bytes in hex.
+// first, which keeps the record's bytes in hex, unless a masked value may be among them.
 func (s *scan) unreadable(e *entry, c *ccd.Entry, what, remedy string) value.Image {
 	in := s.chain.holding(e.place)
 	c.Why = &ccd.Problem{Class: ccd.Data, What: fmt.Sprintf("entry %d (R %s) in receiver %s %s", e.place-in.base, e.kind, in, what), Remedy: remedy}
 	image := s.onlyPlace(e)
-	image[min(len(s.placeOf(e)), len(image)-1)] = value.Cell{Text: fmt.Sprintf("x'%X'", e.data)}
+	if s.tables[e.table].Source.MaskKey == nil {
+		image[min(len(s.placeOf(e)), len(image)-1)] = value.Cell{Text: fmt.Sprintf("x'%X'", e.data)}
+	}
 	return image
 }

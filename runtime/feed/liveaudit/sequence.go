@@ -24,7 +24,7 @@ type numbered struct {
 
 // scan reads the first rows of the queue, up to a sequence number.
 func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int, each func(numbered)) error {
-	var summer queue.Summer
+	summer := queue.Summer{Masked: queue.MaskedOf(f.table)}
 	return src.Query(ctx, f.BySequence.Extract, f.numbers("bound", bound, int64(limit)), func(cells value.Image) (err error) {
 		row := numbered{Row: queue.Row{Stamp: strings.TrimRight(cells[1].Text, " ")}, image: cells[3:]}
 		row.kind, row.code = f.kindOf(cells[2])

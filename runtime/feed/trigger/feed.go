@@ -111,7 +111,12 @@ type row struct {
 
 // scan reads the first rows of the queue, up to a sequence number.
 func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int, each func(row)) error {
-	var summer queue.Summer
+	summer := queue.Summer{Masked: queue.MaskedOf(f.table)}
+	for i, at := range f.beforeAt {
+		if f.table.Source.Columns[at].Masked {
+			summer.Masked = append(summer.Masked, len(f.Columns)+i)
+		}
+	}
 	return src.Query(ctx, f.Capture.Extract, f.args(src, bound, limit), func(cells value.Image) (err error) {
 		text := func(i int) string { return strings.TrimRight(cells[i].Text, " ") }
 		end := 5 + len(f.Columns)

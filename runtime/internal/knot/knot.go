@@ -24,6 +24,8 @@ type Aside struct {
 	Deleted bool        `json:"deleted,omitempty"`
 	Columns []string    `json:"columns,omitempty"`
 	Row     value.Image `json:"row,omitempty"`
+	// Sealed is in place of Row if the table has a mask.
+	Sealed []byte `json:"sealed,omitempty"`
 }
 
 // Tx is what a transaction must offer besides the methods of ccd.Tx.

@@ -86,7 +86,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	job, check, progress := site.Jobs[spec.Name], site.Checks[spec.Name], cmp.Or(site.Progress[spec.Name], &ccd.Progress{})
 	s := Status{Site: site.Site, Table: spec.Name, LastSuccess: later(job.Succeeded, check.Idle), Loaded: true, Note: progress.Note, CodeHash: site.CodeHash}
 	var all ccd.TableProgress
-	reconciling, remapped := false, false
+	reconciling, remapped, otherKey := false, false, false
 	var owedAt time.Time
 	for _, t := range spec.Tables {
 		if len(spec.Tables) > 1 || t.Name != spec.Name {
@@ -97,6 +97,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		if _, isCopy := t.Shape.(ccd.Copy); isCopy {
 			// Progress that an older program stored names no mapping, but the job's record names its targets.
 			remapped = remapped || p.Remapped(t) || p.Mapping == (ccd.Mapping{}) && t.Retargeted(job.Targets)
+			otherKey = otherKey || p.HasOtherMaskKey(t)
 		}
 		s.Loaded = s.Loaded && p.IsLoaded(t) && !remapped
 		if p.Walk == nil && p.Doubt.Owed {
@@ -165,6 +166,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(Reconciling, "", "")
 	case job.Backlog > 0:
 		return is(Behind, "", "")
+	case otherKey:
+		return is(NotLoaded, "", "The rows were masked under another CCDGEN_MASK_KEY than this program has. Set the deployment's key or, if it is meant to change, run load")
 	case remapped:
 		return is(NotLoaded, "", "The rows were written under another mapping than this program's. Run load")
 	case !s.Loaded:

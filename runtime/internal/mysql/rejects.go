@@ -24,11 +24,22 @@ type StoredEntry struct {
 }
 
 func entryText(table *ccd.Table, e *ccd.Entry) ([]byte, error) {
-	stored := StoredEntry{Op: e.Op, Code: e.Code, Before: e.Before, After: e.After}
+	stored := StoredEntry{Op: e.Op, Code: e.Code, Before: withheld(table, e.Before), After: withheld(table, e.After)}
 	for _, c := range table.Source.Columns {
 		stored.Columns = append(stored.Columns, c.Name)
 	}
 	return json.Marshal(stored)
+}
+
+// withheld gives an image, which may be nil or cut short, without the values of its masked columns.
+func withheld(table *ccd.Table, image value.Image) value.Image {
+	image = slices.Clone(image)
+	for i, c := range table.Source.Columns {
+		if c.Masked && i < len(image) && !image[i].Null {
+			image[i].Text = "(masked)"
+		}
+	}
+	return image
 }
 
 func (t *tx) KeepRolledBack(ctx context.Context, table *ccd.Table, e *ccd.Entry) error {
@@ -55,7 +66,7 @@ func (t *tx) Reject(ctx context.Context, table *ccd.Table, e *ccd.Entry, why *cc
 	}
 	reason := *why
 	reason.Site, reason.Table, reason.Column = "", "", ""
-	id, err := rejectDigest(e)
+	id, err := rejectDigest(table, e)
 	if err != nil {
 		return err
 	}
@@ -66,25 +77,30 @@ func (t *tx) Reject(ctx context.Context, table *ccd.Table, e *ccd.Entry, why *cc
 }
 
 // rejectDigest knows a bad row again. Every walk and re-read meets it, and that is still one reject.
-func rejectDigest(e *ccd.Entry) ([]byte, error) {
+func rejectDigest(table *ccd.Table, e *ccd.Entry) ([]byte, error) {
 	images, err := json.Marshal([]value.Image{e.Before, e.After})
+	if key := table.Source.MaskKey; key != nil {
+		keyed := key.ForRows()
+		keyed.Write(images)
+		images = keyed.Sum(nil)
+	}
 	return digest(images), err
 }
 
 // WithoutRejected gives those of a table's entries that are not stored as rejects.
-func (s *Store) WithoutRejected(ctx context.Context, site, table string, entries []ccd.Entry) (others []ccd.Entry, err error) {
+func (s *Store) WithoutRejected(ctx context.Context, site string, table *ccd.Table, entries []ccd.Entry) (others []ccd.Entry, err error) {
 	stored := map[string]bool{}
 	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var id string
 		err := rows.Scan(&id)
 		stored[id] = true
 		return err
-	}, "SELECT digest FROM ccdgen_reject WHERE site = ? AND table_name = ?", site, table)
+	}, "SELECT digest FROM ccdgen_reject WHERE site = ? AND table_name = ?", site, table.Name)
 	if err != nil || len(stored) == 0 {
 		return entries, err
 	}
 	for _, e := range entries {
-		id, err := rejectDigest(&e)
+		id, err := rejectDigest(table, &e)
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,7 @@ func (r Reconciler) nextDifferences(ctx context.Context, w *ccd.Work, rows int) 
 		}
 	}
 	if store, ok := w.Target.(asideStore); ok && len(entries) > 0 {
-		entries, err = store.WithoutRejected(ctx, w.Site.ID, w.Table.Name, entries)
+		entries, err = store.WithoutRejected(ctx, w.Site.ID, w.Table, entries)
 	}
 	return order, entries, err
 }
@@ -61,7 +61,7 @@ func (r Reconciler) stillAllows(ctx context.Context, w *ccd.Work, state *ccd.Wal
 
 // asideStore knows the rows that are stored as rejects, and the keys that wait. Each scan meets them again, and passes them by.
 type asideStore interface {
-	WithoutRejected(ctx context.Context, site, table string, entries []ccd.Entry) ([]ccd.Entry, error)
+	WithoutRejected(ctx context.Context, site string, table *ccd.Table, entries []ccd.Entry) ([]ccd.Entry, error)
 	WaitingKeys(ctx context.Context, site, table string, limit int) ([]value.Image, error)
 }
 

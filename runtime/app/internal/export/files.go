@@ -244,6 +244,12 @@ func nextStamp(lastFile string) string {
 // The derived columns follow.
 func recordColumns(t *ccd.Table, fields []string) []record.Column {
 	read := slices.Concat(t.Source.Columns, t.Source.Derived)
+	for i := range read {
+		if read[i].Masked {
+			// The hash of a binary column is text.
+			read[i].Wire = ccd.Text
+		}
+	}
 	mapped := record.Columns(slices.DeleteFunc(read, func(c ccd.Column) bool { return c.Target == "" }))
 	columns := make([]record.Column, len(fields))
 	for i, name := range fields {

@@ -38,7 +38,10 @@ func Run(ctx context.Context, target *Target, chosen []*site.Site, sharedNames b
 			return ctx.Err()
 		})
 	}
-	start(target.Check)
+	start(func(ctx context.Context) {
+		target.Check(ctx)
+		target.checkMaskKey(ctx, chosen)
+	})
 	for _, s := range sites {
 		start(s.Check)
 	}

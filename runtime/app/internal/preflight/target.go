@@ -19,6 +19,8 @@ type Target struct {
 	// SetUp is true if the control tables are there.
 	SetUp  bool
 	Tables []*ccd.Table
+	// NoMaskKey says why the project's masks have no key, if they have none.
+	NoMaskKey error
 
 	findings
 	drifted []*ccd.Table

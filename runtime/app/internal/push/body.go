@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"io/fs"
 	"mime"
@@ -67,7 +68,7 @@ func (s *spool) readBody(w http.ResponseWriter, r *http.Request, spec *ccd.Spec,
 	// The parser takes an end between two parts for the closing boundary, so it is shown no end.
 	parts := multipart.NewReader(io.MultiReader(r.Body, strings.NewReader("\r\n"), noEnd{}), params["boundary"])
 	request := &flatfile.Request{}
-	whole := sha256.New()
+	whole := newDigest(spec)
 	for offset := int64(0); ; {
 		part, err := parts.NextPart()
 		if errors.Is(err, io.EOF) {
@@ -102,6 +103,16 @@ func (s *spool) readBody(w http.ResponseWriter, r *http.Request, spec *ccd.Spec,
 	// From here on only MySQL's timeouts apply.
 	_ = deadline(time.Time{})
 	return request, whole.Sum(nil), nil
+}
+
+// newDigest has a key if a table has a mask, since the digest is stored.
+func newDigest(spec *ccd.Spec) hash.Hash {
+	for _, t := range spec.Tables {
+		if key := t.Source.MaskKey; key != nil {
+			return key.ForRows()
+		}
+	}
+	return sha256.New()
 }
 
 type noEnd struct{}

@@ -118,7 +118,9 @@ func CodeHash(project *ccd.Project) string {
 				sum.Write([]byte(file.Text))
 			}
 			for _, t := range spec.Tables {
-				sum.Write(fmt.Append(nil, t.Mapping()))
+				mapping := t.Mapping()
+				mapping.Rules = t.Rules // the key of its masks is no part of the code
+				sum.Write(fmt.Append(nil, mapping))
 			}
 		}
 	}

@@ -26,13 +26,31 @@ type Row struct {
 }
 
 // Summer makes checksums. Its zero value is ready.
-type Summer struct{ text []byte }
+type Summer struct {
+	// Masked holds the positions of the cells that are left out. A receipt
+	// is stored, and a short value could be worked out from its checksum.
+	Masked []int
+
+	text []byte
+}
+
+// MaskedOf gives the positions of a table's masked columns.
+func MaskedOf(t *ccd.Table) (positions []int) {
+	for i, c := range t.Source.Columns {
+		if c.Masked {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
 
 // Sum gives the checksum of a change row.
 func (s *Summer) Sum(stamp, code string, cells value.Image) uint32 {
 	s.text = append(append(s.text[:0], stamp...), code...)
-	for _, cell := range cells {
-		s.text = append(append(s.text, cell.Text...), 0)
+	for i, cell := range cells {
+		if !slices.Contains(s.Masked, i) {
+			s.text = append(append(s.text, cell.Text...), 0)
+		}
 	}
 	return crc32.ChecksumIEEE(s.text)
 }
