@@ -18,7 +18,7 @@ func initCommand() *cli.Command {
 		UsageText: `ccdgen init DIR --ddl FILE... [--tables PATTERN,...] [--target DSN] [options]
 ccdgen init DIR --dsn ADDRESS --tables PATTERN,... [--target DSN] [options]`,
 		Description: `Writes a module that is ready for "go generate ./... && go build -o app .". With
---target, it proposes a mapping, by name, to the MySQL tables that you have. A table
+--target, it proposes a mapping to your MySQL tables, and marks each guess. A table
 without a unique key is replicated by record number. A table, a column or a folder's
 member that cannot be taken is left out, with a warning, and a summary counts them by
 reason. Nothing is overwritten, no database is changed, and no password is written.
@@ -55,7 +55,7 @@ func runInit(c *cli.Context) error {
 	result, err := scaffold.Create(c.Context, o)
 	bar.erase()
 	if len(result.Matches) > 0 {
-		say(c.App.Writer, "Matched by name; check it in schemas/ccdgen.yaml:\n\n  %s\n", strings.Join(result.Matches, "\n  "))
+		say(c.App.Writer, "Matched by names and labels; check it in schemas/ccdgen.yaml:\n\n  %s\n", strings.Join(result.Matches, "\n  "))
 	}
 	warn(c, result.Warnings...)
 	if _, ok := errors.AsType[scaffold.ReadError](err); ok {

@@ -34,7 +34,7 @@ type draft struct {
 	// Source and Target are the addresses for the config. Neither holds a password.
 	Source, Target string
 
-	// mysql holds the existing tables that were matched, and is nil if MySQL was not read.
+	// mysql holds the existing tables that were matched and those that they refer to, and is nil if MySQL was not read.
 	mysql *catalog.Target
 	// unused names the others.
 	unused []string
@@ -65,6 +65,11 @@ type table struct {
 	// LeftOut says why the entry is commented out.
 	LeftOut  string
 	NeedsKey bool
+	// Guess is the reason for a Target that is only a guess, and Doubt names the tables among which none was chosen.
+	Guess, Doubt string
+	Stamps       stamps
+	// Waives is true if the key's collation is accepted.
+	Waives bool
 
 	// skipped is set if the table is left out as a matter of course, and counts under that heading.
 	skipped heading
@@ -75,9 +80,23 @@ type table struct {
 	// existing is the MySQL table that was matched, and refused what generation first had against it.
 	existing *catalog.TargetTable
 	refused  []string
+	// references gives the table whose own ids a column of existing holds.
+	references map[string]*catalog.TargetTable
+	// matches has one for each column, given the site column. That is nil while none is chosen.
+	matches []match
+	site    *string
+	// prefix starts the names of the file's fields, or is empty.
+	prefix string
+	// unplaced names the key's columns that go nowhere.
+	unplaced []string
 }
 
-type rename struct{ Column, Target string }
+type rename struct {
+	Column, Target string
+	// Guess is the reason, if the names do not settle it.
+	Guess  string
+	Lookup *lookup
+}
 
 type exclusion struct {
 	Column, Reason string

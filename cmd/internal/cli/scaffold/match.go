@@ -14,18 +14,20 @@ type form struct {
 	text string
 	// loose compares letters and digits only.
 	loose bool
+	// why is the reason for a match that is only a guess.
+	why string
 }
 
 var symbolWords = strings.NewReplacer("#", "no", "$", "amt", "@", "at")
 
 func columnSpelling(name, systemName, label string) spelling {
-	return spelling{{name, false}, {systemName, false}, {symbolWords.Replace(name), true}, {name, true},
-		{symbolWords.Replace(systemName), true}, {systemName, true}, {label, true}}
+	return spelling{{text: name}, {text: systemName}, {text: symbolWords.Replace(name), loose: true}, {text: name, loose: true},
+		{text: symbolWords.Replace(systemName), loose: true}, {text: systemName, loose: true}, {label, true, labelled(label).why}}
 }
 
 func tableSpelling(t *table) spelling {
-	return slices.Concat(spelling{{t.Library + "_" + t.Name, false}}, columnSpelling(t.Name, t.SystemName, t.Label),
-		spelling{{t.Name + "s", true}, {strings.TrimSuffix(t.Name, "S"), true}})
+	return slices.Concat(spelling{{text: t.Library + "_" + t.Name}}, columnSpelling(t.Name, t.SystemName, t.Label),
+		spelling{{t.Name + "s", true, likeName}, {strings.TrimSuffix(t.Name, "S"), true, likeName}})
 }
 
 func (f form) fold(name string) string {
@@ -37,11 +39,14 @@ func (f form) fold(name string) string {
 	}, name)
 }
 
-// match is what became of one spelling. Both fields are empty if nothing is like it.
+// match is what became of one spelling. It is empty if nothing is like it.
 type match struct {
 	name string
 	// doubtful holds the names that fit it, where several do or another fits them as well.
 	doubtful []string
+	// why is the reason for a match that the names do not settle, and guessed is true if spellings had no part in it.
+	why     string
+	guessed bool
 }
 
 // matchNames pairs spellings of equal length with MySQL's names, form by form.
@@ -68,7 +73,7 @@ func matchNames(spellings []spelling, mysql []string) []match {
 			}
 			for _, i := range suitors {
 				if len(suitors) == 1 && len(free[key]) == 1 {
-					matches[i].name = free[key][0]
+					matches[i] = match{name: free[key][0], why: spellings[i][tier].why}
 				} else {
 					matches[i].doubtful = free[key]
 				}

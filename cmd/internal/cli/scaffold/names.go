@@ -61,7 +61,7 @@ func (t *table) renameClashes(site string) {
 		targets[name] = true
 	}
 	for _, name := range clashes {
-		t.Renamed = append(t.Renamed, rename{name, targets.claimInMySQL(strings.ToLower(name), "source")})
+		t.Renamed = append(t.Renamed, rename{Column: name, Target: targets.claimInMySQL(strings.ToLower(name), "source")})
 	}
 }
 

@@ -3,6 +3,7 @@ package scaffold
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,13 +15,15 @@ import (
 )
 
 // propose gives each table its MySQL names: those of an existing table that is
-// named like it, or else its own. Whether the types and keys fit is for generation to say.
+// named or labelled like it, or else its own. Whether the types and keys fit is for generation to say.
 func (d *draft) propose(ctx context.Context, o Options) error {
 	if o.Target != nil {
 		if err := d.matchTables(ctx, o.Target); err != nil {
 			return err
 		}
+		d.matchColumns(nil)
 		d.chooseSite(o.SiteColumn)
+		d.matchColumns(&d.Site.Name)
 	}
 	for _, t := range d.Tables {
 		if t.existing != nil && t.RecordNumber != "" && t.mysqlColumn(t.RecordNumber) == nil {
@@ -28,7 +31,9 @@ func (d *draft) propose(ctx context.Context, o Options) error {
 			t.RecordNumber, t.NeedsKey = "", t.skipped == heading{}
 		}
 		if t.existing != nil {
-			t.mapColumns(d.Site.Name)
+			d.mapColumns(t)
+			t.proposeStamps()
+			t.proposeWaiver()
 		} else {
 			t.renameClashes(d.Site.Name)
 		}
@@ -51,18 +56,28 @@ func (d *draft) matchTables(ctx context.Context, target *Database) error {
 	for _, t := range d.Tables {
 		spellings = append(spellings, tableSpelling(t))
 	}
+	comments, err := tableComments(ctx, db)
+	if err != nil {
+		return ReadError{"--target", err}
+	}
 	matches := matchNames(spellings, all)
+	d.guessTables(matches, all, comments)
+	bySubject := tablesBySubject(all)
 	var matched []string
 	for _, m := range matches {
 		matched = append(matched, m.name)
 	}
-	if d.mysql, err = introspect.Target(ctx, db, matched); err != nil {
+	if d.mysql, err = readWithParents(ctx, db, matched, bySubject); err != nil {
 		return ReadError{"--target", err}
 	}
 	d.unused = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return slices.Contains(matched, name) })
 
 	for i, t := range d.Tables {
 		m := matches[i]
+		if m.guessed && m.doubtful != nil {
+			t.Doubt = strings.Join(m.doubtful, " or ")
+			m = match{}
+		}
 		// A table that setup would create must not land in one that is another's.
 		if m.name == "" && m.doubtful == nil && slices.ContainsFunc(all, func(name string) bool { return strings.EqualFold(name, t.target()) }) {
 			m.doubtful = []string{t.target()}
@@ -77,81 +92,42 @@ func (d *draft) matchTables(ctx context.Context, target *Database) error {
 		case m.name == strings.ToLower(t.Name):
 			t.Target = ""
 		case m.name != "":
-			t.Target = m.name
+			t.Target, t.Guess = m.name, m.why
+		}
+		if t.existing != nil {
+			d.findReferences(t, bySubject)
 		}
 	}
 	return nil
 }
 
-// matchColumns gives a match for each of t's columns.
-func (t *table) matchColumns(site string) []match {
-	var spellings []spelling
-	for _, c := range t.Columns {
-		spellings = append(spellings, columnSpelling(c.Name, c.SystemName, c.Label))
+// readWithParents reads the matched tables, and those that a lookup could need.
+func readWithParents(ctx context.Context, db *sql.DB, matched []string, bySubject map[string][]string) (*catalog.Target, error) {
+	mysql, err := introspect.Target(ctx, db, matched)
+	if err != nil {
+		return nil, err
 	}
-	var mysql []string
-	for _, c := range t.existing.Columns {
-		if !c.Generated && !slices.ContainsFunc(t.added(site), func(name string) bool { return strings.EqualFold(c.Name, name) }) {
-			mysql = append(mysql, c.Name)
+	var parents []string
+	for i := range mysql.Tables {
+		for _, parent := range parentsOf(&mysql.Tables[i], bySubject) {
+			if mysql.Table(parent) == nil {
+				parents = append(parents, parent)
+			}
 		}
 	}
-	return matchNames(spellings, mysql)
-}
-
-// added gives the MySQL columns that ccdgen fills, and the source does not have. Some may be empty.
-func (t *table) added(site string) []string { return []string{site, t.MemberColumn, t.RecordNumber} }
-
-func (t *table) mysqlColumn(name string) *catalog.TargetColumn {
-	if i := slices.IndexFunc(t.existing.Columns, func(c catalog.TargetColumn) bool { return strings.EqualFold(c.Name, name) }); i >= 0 {
-		return &t.existing.Columns[i]
+	if parents == nil {
+		return mysql, nil
 	}
-	return nil
+	return introspect.Target(ctx, db, slices.Concat(matched, parents))
 }
 
-func (t *table) mapColumns(site string) {
-	var needed []string
-	for i, m := range t.matchColumns(site) {
-		c, reason := t.Columns[i], ""
-		isKey := slices.Contains(t.key(), c.Name)
-		remedy := "map it under columns"
-		switch {
-		case m.doubtful != nil:
-			reason = fmt.Sprintf("its name does not decide whether it goes to %s; %s", strings.Join(m.doubtful, " or "), remedy)
-		case m.name == "":
-			reason = fmt.Sprintf("MySQL's %s has no column of a like name; %s, or add one", t.existing.Name, remedy)
-		case !isKey && t.mysqlColumn(m.name).AutoIncrement:
-			reason = fmt.Sprintf("MySQL's %s.%s is AUTO_INCREMENT, and the source's values would overwrite the ids that MySQL gave; to keep them too, %s to another column",
-				t.existing.Name, m.name, remedy)
-		case neededRule(c, t.mysqlColumn(m.name).Type) != "":
-			reason = fmt.Sprintf("MySQL's %s is %s, and the catalog does not say how to read it as one; %s as {target: %[1]s, %[4]s}",
-				m.name, t.mysqlColumn(m.name).Type, remedy, neededRule(c, t.mysqlColumn(m.name).Type))
-		case m.name != strings.ToLower(c.Name):
-			t.Renamed = append(t.Renamed, rename{c.Name, m.name})
-		}
-		switch {
-		case reason == "":
-		case isKey:
-			needed = append(needed, "key column "+c.Name+": "+reason)
-		default:
-			t.Excluded = append(t.Excluded, exclusion{Column: c.Name, Reason: reason})
+func (d *draft) findReferences(t *table, bySubject map[string][]string) {
+	t.references = map[string]*catalog.TargetTable{}
+	for column, name := range parentsOf(t.existing, bySubject) {
+		if parent := d.mysql.Table(name); parent != nil && holdsOwnIDs(t.existing, column, parent) {
+			t.references[column] = parent
 		}
 	}
-	t.LeftOut = cmp.Or(t.LeftOut, strings.Join(needed, ". Also, "))
-}
-
-// neededRule shows the rule without which c cannot go to a MySQL type, or is
-// empty. It is never applied unasked: 010203 is a valid date in three layouts.
-func neededRule(c catalog.Column, mysqlType string) string {
-	digits := c.Scale == 0 && slices.Contains([]catalog.Type{catalog.Decimal, catalog.Numeric, catalog.Integer, catalog.Char}, c.Type)
-	switch {
-	case digits && mysqlType == "date":
-		return "date: " + cmp.Or(map[int]string{5: "YYDDD", 6: "YYMMDD", 7: "CYYMMDD"}[c.Length], "YYYYMMDD")
-	case digits && mysqlType == "time":
-		return "time: " + cmp.Or(map[int]string{4: "HHMM"}[c.Length], "HHMMSS")
-	case c.Type == catalog.Char && c.Length == 1 && strings.HasPrefix(mysqlType, "tinyint"):
-		return "flag: Y/N"
-	}
-	return ""
 }
 
 var siteType = regexp.MustCompile(`^((tiny|small|medium|big)?int( unsigned)?|(var)?char\(\d+\))$`)
@@ -186,8 +162,8 @@ func (t *table) addedToKey() (column string, ok bool) {
 	if t.existing == nil || t.NeedsKey || t.RecordNumber != "" && t.mysqlColumn(t.RecordNumber) == nil {
 		return "", false
 	}
-	key := slices.DeleteFunc(t.added(""), func(name string) bool { return name == "" })
-	for i, m := range t.matchColumns("") {
+	key := t.added()
+	for i, m := range t.matches {
 		if slices.Contains(t.key(), t.Columns[i].Name) {
 			key = append(key, m.name)
 		}
@@ -199,7 +175,10 @@ func (t *table) addedToKey() (column string, ok bool) {
 		case len(extra) == 0:
 			return "", true
 		case len(extra) == 1 && siteType.MatchString(t.mysqlColumn(extra[0]).Type) && !t.mysqlColumn(extra[0]).AutoIncrement:
-			return extra[0], true
+			// Beside a guess, a column such as currency_id is more likely one that could not be placed.
+			if t.Guess == "" || siteName.MatchString(extra[0]) {
+				return extra[0], true
+			}
 		}
 	}
 	return "", false
@@ -222,16 +201,33 @@ func (d *draft) matches() []string {
 		if t.LeftOut != "" {
 			state = "left out"
 		}
-		add("", "%s.%s -> %s: %s", t.Library, t.Name, t.existing.Name, state)
-		for _, r := range t.Renamed {
-			add("  ", "%s -> %s", r.Column, r.Target)
+		add("", "%s.%s -> %s: %s%s", t.Library, t.Name, t.existing.Name, state, guessNote(t.Guess))
+		for _, r := range t.Placed() {
+			target := r.Target
+			if l := r.Lookup; l != nil {
+				target += ", looked up by " + l.Table + "." + l.By
+			}
+			add("  ", "%s -> %s%s", r.Column, target, guessNote(r.Guess))
 		}
-		if own := t.ownColumns(d.Site.Name); len(own) > 0 {
+		if s := t.Stamps; s.Created+s.Updated != "" {
+			add("  ", "stamps: %s %s", s.Created, s.Updated)
+		}
+		if s := t.Stamps; s.Deleted+s.Flag != "" {
+			add("  ", "a deleted row is marked in: %s %s", s.Deleted, s.Flag)
+		}
+		var own []string
+		for _, c := range t.ownColumns() {
+			own = append(own, c.Name)
+		}
+		if len(own) > 0 {
 			add("  ", "nothing goes to: %s", strings.Join(own, ", "))
 		}
 	}
 	if len(d.unused) > 0 {
 		add("", "MySQL tables that nothing goes to: %s", strings.Join(d.unused, ", "))
+	}
+	if slices.ContainsFunc(d.replicated(), func(t *table) bool { return t.Guess != "" }) {
+		add("", "Check each guess before the first load, which removes from a MySQL table the rows that its source lacks")
 	}
 	if d.Site.Name == "" {
 		add("", "There is no site column, so the group has one site; --site-column names one")
@@ -241,22 +237,9 @@ func (d *draft) matches() []string {
 	return lines
 }
 
-// ownColumns lists the MySQL columns that ccdgen will not write.
-func (t *table) ownColumns(site string) []string {
-	written := names{}
-	for _, name := range t.added(site) {
-		written[strings.ToLower(name)] = true
+func guessNote(why string) string {
+	if why == "" {
+		return ""
 	}
-	for i, m := range t.matchColumns(site) {
-		if !slices.ContainsFunc(t.Excluded, func(e exclusion) bool { return e.Column == t.Columns[i].Name }) {
-			written[strings.ToLower(m.name)] = true
-		}
-	}
-	var own []string
-	for _, c := range t.existing.Columns {
-		if !written[strings.ToLower(c.Name)] {
-			own = append(own, c.Name)
-		}
-	}
-	return own
+	return " (a guess)"
 }

@@ -49,7 +49,7 @@ func yamlText(text string) string {
 
 // oneLine keeps text from ending the comment that it stands in.
 func oneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || unprintable(r) }), " ")
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, " "), func(r rune) bool { return r == ' ' || unprintable(r) }), " ")
 }
 
 func unprintable(r rune) bool { return !unicode.IsPrint(r) }

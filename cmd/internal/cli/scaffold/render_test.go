@@ -33,8 +33,10 @@ func TestOddNamesStayText(t *testing.T) {
 			continue // a catalog keeps no trailing blanks
 		}
 		entry := table{
-			Table: catalog.Table{Library: odd, Name: odd}, Target: odd, ChangeTable: odd,
-			Renamed: []rename{{odd, odd}}, Excluded: []exclusion{{Column: odd, Reason: odd}},
+			Table: catalog.Table{Library: odd, Name: odd, Columns: []catalog.Column{{Name: odd, Label: odd}}}, Target: odd, ChangeTable: odd,
+			Renamed: []rename{{Column: odd, Target: odd}, {"OTHER", odd, odd, &lookup{odd, odd, "''"}}}, Excluded: []exclusion{{Column: odd, Reason: odd}},
+			Guess: odd, Stamps: stamps{odd, odd, odd, odd, "1"},
+			existing: &catalog.TargetTable{Columns: []catalog.TargetColumn{{Name: "a" + odd}, {Name: "b" + odd, Nullable: true}}},
 		}
 		leftOut := entry
 		leftOut.LeftOut = odd
@@ -50,8 +52,9 @@ func TestOddNamesStayText(t *testing.T) {
 			t.Fatalf("%q: %v\n%s", odd, err, text)
 		}
 		g := cfg.Groups[0].Tables[0]
-		got := []string{cfg.Groups[0].DDL[0], g.Name, g.Library, g.Target, g.Capture.Table, g.Columns[odd].Target, g.Exclude[0]}
-		if slices.ContainsFunc(got, func(s string) bool { return s != odd }) {
+		got := []string{cfg.Groups[0].DDL[0], g.Name, g.Library, g.Target, g.Capture.Table, g.Columns[odd].Target, g.Exclude[0],
+			g.Columns["OTHER"].Lookup.Table, g.Stamps.Created, g.Stamps.Updated, g.OnDelete.Stamp}
+		if slices.ContainsFunc(got, func(s string) bool { return s != odd }) || g.OnDelete.Set[odd] != "1" {
 			t.Fatalf("%q came back as %q", odd, got)
 		}
 	}

@@ -35,7 +35,7 @@ type Options struct {
 	Source *Database
 	// Tables holds the patterns of the tables to take. Only with DDL may it be empty, for all.
 	Tables []string
-	// Target, if it is set, holds MySQL tables to be matched by name.
+	// Target, if it is set, holds MySQL tables to be matched by names and labels.
 	Target *Database
 	// SiteColumn is a MySQL column's name, or "none". If it is empty, Create chooses.
 	SiteColumn string

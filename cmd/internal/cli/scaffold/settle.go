@@ -115,6 +115,11 @@ func (d *draft) writeTarget(stage string, files map[string][]byte) error {
 	targets := names{}
 	for _, t := range d.replicated() {
 		targets[t.target()] = true
+		for _, r := range t.Placed() {
+			if r.Lookup != nil {
+				targets[r.Lookup.Table] = true
+			}
+		}
 	}
 	used.Tables = slices.DeleteFunc(slices.Clone(used.Tables), func(m catalog.TargetTable) bool { return !targets[m.Name] })
 	files[targetFile] = used.Encode()
