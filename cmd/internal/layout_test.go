@@ -92,7 +92,7 @@ var layers = []layer{
 
 	// These are parts of the commands. The rest of cmd has no layer, and may import any.
 	{"cmd/internal/cli/output", nil},
-	{"cmd/internal/cli/summary", []string{"generator/catalog", "generator/config", "runtime/alter"}},
+	{"cmd/internal/cli/summary", []string{"generator/catalog", "generator/config", "runtime", "runtime/alter"}},
 	{"cmd/internal/cli/scaffold", []string{"generator", "generator/catalog", "generator/config", "generator/ddl",
 		"generator/introspect", "cmd/internal/cli/output", "templates"}},
 }

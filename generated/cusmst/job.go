@@ -33,6 +33,12 @@ func Job(hook func(*Row) error) *ccd.Spec {
 	}
 }
 
+// The table's rules, which "ccdgen diff --summary" compares:
+//
+//	filter: (CMTYPE IN ('G', 'F', 'D') AND (CMCLDT IS NULL OR NOT CMBAL$ = 0))
+//	flag "CMHLDF": Y/N
+//	blank "CMPHN#": null
+
 // capture says how changes are extracted and pruned.
 func capture() ccd.Capture {
 	return &liveaudit.Capture{

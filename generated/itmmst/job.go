@@ -33,6 +33,27 @@ func Job(hook func(*Row) error) *ccd.Spec {
 	}
 }
 
+// The table's rules, which "ccdgen diff --summary" compares:
+//
+//	filter: (IMSTAT <> 'D')
+//	scope: (owned_by = 'erp')
+//	date "IMCHDT": CYYMMDD
+//	time "IMCHTM": HHMMSS
+//	date "IMDCDT": MMDDYY
+//	blank "IMENV$": zero
+//	flag "IMHAZF": Y/N
+//	date "IMINDT": YYYYMMDD
+//	flag "IMKITF": 1/0
+//	flag "IMOVSF": Y/N
+//	flag "IMP65F": Y/N
+//	date "IMPRDT": YYYYDDD
+//	flag "IMRMNF": Y/N
+//	flag "IMRTNF": Y/N
+//	flag "IMTAXF": Y/N
+//	blank "IMUN#": null
+//	flag "IMWEBF": Y/N
+//	constant "owned_by": 'erp'
+
 // capture says how changes are extracted and pruned.
 func capture() ccd.Capture {
 	return &liveaudit.Capture{

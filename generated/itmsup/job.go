@@ -33,6 +33,10 @@ func Job(hook func(*Row) error) *ccd.Spec {
 	}
 }
 
+// The table's rules, which "ccdgen diff --summary" compares:
+//
+//	date "SUEFDT": YYDDD
+
 // capture says how changes are extracted and pruned.
 func capture() ccd.Capture {
 	return &liveaudit.Capture{

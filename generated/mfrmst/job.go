@@ -33,6 +33,11 @@ func Job(hook func(*Row) error) *ccd.Spec {
 	}
 }
 
+// The table's rules, which "ccdgen diff --summary" compares:
+//
+//	flag "MFACTV": Y/N
+//	date "MFADDT": CYYMMDD
+
 // capture says how changes are extracted and pruned.
 func capture() ccd.Capture {
 	return &liveaudit.Capture{

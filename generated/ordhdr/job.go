@@ -33,6 +33,12 @@ func Job(hook func(*Row) error) *ccd.Spec {
 	}
 }
 
+// The table's rules, which "ccdgen diff --summary" compares:
+//
+//	date "OHDATE": YYYYMMDD
+//	flag "OHDLVF": Y/N
+//	time "OHTIME": HHMMSS
+
 // capture says how changes are extracted and pruned.
 func capture() ccd.Capture {
 	return &liveaudit.Capture{

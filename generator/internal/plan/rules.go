@@ -17,11 +17,18 @@ import (
 // settings must give the same digest for ever, and a new setting adds a line only where it is used.
 func (t *Table) Rules() string {
 	var lines []string
-	add := func(setting, name, value string) {
+	t.listRules(func(setting, name, value string) {
 		if value != "" {
 			lines = append(lines, fmt.Sprintf("%s %q %q", setting, name, value))
 		}
-	}
+	})
+	slices.Sort(lines)
+	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
+	return fmt.Sprintf("%x", sum[:8])
+}
+
+// listRules gives each line of the digest. A setting that is not used has an empty value.
+func (t *Table) listRules(add func(setting, name, value string)) {
 	for _, c := range t.Columns {
 		add("holds", c.Name, c.family())
 		add("date", c.Name, c.rule.Date)
@@ -57,9 +64,6 @@ func (t *Table) Rules() string {
 	t.lookupRules(add)
 	t.deleteRules(add)
 	add("hook", "", t.config.HookVersion)
-	slices.Sort(lines)
-	sum := sha256.Sum256([]byte(strings.Join(lines, "\n")))
-	return fmt.Sprintf("%x", sum[:8])
 }
 
 // family is the same for two types if one can be a widening of the other.

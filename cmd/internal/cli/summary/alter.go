@@ -107,11 +107,7 @@ func (e *Entry) setAside(was, now *target) {
 		e.Alters = append(e.Alters, fmt.Sprintf("RENAME TABLE %s TO %s;", quote(was.name), quote(kept)))
 		e.StopsOld = true
 	}
-	fill := ", and `verify --repair` fills it"
-	if now.isHistory() {
-		fill = ""
-	}
-	e.notef("the rows of MySQL table %s do not suit the new key, and are kept in %s; `setup` creates %s%s", was.name, kept, now.name, fill)
+	e.notef("the rows of MySQL table %s do not suit the new key, and are kept in %s; `setup` creates %s", was.name, kept, now.name)
 }
 
 // alteration gathers the clauses for one table. None drops a column or narrows one.
@@ -155,11 +151,8 @@ func (a *alteration) add(i int) {
 	}
 	a.clauses = append(a.clauses, spelled(c).Add()+place)
 	fill := ""
-	switch {
-	case a.now.isHistory():
+	if a.now.isHistory() {
 		fill = ", and NULL in the changes that are there"
-	case a.where == "":
-		fill = "; `verify --repair` fills it in the rows that are there"
 	}
 	a.notes = append(a.notes, fmt.Sprintf("MySQL column %s%s is new%s", c.Name, a.where, fill))
 }

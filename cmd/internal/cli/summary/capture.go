@@ -63,8 +63,10 @@ func readJournal(capture literal) string {
 	return text
 }
 
+const flatFiles = "flat files named "
+
 func readFlatFile(capture literal) string {
-	text := "flat files named " + capture.field("Name").text()
+	text := flatFiles + capture.field("Name").text()
 	for _, item := range capture.field("Dialect").items() {
 		if pair, ok := item.Expr.(*ast.KeyValueExpr); ok {
 			text += ", " + strings.ToLower(typeName(pair.Key)) + " " + strings.TrimPrefix(types.ExprString(pair.Value), "flatfile.")

@@ -21,9 +21,15 @@ type table struct {
 	// target is the table of the leading shape, and also holds those of the others.
 	target   target
 	also     []target
-	filter   string
 	strategy string
 	capture  string
+	// derived names the MySQL columns that have an expression.
+	derived []string
+	// digest is empty in code of the first release, of whose rules only the filter is known.
+	digest string
+	rules  []rule
+	// group is empty if project.go is damaged.
+	group string
 	// listed is true of each of several listings of one source table.
 	listed bool
 }
@@ -64,6 +70,7 @@ func (t *table) targets() []target { return slices.Concat([]target{t.target}, t.
 // A package whose job.go is damaged is left out.
 func readTables(files map[string][]byte) map[string]*table {
 	tables := map[string]*table{}
+	groups := readGroups(parse(files["project.go"]))
 	for name, text := range files {
 		if path.Base(name) != "job.go" {
 			continue
@@ -74,7 +81,11 @@ func readTables(files map[string][]byte) map[string]*table {
 			continue
 		}
 		t := readSource(source)
-		t.pkg, t.capture, t.filter = pkg, readCapture(job), readFilter(parse(files[pkg+"/codec.go"]))
+		t.pkg, t.capture, t.group = pkg, readCapture(job), groups[pkg]
+		t.digest, t.rules = readDigest(job), readRules(job)
+		if t.digest == "" {
+			t.rules = readFilter(parse(files[pkg+"/codec.go"]))
+		}
 		t.listed = t.capture == "" || files[pkg+"/listings.go"] != nil
 		// A staging shape holds a Mirror too, which stands after the mirror's own.
 		t.strategy = readStrategy(firstOf(job, "shape.Mirror"))
@@ -96,11 +107,28 @@ func readTables(files map[string][]byte) map[string]*table {
 // listingOf finds a table with a capture that has t's source, or gives nil.
 func listingOf(tables map[string]*table, t *table) *table {
 	for _, pkg := range slices.Sorted(maps.Keys(tables)) {
-		if o := tables[pkg]; o.capture != "" && o.library == t.library && o.name == t.name {
+		if o := tables[pkg]; o.capture != "" && o.hasSourceOf(t) {
 			return o
 		}
 	}
 	return nil
+}
+
+func (t *table) hasSourceOf(other *table) bool {
+	return t.group == other.group && t.library == other.library && t.name == other.name
+}
+
+// readGroups gives the group of each package.
+func readGroups(project *ast.File) map[string]string {
+	groups := map[string]string{}
+	for _, group := range firstOf(project, "ccd.Project").field("Groups").items() {
+		for node := range ast.Preorder(group.Expr) {
+			if call, ok := node.(*ast.SelectorExpr); ok && call.Sel.Name == "Job" {
+				groups[typeName(call.X)] = group.field("Name").text()
+			}
+		}
+	}
+	return groups
 }
 
 func readSource(source literal) *table {
@@ -125,6 +153,9 @@ func readSource(source literal) *table {
 			isPlace:  c.field("Role").isSet(),
 			target:   c.field("Target").text(),
 		})
+	}
+	for _, c := range source.field("Derived").items() {
+		t.derived = append(t.derived, c.field("Target").text())
 	}
 	return t
 }
@@ -151,14 +182,14 @@ func readTarget(mysql literal) target {
 }
 
 // readFilter gives the filter as the config has it, which is the indented line of keep's comment.
-func readFilter(codec *ast.File) string {
+func readFilter(codec *ast.File) []rule {
 	for _, decl := range codec.Decls {
 		if f, ok := decl.(*ast.FuncDecl); ok && f.Name.Name == "keep" {
 			_, text, _ := strings.Cut(f.Doc.Text(), "\t")
-			return "(" + strings.TrimSpace(text) + ")"
+			return []rule{{name: "filter", text: "(" + strings.TrimSpace(text) + ")"}}
 		}
 	}
-	return ""
+	return nil
 }
 
 func readStrategy(mirror literal) string {

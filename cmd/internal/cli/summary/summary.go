@@ -30,6 +30,7 @@ type Entry struct {
 // files, each keyed by its path below the output folder.
 func Compare(before, after map[string][]byte, mysql *catalog.Target) []Entry {
 	old, now := readTables(before), readTables(after)
+	earlier := maps.Clone(old)
 	var entries []Entry
 	for _, pkg := range slices.Sorted(maps.Keys(now)) {
 		t := now[pkg]
@@ -40,25 +41,22 @@ func Compare(before, after map[string][]byte, mysql *catalog.Target) []Entry {
 			e.alterAll(was, t, mysql)
 			names := differingFiles(before, after, pkg)
 			if len(e.Changes) == 0 && len(names) > 0 && !onlyLayoutChanged(before, after, pkg) {
-				e.Changes = []string{"columns, key, filter, strategy and capture are the same; see the plain diff of " + strings.Join(names, ", ")}
+				e.notef("columns, key, filter, strategy and capture are the same; see the plain diff of %s", strings.Join(names, ", "))
+			}
+			if len(e.Changes) > 0 {
+				e.Changes = append(e.Changes, repair(was, t)...)
 			}
 		case hasGo(before, pkg):
 			e.Changes = []string{"its Go on disk is damaged, so there is nothing to compare with"}
-		case t.target.ours() && mysql.Table(t.target.name) == nil:
-			e.Changes = []string{"table added; `setup` creates its MySQL table, and `load` fills it"}
 		default:
-			e.Changes = []string{"table added; `load` fills its MySQL table"}
+			e.Changes = added(t, earlier, now, mysql)
 		}
 		if len(e.Changes) > 0 {
 			entries = append(entries, e)
 		}
 	}
 	for _, pkg := range slices.Sorted(maps.Keys(old)) {
-		removed := "table removed; its MySQL table stays as it is"
-		if !old[pkg].listed || listingOf(now, old[pkg]) == nil {
-			removed += ", and its change table is no longer pruned"
-		}
-		entries = append(entries, Entry{Title: old[pkg].title(), Changes: []string{removed}})
+		entries = append(entries, Entry{Title: old[pkg].title(), Changes: removed(old[pkg], now)})
 	}
 	return entries
 }
@@ -68,7 +66,7 @@ func Compare(before, after map[string][]byte, mysql *catalog.Target) []Entry {
 func claim(old, now map[string]*table, t *table) *table {
 	was := old[t.pkg]
 	for _, pkg := range slices.Sorted(maps.Keys(old)) {
-		if o := old[pkg]; was == nil && now[pkg] == nil && o.library == t.library && o.name == t.name {
+		if o := old[pkg]; was == nil && now[pkg] == nil && o.mayBecome(t) {
 			was = o
 		}
 	}
@@ -76,6 +74,12 @@ func claim(old, now map[string]*table, t *table) *table {
 		delete(old, was.pkg)
 	}
 	return was
+}
+
+// mayBecome tells a renamed package from another writer or listing of the same source table.
+func (t *table) mayBecome(other *table) bool {
+	sameSource := t.library == other.library && t.name == other.name
+	return sameSource && (t.target.name == other.target.name || t.group == other.group && !t.listed && !other.listed)
 }
 
 // Columns describes how a group's snapshot differs from the columns that were
@@ -114,27 +118,27 @@ func Columns(before map[string][]byte, g *config.Group, snapshot *catalog.Source
 
 func describe(was, now *table) []string {
 	var changes []string
-	compare := func(what, a, b, consequence string) {
+	compare := func(what, a, b string) {
 		if a != b {
-			changes = append(changes, fmt.Sprintf("%s changed from %s to %s%s", what, cmp.Or(a, "none"), cmp.Or(b, "none"), consequence))
+			changes = append(changes, fmt.Sprintf("%s changed from %s to %s", what, cmp.Or(a, "none"), cmp.Or(b, "none")))
 		}
 	}
-	compare("package", was.pkg, now.pkg, "")
-	compare("source table", was.library+"."+was.name, now.library+"."+now.name, "")
-	compare("MySQL table", was.target.name, now.target.name, "")
-	compare("site column", was.target.siteColumn, now.target.siteColumn, "")
+	compare("package", was.pkg, now.pkg)
+	compare("source table", was.library+"."+was.name, now.library+"."+now.name)
+	compare("MySQL table", was.target.name, now.target.name)
+	compare("site column", was.target.siteColumn, now.target.siteColumn)
 	changes = append(changes, describeColumns(was, now)...)
-	compare("key", keyText(was), keyText(now), "; run `verify --repair` afterwards")
-	compare("the list of members", strings.Join(was.members, ", "), strings.Join(now.members, ", "), "")
-	compare("filter", was.filter, now.filter, "; run `verify --repair` afterwards")
+	compare("key", keyText(was), keyText(now))
+	compare("the list of members", strings.Join(was.members, ", "), strings.Join(now.members, ", "))
+	changes = append(changes, describeRules(was, now)...)
 	for _, c := range now.target.columns {
 		if old, ok := was.target.column(c.Name); ok {
-			compare("MySQL column "+c.Name, definition(old), definition(c), "")
+			compare("MySQL column "+c.Name, definition(old), definition(c))
 		}
 	}
-	compare("the list of MySQL's own columns", strings.Join(was.target.own, ", "), strings.Join(now.target.own, ", "), "")
-	compare("strategy", was.strategy, now.strategy, "")
-	compare("capture", was.capture, now.capture, "")
+	compare("the list of MySQL's own columns", strings.Join(was.target.own, ", "), strings.Join(now.target.own, ", "))
+	compare("strategy", was.strategy, now.strategy)
+	compare("capture", was.capture, now.capture)
 	return changes
 }
 

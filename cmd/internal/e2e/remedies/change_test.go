@@ -79,7 +79,7 @@ func TestBothProgramsRunOnTheSummarysAlter(t *testing.T) {
 		upgrade(r)
 		r.SQL(insertNew)
 		r.App(0, "run --once")
-		r.App(0, printed(t, summary, "`(verify --repair)` fills it"))
+		r.App(0, printed(t, summary, "`(run)` does it by itself")+" --once")
 		r.Equal()
 		r.Want("SELECT gone FROM item WHERE sku = 'B'", "8")
 		survived(r)

@@ -104,9 +104,7 @@ func TestAKeyThatIsNotUniqueGivesWayToAnother(t *testing.T) {
 	runScript(t, r.DB, summary)
 	r.Project = rekeyed
 	r.App(0, printed(t, summary, "`(setup)` creates item"))
-	for _, remedy := range []string{"and `(verify --repair)` fills it", "key changed.*run `(verify --repair)`", "filter changed.*run `(verify --repair)`"} {
-		r.App(0, printed(t, summary, remedy))
-	}
+	r.App(0, printed(t, summary, "(?s)key changed.*filter changed.*`(run)` does it by itself")+" --once")
 	r.Equal()
 	r.Want("SELECT name, gone FROM item_old", "apple 7")
 	r.Want("SELECT name, clicks FROM tag", "fruit 5")
