@@ -54,6 +54,11 @@ func (t *Table) Settings() []Setting {
 	for _, l := range t.lookups {
 		add("lookup", l.Column.Name, l.text())
 	}
+	for _, c := range t.all {
+		if c.excluded && c.rule.Mask != nil {
+			add("mask while excluded", c.Name, "hidden in rejects")
+		}
+	}
 	add("stamps created", "", strings.ToLower(t.config.Stamps.Created))
 	add("stamps updated", "", strings.ToLower(t.config.Stamps.Updated))
 	add("on_delete", "", t.deleteText())

@@ -110,6 +110,8 @@ func (c ruleChange) effect(was, now *table) string {
 	switch {
 	case c.name == "on_delete":
 		return c.effectOnDeletedRows()
+	case c.name == "mask while excluded" && c.now != "":
+		return "the program needs CCDGEN_MASK_KEY, and rejects that are there keep the clear value"
 	case c.name == "stamps created" && c.now != "":
 		return "no stamp is set in the rows that are there"
 	case c.name == "stamps updated" && c.now != "":
@@ -127,7 +129,7 @@ func (c ruleChange) effect(was, now *table) string {
 	case c.isOfMySQLColumn() && c.now == "" && !now.target.writes(c.column):
 		return "the column keeps its values"
 	case c.name == "mask" && c.now != "":
-		return "a repair hides it in the live rows, but history, staging, rejects and rows marked as deleted keep what they hold"
+		return "the program needs CCDGEN_MASK_KEY; a repair masks the live rows, but a history, rejects and rows marked as deleted keep the earlier values"
 	case source.key > 0 && !c.isOfMySQLColumn():
 		return "it is in the key, so where a value comes out differently, a repair " + now.removes() + " the row and inserts another, with a new id"
 	}

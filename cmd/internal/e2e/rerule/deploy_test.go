@@ -23,11 +23,19 @@ const (
 		INSERT INTO VAL (K, NAME) VALUES (7, 'Ab'); INSERT INTO VAL (K, BRAND) VALUES (8, 'AC');
 		INSERT INTO CON VALUES (1); INSERT INTO CKEY VALUES (1); INSERT INTO FIL VALUES (1), (2); INSERT INTO SCO VALUES (1);
 		INSERT INTO STA VALUES (1, 0), (2, 0); INSERT INTO DEL VALUES (1), (2), (3); INSERT INTO MARK VALUES (1), (2); INSERT INTO PAD VALUES ('  A');
-		INSERT INTO LST VALUES (1); INSERT INTO WRA VALUES (1); INSERT INTO WRB VALUES (2); INSERT INTO REN VALUES (1)`
+		INSERT INTO LST VALUES (1); INSERT INTO WRA VALUES (1); INSERT INTO WRB VALUES (2); INSERT INTO REN VALUES (1);
+		INSERT INTO CARD VALUES (1, '11112222'), (2, '33334444')`
 	values       = "SELECT CONCAT('<', CONCAT_WS('', born, live, price, code, qty, UNIX_TIMESTAMP(seen), title, brand_id), '>') FROM val ORDER BY k"
 	valuesBefore = "<2001-02-03>, <1>, <15.000>, <  A>, <0>, <1714996800>, <AB>, <1>"
 	valuesAfter  = "<2003-02-01>, <0>, <1.500>, <A>, <>, <1714964400>, <ab>, <2>"
 )
+
+func TestMain(m *testing.M) {
+	if err := os.Setenv("CCDGEN_MASK_KEY", strings.Repeat("k", 32)); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func generated(t *testing.T, name string) map[string][]byte {
 	return generate(t, rig.ReadFile(t, input(name+".yaml")))
@@ -53,7 +61,7 @@ func loaded(t *testing.T, db *rig.Database, p *ccd.Project) *rig.Rig {
 	r.Must(machine.ScriptUncaptured(t.Context(), sourceRows, nil))
 	r.App(0, "setup")
 	r.App(0, "load")
-	r.SQL("DELETE FROM DEL WHERE K = 1; DELETE FROM MARK WHERE K = 1")
+	r.SQL("DELETE FROM DEL WHERE K = 1; DELETE FROM MARK WHERE K = 1; DELETE FROM CARD WHERE K = 1")
 	r.App(0, "run --once")
 	r.Want(values, valuesBefore)
 	return r
@@ -91,6 +99,7 @@ func TestRowsFollowTheRulesAsTheSummarySays(t *testing.T) {
 		const (
 			stamps = "SELECT k, created_at IS NOT NULL, updated_at IS NOT NULL FROM sta ORDER BY k"
 			marks  = "SELECT k, deleted_at IS NOT NULL, active FROM mark ORDER BY k"
+			cards  = "SELECT pan FROM card ORDER BY k"
 			met    = "SELECT k, origin FROM met ORDER BY k"
 		)
 
@@ -102,6 +111,7 @@ func TestRowsFollowTheRulesAsTheSummarySays(t *testing.T) {
 		holds("sco", "deletes those that come into it", "SELECT k FROM sco", "1")
 		holds("del", "do not come back", "SELECT k FROM del ORDER BY k", "2, 3")
 		holds("mark", "nothing clears a mark", marks, "1 1 0, 2 0 1")
+		holds("card", "masks the live rows, but a history, rejects and rows marked as deleted keep", cards, "11112222, 4444")
 		holds("pad", "inserts another, with a new id", "SELECT id > 1, k FROM pad", "1 A")
 		holds("lst_archive", "listing added; `setup` creates its MySQL table, and `run` fills it", "SELECT k FROM archive", "1")
 		holds("wrb", "it writes met beside wra", met, "1 1")
@@ -122,6 +132,7 @@ func TestRowsFollowTheRulesAsTheSummarySays(t *testing.T) {
 		holds("con_table", byRun, "SELECT owner FROM con", "erp")
 		holds("fil", byRun, "SELECT k FROM fil ORDER BY k", "1, 2")
 		holds("sco", "rows that leave it stay", "SELECT k FROM sco ORDER BY k", "1, 12")
+		holds("card", "from the last 4 characters to none", cards, "11112222, 33334444")
 		holds("del", "deletes for good", "SELECT k FROM del", "3")
 		holds("lst_archive", "listing removed; its MySQL table stays", "SELECT k FROM archive", "1")
 		holds("wrb", "its rows stay in met", met, "1 1, 2 2")
