@@ -14,10 +14,10 @@ func TestContestsGiveRightResults(t *testing.T) {
 	}
 	var out bytes.Buffer
 	l := &lab{out: &out, rounds: 2, scale: 0.01}
-	if err := l.run(t.Context(), []string{"apply", "hot", "order", "load", "stores"}); err != nil {
+	if err := l.run(t.Context(), []string{"apply", "hot", "order", "shop", "load", "stores"}); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	if bars := bytes.Count(drawChart(l.contests), []byte(">ccdgen<")); bars != 5 {
-		t.Errorf("the chart has %d bars for ccdgen, want 5", bars)
+	if bars := bytes.Count(drawChart(l.contests), []byte(">ccdgen<")); bars != 6 {
+		t.Errorf("the chart has %d bars for ccdgen, want 6", bars)
 	}
 }

@@ -127,10 +127,11 @@ func (l *lab) fromImages(w *work, load bool) runner {
 		if err != nil {
 			return nil, err
 		}
-		specs := generated.Project(generated.Hooks{}).Groups[0].Jobs
+		groups := generated.Project(generated.Hooks{}).Groups
+		specs := slices.Concat(groups[0].Jobs, groups[1].Jobs)
 		var turns []func() (ccd.Result, error)
 		for _, s := range w.streams {
-			src := &extracted{spec: specs[slices.Index(tables, s.table)]}
+			src := &extracted{spec: specs[slices.IndexFunc(specs, func(spec *ccd.Spec) bool { return spec.Name == s.table })]}
 			job := &ccd.Job{
 				Site: &ccd.Site{ID: strconv.Itoa(s.site), Literal: []byte(strconv.Itoa(s.site))}, Spec: src.spec, Store: store,
 				Policy:    ccd.DefaultPolicy(),

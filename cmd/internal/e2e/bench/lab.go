@@ -128,7 +128,7 @@ func deployment(ctx context.Context, deploy string, args ...string) error {
 
 // forget empties the target and makes ccdgen forget every site.
 func (l *lab) forget(ctx context.Context) error {
-	for _, table := range slices.Concat(tables, []string{"ccdgen_progress", "ccdgen_note", "ccdgen_binding"}) {
+	for _, table := range slices.Concat(tables, []string{offer, "ccdgen_progress", "ccdgen_note", "ccdgen_binding"}) {
 		if _, err := l.db.ExecContext(ctx, "TRUNCATE TABLE "+table); err != nil {
 			return err
 		}
@@ -152,7 +152,9 @@ type contest struct {
 // contest runs every runner once a round, each from the same start, and checks each result.
 func (l *lab) contest(ctx context.Context, title string, w *work, runners ...runner) error {
 	if l.profiling {
-		runners = slices.DeleteFunc(runners, func(r runner) bool { return r.name == articleName || r.name == replicaName || r.name == batchedName })
+		runners = slices.DeleteFunc(runners, func(r runner) bool {
+			return slices.Contains([]string{articleName, inlineName, replicaName, batchedName}, r.name)
+		})
 	}
 	want := w.checksum()
 	samples, used := make([][]time.Duration, len(runners)), make([]cpu, len(runners))

@@ -33,6 +33,7 @@ var parts = []part{
 	{"apply", (*lab).distinctKeys},
 	{"hot", (*lab).hotItems},
 	{"order", (*lab).sourceOrder},
+	{"shop", (*lab).shopTable},
 	{"load", (*lab).load},
 	{"stores", (*lab).endToEnd},
 	{"idle", (*lab).idleFleet},

@@ -15,68 +15,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
-	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
 const (
-	articleName = "the article's job"
 	replicaName = "MySQL's replica applier"
 	batchedName = "the replica, batched log"
-	// articleCommit is the rows in one of its transactions.
-	articleCommit = 2000
 )
-
-// article is a reconstruction of the hand-built job's apply: one job at a time,
-// a prepared statement a row.
-func (l *lab) article(w *work) runner {
-	return runner{articleName, func(ctx context.Context) (func() error, error) {
-		return func() error {
-			for _, s := range w.streams {
-				if err := applyByRow(ctx, l.db, s.site, s.table, s.changes); err != nil {
-					return err
-				}
-			}
-			return nil
-		}, nil
-	}}
-}
-
-func applyByRow(ctx context.Context, db *sql.DB, site int, table string, changes []change) error {
-	texts := map[ccd.Op]string{
-		ccd.Insert: "INSERT INTO " + table + " (" + columns + ", site_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		ccd.Update: "UPDATE " + table + " SET " + strings.ReplaceAll(columns, ",", " = ?,") + " = ? WHERE site_id = ? AND sku = ?",
-		ccd.Delete: "DELETE FROM " + table + " WHERE site_id = ? AND sku = ?",
-	}
-	for ; len(changes) > 0; changes = changes[min(len(changes), articleCommit):] {
-		tx, err := db.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		prepared := map[ccd.Op]*sql.Stmt{}
-		for _, c := range changes[:min(len(changes), articleCommit)] {
-			var values []any
-			if c.after != nil {
-				values = c.after.values()
-			}
-			if values = append(values, site); c.before != nil {
-				values = append(values, c.before[0])
-			}
-			if prepared[c.op] == nil {
-				prepared[c.op], err = tx.PrepareContext(ctx, texts[c.op])
-			}
-			if err == nil {
-				_, err = prepared[c.op].ExecContext(ctx, values...)
-			}
-			if err != nil {
-				return errors.Join(err, tx.Rollback())
-			}
-		}
-		if err := tx.Commit(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // loadData is the ceiling: one LOAD DATA a site, all at once, of text that is ready in memory.
 func (l *lab) loadData(w *work) runner {

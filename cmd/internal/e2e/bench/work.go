@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -20,12 +21,15 @@ const columns = "sku, descr, bin, qty, held, price, cost, state, sold, changed"
 // row is the ten columns, as MySQL prints them.
 type row [10]string
 
+// The column at binAt names an aisle and a shelf.
+const binAt, aisles, shelves = 2, 97, 89
+
 // newRow is the version-th state of an item. Its key does not sort as its number does.
 func newRow(item, version int) *row {
 	n := item*31 + version*7
 	return &row{
 		fmt.Sprintf("P%011d", uint64(item)*2654435761%100_000_000_000), fmt.Sprintf("Brake pad set, ceramic, no. %d", item),
-		fmt.Sprintf("A%02d-%02d", item%97, item%89), strconv.Itoa(n % 500), strconv.Itoa(version),
+		fmt.Sprintf("A%02d-%02d", item%aisles, item%shelves), strconv.Itoa(n % 500), strconv.Itoa(version),
 		fmt.Sprintf("%d.%02d", 5+n%300, n%100), fmt.Sprintf("%d.%02d", 3+item%200, item%100), "A",
 		fmt.Sprintf("2026-%02d-%02d", 1+n%12, 1+n%28), fmt.Sprintf("2026-12-01 %02d:%02d:%02d.%06d", n%24, n%60, item%60, version%1_000_000),
 	}
@@ -112,17 +116,24 @@ func (w *work) count() (n int) {
 func (w *work) fill(ctx context.Context, db *sql.DB) error {
 	const rowsPerStatement = 2000
 	for _, s := range w.streams {
-		for rows := s.start; len(rows) > 0; rows = rows[min(len(rows), rowsPerStatement):] {
-			var list []string
-			for _, r := range rows[:min(len(rows), rowsPerStatement)] {
-				list = append(list, r.literal(s.site))
-			}
-			if _, err := db.ExecContext(ctx, "INSERT INTO "+s.table+" (site_id, "+columns+") VALUES "+strings.Join(list, ",")); err != nil {
+		for rows := range slices.Chunk(s.start, rowsPerStatement) {
+			if _, err := db.ExecContext(ctx, s.insertAll(rows)); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (s *stream) insertAll(rows []*row) string {
+	if s.table == offer {
+		return insertOffers(s.site, rows)
+	}
+	var list []string
+	for _, r := range rows {
+		list = append(list, r.literal(s.site))
+	}
+	return "INSERT INTO " + s.table + " (site_id, " + columns + ") VALUES " + strings.Join(list, ",")
 }
 
 // checksum is the rows of all tables, and the sum of their CRCs.
@@ -146,9 +157,13 @@ func (w *work) checksum() (c checksum) {
 
 func (c checksum) verify(ctx context.Context, db *sql.DB) error {
 	var got checksum
-	for _, table := range tables {
+	for _, table := range append(tables, offer) {
+		from := table
+		if table == offer {
+			from = offerRows
+		}
 		var part checksum
-		query := fmt.Sprintf("SELECT COUNT(*), COALESCE(SUM(CRC32(CONCAT_WS('|', '%[1]s', site_id, %[2]s))), 0) FROM %[1]s", table, columns)
+		query := fmt.Sprintf("SELECT COUNT(*), COALESCE(SUM(CRC32(CONCAT_WS('|', '%s', site_id, %s))), 0) FROM %s", table, columns, from)
 		if err := db.QueryRowContext(ctx, query).Scan(&part.rows, &part.sum); err != nil {
 			return err
 		}
