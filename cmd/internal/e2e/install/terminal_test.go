@@ -12,24 +12,23 @@ import (
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
 )
 
 // terminal is a user's shell, in an empty home folder, with an empty MySQL database.
 type terminal struct {
 	t         *testing.T
 	home, dir string
-	dsn       string
+	db        *rig.Database
 	env       []string
 }
 
 func newTerminal(t *testing.T, home string) *terminal {
-	dsn := rig.MySQL(t).DSN
+	db := rig.MySQL(t)
 	bin := filepath.Join(home, "bin")
 	rig.Must(t, os.MkdirAll(bin, 0o777))
 	t.Cleanup(func() { rig.Must(t, os.RemoveAll(home)) })
-	return &terminal{t: t, home: home, dir: home, dsn: dsn, env: []string{
-		"CHECKOUT=" + rig.Path(), "WORK=" + home, "MYSQL_DSN=" + dsn,
+	return &terminal{t: t, home: home, dir: home, db: db, env: []string{
+		"CHECKOUT=" + rig.Path(), "WORK=" + home, "MYSQL_DSN=" + db.DSN,
 		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GOWORK=off", "MAKEFLAGS=", "MAKELEVEL=",
 		"GIT_CONFIG_GLOBAL=" + os.DevNull,
@@ -102,9 +101,38 @@ func (u *terminal) follow(page string) {
 		case language == "console":
 			u.session(body)
 		case language == "mysql":
-			rig.Must(u.t, server.RunScript(u.t.Context(), u.dsn, body))
+			u.mysql(body)
 		default:
 			u.t.Fatalf("%s has a %s block that would not be run", page, language)
 		}
+	}
+}
+
+// mysql does what the client would with a SOURCE command, a script, or a query whose rows follow it as comments.
+func (u *terminal) mysql(text string) {
+	u.t.Helper()
+	if file, ok := strings.CutPrefix(text, "SOURCE "); ok {
+		text = u.run("cat " + file)
+	}
+	query, want, _ := strings.Cut(text, ";\n")
+	if !strings.HasPrefix(query, "SELECT ") {
+		u.db.Script(u.t, text)
+		return
+	}
+	rows, err := u.db.Cells(query)
+	rig.Must(u.t, err)
+	got := ""
+	for _, row := range rows {
+		var cells []string
+		for _, cell := range row {
+			if !cell.Valid {
+				cell.String = "NULL"
+			}
+			cells = append(cells, cell.String)
+		}
+		got += "-- " + strings.Join(cells, " | ") + "\n"
+	}
+	if got != want {
+		u.t.Fatalf("%s\n%s\nwant:\n%s", query, got, want)
 	}
 }

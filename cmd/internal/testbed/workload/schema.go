@@ -126,7 +126,7 @@ func newTable(s Schema, cfg config.Table, shared map[int]map[string]int) (*table
 		t.target = s.Target.Table(cfg.Target)
 	}
 	for _, source := range t.source.Columns {
-		if c := t.newColumn(source); c.writable() {
+		if c := t.newColumn(s, source); c.writable() {
 			t.columns = append(t.columns, c)
 		}
 	}
@@ -181,7 +181,7 @@ func (t *table) addTargetUniques(shared map[int]map[string]int) {
 
 func (c *column) isNamed(name string) bool { return c.Name == name || c.SystemName == name }
 
-func (t *table) newColumn(source catalog.Column) *column {
+func (t *table) newColumn(s Schema, source catalog.Column) *column {
 	c := &column{Column: source, nulls: source.Nullable, zeroDates: true}
 	var ok bool
 	if c.mapping, ok = t.config.Columns[c.Name]; !ok {
@@ -191,12 +191,16 @@ func (t *table) newColumn(source catalog.Column) *column {
 	if slices.ContainsFunc(t.config.Exclude, c.isNamed) {
 		c.mapping.Target = ""
 	}
-	if t.target != nil {
-		for _, target := range t.target.Columns {
-			if strings.EqualFold(target.Name, c.mapping.Target) && !target.Nullable {
-				c.nulls, c.zeroDates = false, false
-			}
+	c.nulls = c.nulls || c.mapping.NullIf != nil
+	if target := columnOf(t.target, c.mapping.Target); target != nil {
+		c.nulls = c.nulls && target.Nullable
+		c.zeroDates = target.Nullable
+		if c.mapping.Lookup == nil {
+			c.narrowTo(target.Type)
 		}
+	}
+	if code := codeColumn(s, c); code != nil {
+		c.narrowTo(code.Type)
 	}
 	if t.mix != evenMix {
 		c.favorites = strings.Fields(retailValues[c.Name])
@@ -205,6 +209,29 @@ func (t *table) newColumn(source catalog.Column) *column {
 		c.favorites = c.filterValues(t.config.Filter)
 	}
 	return c
+}
+
+// columnOf gives nil if there is no such table or column.
+func columnOf(t *catalog.TargetTable, name string) *catalog.TargetColumn {
+	for i := 0; t != nil && i < len(t.Columns); i++ {
+		if strings.EqualFold(t.Columns[i].Name, name) {
+			return &t.Columns[i]
+		}
+	}
+	return nil
+}
+
+// codeColumn gives the MySQL column in which a column's lookup seeks its value, or nil.
+func codeColumn(s Schema, c *column) *catalog.TargetColumn {
+	if c.mapping.Lookup == nil || s.Target == nil {
+		return nil
+	}
+	for theirs, ours := range c.mapping.Lookup.By {
+		if ours == "" || c.isNamed(ours) {
+			return columnOf(s.Target.Table(c.mapping.Lookup.Table), theirs)
+		}
+	}
+	return nil
 }
 
 var (
@@ -262,41 +289,4 @@ func (t *table) track(positions []int) {
 		c := t.columns[i]
 		c.tracked, c.nulls, c.zeroDates = true, false, false
 	}
-}
-
-// link finds the parents of t.
-func (t *table) link(tables []*table) error {
-	if t.target == nil {
-		return nil
-	}
-	for _, fk := range t.target.ForeignKeys {
-		children := t.mappedTo(fk.Columns)
-		if fk.Table != t.target.Name || slices.Max(children) < 0 {
-			continue
-		}
-		i := slices.IndexFunc(tables, func(p *table) bool { return p.config.Target == fk.Parent })
-		if i < 0 || tables[i] == t || tables[i].config.Filter != "" || byMember(tables[i].config) {
-			// The model cannot say which parents MySQL has, but NULL needs none.
-			j := slices.IndexFunc(children, func(c int) bool { return c >= 0 && t.columns[c].nulls })
-			if j < 0 {
-				return fmt.Errorf("foreign key %s takes no NULL, and its parent %s is not another unfiltered table of the group, with one member", fk.Name, fk.Parent)
-			}
-			t.columns[children[j]].alwaysNull = true
-			continue
-		}
-		ref := &reference{parent: tables[i]}
-		var key []int
-		for j, p := range ref.parent.mappedTo(fk.ParentColumns) {
-			if p >= 0 && children[j] >= 0 {
-				key, ref.columns = append(key, p), append(ref.columns, children[j])
-			}
-		}
-		if len(key) == 0 {
-			return fmt.Errorf("foreign key %s refers to columns of %s that no source fills", fk.Name, fk.Parent)
-		}
-		ref.key = ref.parent.addUnique(key)
-		t.track(ref.columns)
-		t.references = append(t.references, ref)
-	}
-	return nil
 }

@@ -24,6 +24,7 @@ const null = "\xffNULL\xff"
 type column struct {
 	catalog.Column
 	mapping config.Column
+	narrowing
 	// tracked columns are in a unique or foreign key. Their values are plain
 	// enough to compare as text, and the model remembers them.
 	tracked bool
@@ -81,7 +82,9 @@ func (c *column) writable() bool {
 func (c *column) next(r *rand.Rand, crowd int) string {
 	switch m := c.mapping; {
 	case c.alwaysNull || c.nulls && r.IntN(6) == 0:
-		return null
+		return c.none()
+	case len(c.members) > 0:
+		return c.members[r.IntN(len(c.members))]
 	case len(c.favorites) > 0 && r.IntN(4) > 0:
 		return c.favorites[r.IntN(len(c.favorites))]
 	case m.Flag != "":
@@ -92,10 +95,12 @@ func (c *column) next(r *rand.Rand, crowd int) string {
 		return c.legacy(m.Date+m.Time, legacyDigits(m, moment(r)))
 	case slices.Contains(doubleByteCCSIDs, c.CCSID):
 		return width.Widen.String(c.code(r))
+	case c.numeric || c.isText() && m.Decimals > 0:
+		return c.asStored(strconv.FormatInt(smallNumber(r, fitting(c.Length, c.digits), crowd), 10))
 	case c.isText() && c.tracked:
-		return c.code(r)
+		return c.asStored(c.code(r))
 	case c.isText():
-		return c.phrase(r)
+		return c.asStored(c.phrase(r))
 	case c.isBytes():
 		return c.bytes(r)
 	case c.wholeDigits() >= 0:
@@ -216,11 +221,16 @@ func (c *column) bytes(r *rand.Rand) string {
 	return string(b)
 }
 
+// smallNumber has at most so many digits, and spreads over a table of crowd rows.
+func smallNumber(r *rand.Rand, digits, crowd int) int64 {
+	return r.Int64N(min(int64(math.Pow10(min(digits, 18))), 1000+10*int64(crowd)))
+}
+
 // number is mostly small, as quantities and prices are, and now and then fills the column.
 func (c *column) number(r *rand.Rand, crowd int) string {
-	whole := c.wholeDigits()
+	whole := fitting(fitting(c.wholeDigits(), c.digits), c.characters)
 	if c.tracked && whole > 0 {
-		return strconv.FormatInt(r.Int64N(min(int64(math.Pow10(min(whole, 18))), 1000+10*int64(crowd))), 10)
+		return strconv.FormatInt(smallNumber(r, whole, crowd), 10)
 	}
 	if r.IntN(20) > 0 {
 		whole = min(whole, 1+r.IntN(3))
@@ -233,7 +243,7 @@ func (c *column) number(r *rand.Rand, crowd int) string {
 	switch {
 	case text == "":
 		text = "0"
-	case r.IntN(50) == 0:
+	case r.IntN(50) == 0 && !c.unsigned && len(text) != c.characters:
 		text = "-" + text
 	}
 	if c.Scale > 0 {

@@ -1,0 +1,5 @@
+-- Each store's own machine.
+CREATE TABLE STRLIB.STKBAL (
+  SBITM  CHAR(8)       NOT NULL PRIMARY KEY, -- the item's number, with leading zeros
+  SBONHD DECIMAL(7, 0) NOT NULL
+);
