@@ -131,7 +131,7 @@ func TestABadRowNamesItsColumnAndNoValue(t *testing.T) {
 	r.Settings += "on_bad_row: reject\n"
 	r.SQL("INSERT INTO ITEM (ITM, DSC1, UPRC, PACK) VALUES (1, 'Washer', 10000, 0)")
 	r.App(1, "run --once")
-	r.App(1, "rejects list", "unit_price")
+	r.App(0, "rejects list", "unit_price")
 	r.Must(r.Site.ScriptUncaptured(t.Context(), "UPDATE ITEM SET PACK = 3", nil))
 	r.App(0, "rejects retry")
 	r.Want("SELECT name, unit_price FROM products", "Washer 0.33")

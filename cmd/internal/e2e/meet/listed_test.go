@@ -103,7 +103,7 @@ func TestRowsMoveBetweenListings(t *testing.T) {
 		s.App(0, "check")
 
 		s.SQL(swap)
-		s.App(0, "run --dry-run", s.feed+`_retired +\d+ +2 +0 +[02]`)
+		s.App(0, "run --dry-run", `_retired  insert      CODE=1\n`, `_active   insert      SKU="B"\n`, ` \d+ +2 +0 +[02] `)
 		s.dieBeforePrune()
 		s.holds("B bolt", "1 A NULL")
 

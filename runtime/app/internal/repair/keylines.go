@@ -25,7 +25,9 @@ func (k *keyLines) print(siteID string, t *ccd.Table, word string, d ccd.Differe
 		for _, s := range k.sites {
 			ids = max(ids, len(s.ID))
 			for _, j := range s.Jobs {
-				names = max(names, len(j.Spec.Name))
+				for _, table := range j.Spec.Tables {
+					names = max(names, len(table.Name))
+				}
 			}
 		}
 		k.format = fmt.Sprintf("%%-%ds  %%-%ds  %%-%ds  %%s\n", ids, names, len(ccd.Unreadable))

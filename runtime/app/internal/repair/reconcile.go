@@ -51,12 +51,14 @@ type reconcileRun struct {
 	// last is the reconcile as last read, or nil once none is left.
 	last    *ccd.Walk
 	rejects int
+	// left counts the reconciles that were unfinished then, or is -1 before the first read.
+	left int
 }
 
 // finish advances the job's reconciles until none is left, and counts the rows
 // that were rejected. It puts a failure, or its end, into the status of the job.
 func (r reconciler) finish(ctx context.Context, link *site.Link, j *ccd.Job) (rejects int, err error) {
-	run := &reconcileRun{reconciler: r, link: link, job: j}
+	run := &reconcileRun{reconciler: r, link: link, job: j, left: -1}
 	defer func() { r.board.Remove(run.bar) }()
 	err = link.Repeat(ctx, j.Walk, func(result ccd.Result) (bool, error) { return run.after(ctx, result) })
 	if ctx.Err() != nil {
@@ -72,7 +74,12 @@ func (r *reconcileRun) after(ctx context.Context, result ccd.Result) (bool, erro
 		r.board.Above(func() { r.log.Warn(p.Fault(), "site", r.job.Site.ID, "remedy", p.Remedy) })
 	}
 	r.rejects += result.Rejects
+	left := r.left
 	moved, err := r.look(ctx)
+	if err == nil && result.Waiting > 0 && r.left != left {
+		// A table has ended. Rows that waited for its later rows go in now, or all of their children would wait too.
+		_, err = r.link.ReleaseWaiting(ctx, []*ccd.Job{r.job})
+	}
 	if err == nil && moved && result.Walked == 0 {
 		err = r.followOtherProcess(ctx)
 	}
@@ -104,6 +111,12 @@ func (r *reconcileRun) look(ctx context.Context) (moved bool, err error) {
 	p, err := r.job.Progress(ctx)
 	if err != nil {
 		return false, err
+	}
+	r.left = 0
+	for _, table := range p.Tables {
+		if table.Walk != nil {
+			r.left++
+		}
 	}
 	before := r.last
 	state, table := unfinished(r.job, p)
