@@ -22,13 +22,17 @@ import (
 const notMirrored = "it is no mirror of a source that can be read"
 
 // unfinished gives the job's unfinished reconcile and its table, or nil.
-func unfinished(j *ccd.Job, p *ccd.Progress) (*ccd.Walk, *ccd.Table) {
+func unfinished(j *ccd.Job, p *ccd.Progress) (state *ccd.Walk, table *ccd.Table) {
 	for _, t := range j.Spec.Tables {
-		if state := p.Table(t.Name).Walk; state != nil && p.Table(t.Name).Stopped == nil {
-			return state, t
+		part := p.Table(t.Name)
+		if part.Walk == nil || part.Stopped != nil {
+			continue
+		}
+		if state == nil || part.Walk.Started && !state.Started {
+			state, table = part.Walk, t
 		}
 	}
-	return nil, nil
+	return state, table
 }
 
 // takeOverAfter is how long a reconcile that another process advances has to
