@@ -8,10 +8,10 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 )
 
-// MaskKey reads the key of the masks from the environment. Generated code calls it for a table that has any.
+// MaskKey reads the key of the masks from the environment. Generated code calls it for a table that needs it.
 func MaskKey() *mask.Key { return mask.FromEnvironment() }
 
-// CheckMaskKey fails if a table has a mask, and the environment had no key for it that can be used.
+// CheckMaskKey fails if a table needs a key, and the environment had none that can be used.
 func (p *Project) CheckMaskKey() error {
 	for _, group := range p.Groups {
 		for _, spec := range group.Jobs {

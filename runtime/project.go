@@ -110,7 +110,9 @@ type SourceTable struct {
 	Members []string
 	// Remedy, if not empty, says what to do when a site lacks the table or one of its columns.
 	Remedy string
-	// MaskKey is nil unless a column has a mask, even one that is not read.
+	// HasMask is true if a column has a mask, even one that is not read.
+	HasMask bool
+	// MaskKey is nil unless a mask is a hash, or the table has one and comes by files or requests.
 	MaskKey *mask.Key
 }
 

@@ -29,6 +29,12 @@ func (c *Column) Masked() bool { return c.rule.Mask != nil }
 // HasMask reports whether any column has a mask, even one that is not read.
 func (t *Table) HasMask() bool { return slices.ContainsFunc(t.all, (*Column).Masked) }
 
+// NeedsMaskKey reports whether a value is hashed, or whether rows with a mask cannot be read again and so are kept sealed.
+func (t *Table) NeedsMaskKey() bool {
+	hashed := func(c *Column) bool { return c.Masked() && c.rule.Mask.Kind != "" }
+	return slices.ContainsFunc(t.all, hashed) || t.HasMask() && t.config.Capture.Kind == "flatfile"
+}
+
 // Source is the source's column, of which c may be the mask.
 func (c *Column) Source() *Column { return cmp.Or(c.clear, c) }
 

@@ -113,7 +113,7 @@ func (s *scan) unreadable(e *entry, c *ccd.Entry, what, remedy string) value.Ima
 	in := s.chain.holding(e.place)
 	c.Why = &ccd.Problem{Class: ccd.Data, What: fmt.Sprintf("entry %d (R %s) in receiver %s %s", e.place-in.base, e.kind, in, what), Remedy: remedy}
 	image := s.onlyPlace(e)
-	if s.tables[e.table].Source.MaskKey == nil {
+	if !s.tables[e.table].Source.HasMask {
 		image[min(len(s.placeOf(e)), len(image)-1)] = value.Cell{Text: fmt.Sprintf("x'%X'", e.data)}
 	}
 	return image

@@ -78,17 +78,23 @@ func (t *tx) Reject(ctx context.Context, table *ccd.Table, e *ccd.Entry, why *cc
 
 // rejectDigest knows a bad row again. Every walk and re-read meets it, and that is still one reject.
 func rejectDigest(table *ccd.Table, e *ccd.Entry) ([]byte, error) {
-	images, err := json.Marshal([]value.Image{e.Before, e.After})
-	if key := table.Source.MaskKey; key != nil {
-		keyed := key.ForRows()
-		keyed.Write(images)
-		images = keyed.Sum(nil)
+	key := table.Source.MaskKey
+	if key == nil {
+		images, err := json.Marshal([]value.Image{withheld(table, e.Before), withheld(table, e.After)})
+		return digest(images), err
 	}
-	return digest(images), err
+	images, err := json.Marshal([]value.Image{e.Before, e.After})
+	keyed := key.ForRows()
+	keyed.Write(images)
+	return digest(keyed.Sum(nil)), err
 }
 
 // WithoutRejected gives those of a table's entries that are not stored as rejects.
 func (s *Store) WithoutRejected(ctx context.Context, site string, table *ccd.Table, entries []ccd.Entry) (others []ccd.Entry, err error) {
+	if table.Source.HasMask && table.Source.MaskKey == nil {
+		// The digests leave masked columns out, and the row may have been corrected in one.
+		return entries, nil
+	}
 	stored := map[string]bool{}
 	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
 		var id string

@@ -85,3 +85,22 @@ func TestOfTwoProgramsWithDifferentKeysTheEarlierStops(t *testing.T) {
 	s.App(0, "run --once")
 	s.equal()
 }
+
+func TestLastAndAConstantNeedNoKey(t *testing.T) {
+	t.Parallel()
+	s := deployed(t, rig.MySQL(t), "unhashed")
+	s.useKey("")
+	s.Settings += "on_bad_row: reject\n"
+	s.SQL(customer(1, "NULL", "Y", neverBorn))
+	s.App(1, "run --once")
+	digest := s.InMySQL("SELECT HEX(digest) FROM ccdgen_reject")
+
+	// The reject's digest says nothing of the masked value, and yet a scan sees that it was corrected.
+	s.SQL("UPDATE CUST SET BORN = 19841398")
+	s.App(1, "run --once")
+	s.Want("SELECT HEX(digest) FROM ccdgen_reject", digest)
+	s.SQL("UPDATE CUST SET BORN = 19840317")
+	s.App(0, "run --once")
+	s.Want("SELECT id, card, born FROM unhashed_customers", "1 1001 1900-01-01")
+	s.keepsSecrets()
+}

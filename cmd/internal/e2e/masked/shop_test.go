@@ -25,6 +25,7 @@ import (
 	sqlrep "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/masked/generated/sqlrep"
 	stamped "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/masked/generated/stamped"
 	trigger "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/masked/generated/trigger"
+	unhashed "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/masked/generated/unhashed"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
@@ -41,13 +42,14 @@ const (
 
 // programs holds each of the fixture's configs by its name.
 var programs = map[string]func() *ccd.Project{
-	"ccdgen":  func() *ccd.Project { return liveaudit.Project(liveaudit.Hooks{}) },
-	"stamped": func() *ccd.Project { return stamped.Project(stamped.Hooks{}) },
-	"trigger": func() *ccd.Project { return trigger.Project(trigger.Hooks{}) },
-	"journal": func() *ccd.Project { return journal.Project(journal.Hooks{}) },
-	"sqlrep":  func() *ccd.Project { return sqlrep.Project(sqlrep.Hooks{}) },
-	"scan":    func() *ccd.Project { return scan.Project(scan.Hooks{}) },
-	"files":   func() *ccd.Project { return files.Project(files.Hooks{}) },
+	"ccdgen":   func() *ccd.Project { return liveaudit.Project(liveaudit.Hooks{}) },
+	"stamped":  func() *ccd.Project { return stamped.Project(stamped.Hooks{}) },
+	"trigger":  func() *ccd.Project { return trigger.Project(trigger.Hooks{}) },
+	"journal":  func() *ccd.Project { return journal.Project(journal.Hooks{}) },
+	"sqlrep":   func() *ccd.Project { return sqlrep.Project(sqlrep.Hooks{}) },
+	"scan":     func() *ccd.Project { return scan.Project(scan.Hooks{}) },
+	"files":    func() *ccd.Project { return files.Project(files.Hooks{}) },
+	"unhashed": func() *ccd.Project { return unhashed.Project(unhashed.Hooks{}) },
 }
 
 // environment is held while the variable has one test's key.

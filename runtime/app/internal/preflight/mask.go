@@ -9,11 +9,11 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/mask"
 )
 
-func hasMask(t *ccd.Table) bool { return t.Source.MaskKey != nil }
+func needsMaskKey(t *ccd.Table) bool { return t.Source.MaskKey != nil }
 
 // checkMaskKey sees that there is a key, and that it is the one which the sites' rows were written under.
 func (t *Target) checkMaskKey(ctx context.Context, sites []*site.Site) {
-	if t.NoMaskKey == nil && !slices.ContainsFunc(t.Tables, hasMask) {
+	if t.NoMaskKey == nil && !slices.ContainsFunc(t.Tables, needsMaskKey) {
 		return
 	}
 	t.run("masks", func() {
@@ -33,7 +33,7 @@ func (t *Target) checkMaskKey(ctx context.Context, sites []*site.Site) {
 }
 
 func (t *Target) compareMaskKey(ctx context.Context, j *ccd.Job) {
-	if !slices.ContainsFunc(j.Spec.Tables, hasMask) {
+	if !slices.ContainsFunc(j.Spec.Tables, needsMaskKey) {
 		return
 	}
 	p, err := j.Progress(ctx)
