@@ -16,6 +16,7 @@ groups:
           CTDESC: name
           CTPRNT: {target: parent_id, null_if: '', lookup: {table: categories, by: code}}
         stamps: {created: created_at, updated: updated_at}
+        on_delete: {stamp: deleted_at}
 
       - name: ITMMST
         target: products

@@ -6,6 +6,7 @@ CREATE TABLE categories (
   parent_id  BIGINT UNSIGNED NULL,
   created_at TIMESTAMP NULL,
   updated_at TIMESTAMP NULL,
+  deleted_at TIMESTAMP NULL,
   CONSTRAINT categories_parent FOREIGN KEY (parent_id) REFERENCES categories (id)
 ) DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_unicode_ci;
 

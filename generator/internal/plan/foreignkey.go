@@ -44,7 +44,13 @@ func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
 		key.MayCascade = both && (cascades(fk.OnDelete) || cascades(fk.OnUpdate) || keeps && stays)
 	}
 	g.ForeignKeys = append(g.ForeignKeys, key)
-	if !both || rule == "" || !strings.EqualFold(fk.Table, g.Name) {
+	if !both || !strings.EqualFold(fk.Table, g.Name) {
+		return
+	}
+	if rule == "" {
+		if t.config.OnDelete != nil && !keeps {
+			t.warn("", "its marked rows keep their foreign key %s, so a delete of their row in %s will wait for ever; give %[2]s an on_delete too", fk.Name, fk.Parent)
+		}
 		return
 	}
 	cause := fmt.Sprintf("the foreign key %s from MySQL's %s to %s has the rule %s, which would change replicated rows that the source did not;", fk.Name, g.Name, fk.Parent, rule)

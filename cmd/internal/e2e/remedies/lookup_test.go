@@ -1,6 +1,7 @@
 package remedies
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
@@ -44,4 +45,21 @@ func TestTheRemediesOfALookup(t *testing.T) {
 	p.ccdgen(2, "generate", "give cat an on_delete")
 	p.configure("", item+", {name: CAT, on_delete: {stamp: deleted_at}}")
 	p.ccdgen(0, "generate")
+}
+
+func TestTheParentOfMarkedRowsIsMarkedToo(t *testing.T) {
+	t.Parallel()
+	const item = "{name: ITEM, on_delete: {stamp: gone}}"
+	p := newProject(t, rig.MySQL(t))
+	p.db.Script(t, `
+		CREATE TABLE cat (site INT, k INT, gone DATETIME, PRIMARY KEY (site, k));
+		CREATE TABLE item (site INT, k INT, cat INT, gone DATETIME, PRIMARY KEY (site, k), FOREIGN KEY (site, cat) REFERENCES cat (site, k))`)
+	p.write("store.sql", "CREATE TABLE ITEM (K INT NOT NULL PRIMARY KEY, CAT INT); CREATE TABLE CAT (K INT NOT NULL PRIMARY KEY);")
+	p.configure("", item+", CAT")
+	p.ccdgen(0, "introspect --target DSN")
+	p.ccdgen(0, "generate", "will wait for ever; give cat an on_delete too")
+	p.configure("", item+", {name: CAT, on_delete: {stamp: gone}}")
+	if said := p.ccdgen(0, "generate"); strings.Contains(said, "wait for ever") {
+		t.Errorf("it still warns:\n%s", said)
+	}
 }
