@@ -49,8 +49,12 @@ type column struct {
 	inKey   bool
 	hook    func(string) string
 	mask    *mask
-	// into is the name of its type in MySQL.
+	// into is the name of its type in MySQL or, for a code, that of the column which it must match.
 	into string
+	// onlyMatched is true if another column's lookup goes by it, and MySQL has no column for it.
+	onlyMatched bool
+	// expression is empty unless the column is derived.
+	expression string
 }
 
 func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
@@ -75,6 +79,9 @@ func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
 // sourceExpression selects the column in a form that no driver rounds or moves to a time zone.
 func (c *column) sourceExpression(member string) string {
 	s, name := c.source, "A."+delimit(c.source.Name)
+	if c.expression != "" {
+		return "CAST(" + c.expression + " AS VARCHAR(1000))"
+	}
 	switch s.Name {
 	case memberName:
 		return "'" + strings.ReplaceAll(member, "'", "''") + "'"
@@ -114,7 +121,12 @@ func (c *column) sourceExpression(member string) string {
 
 func (c *column) targetExpression() string {
 	name := backquote(c.mapping.Target)
-	if c.into == "timestamp" {
+	switch {
+	case c.onlyMatched:
+		return "NULL"
+	case c.mapping.Lookup != nil:
+		return asText(c.mapping.Target)
+	case c.into == "timestamp":
 		return "UNIX_TIMESTAMP(" + name + ")"
 	}
 	switch c.kind {
@@ -124,8 +136,10 @@ func (c *column) targetExpression() string {
 		// As a double: MySQL prints a FLOAT with six digits, and a BIT as a byte.
 		return name + " + 0e0"
 	}
-	return "CAST(" + name + " AS CHAR CHARACTER SET utf8mb4)"
+	return asText(c.mapping.Target)
 }
+
+func asText(name string) string { return "CAST(" + backquote(name) + " AS CHAR CHARACTER SET utf8mb4)" }
 
 func delimit(name string) string   { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 func backquote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

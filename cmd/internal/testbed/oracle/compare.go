@@ -22,15 +22,18 @@ func (o *Oracle) Compare(ctx context.Context, target *sql.DB, sites ...Site) (*R
 	report := &Report{}
 	for _, t := range o.tables {
 		typed, err := t.withTargetTypes(ctx, target)
+		if err == nil {
+			err = o.addLookups(ctx, target, typed)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("MySQL table %s: %w", t.Target, err)
 		}
-		c := &comparison{table: typed, want: map[rowID][]string{}, owners: map[string]bool{}}
+		c := &comparison{table: typed, want: map[rowID]sourceRow{}, owners: map[string]bool{}, parents: map[string]map[*lookup]parents{}}
 		c.result = TableReport{Group: t.group.Name, Source: t.Name, Target: t.Target}
 		for _, s := range sites {
 			var err error
 			if s.Group == t.group.Name {
-				err = c.readSite(ctx, s)
+				err = c.readSite(ctx, target, s)
 			} else if o.feeds(s.Group, t.Target) {
 				c.elsewhere = append(c.elsewhere, t.siteCell(s.ID))
 			}
@@ -71,7 +74,7 @@ func (o *Oracle) Pending(ctx context.Context, s Site) (int, error) {
 }
 
 func (o *Oracle) feeds(group, target string) bool {
-	return slices.ContainsFunc(o.tables, func(t *table) bool { return t.group.Name == group && t.Target == target })
+	return slices.ContainsFunc(o.all, func(t *table) bool { return t.group.Name == group && t.Target == target })
 }
 
 func qualify(library, name string) string { return delimit(library) + "." + delimit(name) }
@@ -111,12 +114,25 @@ func (t *table) siteCell(id string) string {
 
 type rowID struct{ site, key string }
 
+// sourceRow holds a row's cells as MySQL should hold them, and with codes in place of ids. Both are nil if it is unmappable.
+type sourceRow struct{ cells, codes []string }
+
+// targetRow is a row in MySQL.
+type targetRow struct {
+	cells []string
+	// wrong says what is amiss with its constants and marks, if the source has the row.
+	wrong []string
+	// deleted is true if it has every mark of on_delete.
+	deleted bool
+}
+
 // comparison is the work on one table.
 type comparison struct {
 	*table
-	want      map[rowID][]string // source rows that MySQL has not shown yet
-	owners    map[string]bool    // the group's sites
-	elsewhere []string           // sites of other groups that write the same MySQL table
+	want      map[rowID]sourceRow            // source rows that MySQL has not shown yet
+	owners    map[string]bool                // the group's sites
+	elsewhere []string                       // sites of other groups that write the same MySQL table
+	parents   map[string]map[*lookup]parents // by site
 	result    TableReport
 }
 
@@ -132,14 +148,17 @@ func show(cell string) string {
 	if cell == null {
 		return "NULL"
 	}
+	if code, lacks := strings.CutPrefix(cell, noRow); lacks {
+		return "the id of " + code + ", which no row has"
+	}
 	return strconv.Quote(cell)
 }
 
-func (c *comparison) note(kind Kind, id rowID, detail string) {
-	c.result.Differences = append(c.result.Differences, Difference{Kind: kind, Site: id.site, Key: id.key, Detail: detail})
+func (c *comparison) note(kind Kind, id rowID, detail string, links ...Link) {
+	c.result.Differences = append(c.result.Differences, Difference{Kind: kind, Site: id.site, Key: id.key, Detail: detail, Links: links})
 }
 
-func (c *comparison) readSite(ctx context.Context, s Site) error {
+func (c *comparison) readSite(ctx context.Context, target *sql.DB, s Site) error {
 	site := c.siteCell(s.ID)
 	if c.owners[site] {
 		return fmt.Errorf("MySQL cannot tell it from another site of group %s", s.Group)
@@ -150,6 +169,13 @@ func (c *comparison) readSite(ctx context.Context, s Site) error {
 		return err
 	}
 	c.result.Pending += pending
+
+	c.parents[site] = map[*lookup]parents{}
+	for _, l := range c.lookups {
+		if c.parents[site][l], err = c.readParents(ctx, target, l, site); err != nil {
+			return err
+		}
+	}
 
 	conn, err := s.DB.Conn(ctx)
 	if err != nil {
@@ -179,15 +205,16 @@ func (c *comparison) readRows(ctx context.Context, conn *sql.Conn, query, site s
 			}
 			cells[i] = cell
 		}
-		id := c.id(site, cells)
+		want := sourceRow{cells: c.withIDs(site, cells), codes: cells}
+		id := c.id(site, want.cells)
 		if _, twice := c.want[id]; twice {
 			bad = append(bad, "the source has the key twice")
 		}
 		if bad != nil {
 			c.note(Unmappable, id, strings.Join(bad, "; "))
-			cells = nil
+			want = sourceRow{}
 		}
-		c.want[id] = cells
+		c.want[id] = want
 		c.result.Rows++
 	})
 }
@@ -229,6 +256,11 @@ func (c *comparison) readTarget(ctx context.Context, target *sql.DB) error {
 	for _, name := range constants {
 		list, args = append(list, backquote(name)+" <=> ?"), append(args, c.Constants[name])
 	}
+	marks := c.marks()
+	for _, m := range marks {
+		list = append(list, m.holds)
+		args = append(args, m.args...)
+	}
 	query := "SELECT " + strings.Join(list, ", ") + " FROM " + backquote(c.Target)
 	conditions, values := c.ownRows()
 	args = append(args, values...)
@@ -242,45 +274,71 @@ func (c *comparison) readTarget(ctx context.Context, target *sql.DB) error {
 	cells := make([]string, len(c.columns))
 	return eachRow(ctx, target, query, args, func(row []sql.NullString) {
 		for i, col := range c.columns {
-			cells[i] = null
-			if v := row[1+i]; v.Valid {
+			switch v := row[1+i]; {
+			case !v.Valid:
+				cells[i] = null
+			case col.mapping.Lookup != nil:
+				cells[i] = v.String
+			default:
 				cells[i] = col.cell(v.String)
 			}
 		}
-		var wrong []string
+		got := targetRow{cells: cells, deleted: marks != nil}
 		for i, name := range constants {
 			if row[1+len(cells)+i].String != "1" {
-				wrong = append(wrong, name+" is not "+show(c.Constants[name]))
+				got.wrong = append(got.wrong, name+" is not "+show(c.Constants[name]))
 			}
 		}
-		c.judge(c.id(c.siteCell(row[0].String), cells), cells, wrong)
+		for i, m := range marks {
+			holds := row[1+len(cells)+len(constants)+i].String == "1"
+			got.deleted = got.deleted && holds
+			if holds && !m.mapped {
+				got.wrong = append(got.wrong, m.column+" marks it as deleted")
+			}
+		}
+		c.judge(c.id(c.siteCell(row[0].String), cells), got)
 	})
 }
 
-func (c *comparison) judge(id rowID, got, wrong []string) {
+func (c *comparison) judge(id rowID, got targetRow) {
 	want, found := c.want[id]
 	delete(c.want, id)
 	switch {
 	case found:
-		for i := range want {
-			if got[i] != want[i] {
-				wrong = append(wrong, fmt.Sprintf("%s is %s, not %s", c.columns[i].mapping.Target, show(got[i]), show(want[i])))
-			}
-		}
-		if wrong != nil {
-			c.note(Different, id, strings.Join(wrong, "; "))
-		}
+		c.compareRows(id, want, got)
+	case got.deleted:
 	case c.owners[id.site]:
-		c.note(Extra, id, "")
+		c.note(Extra, id, "", c.keyLinks(id.site, nil, got.cells)...)
 	case !slices.Contains(c.elsewhere, id.site):
 		c.note(Extra, id, "the site is unknown")
 	}
 }
 
+func (c *comparison) compareRows(id rowID, want sourceRow, got targetRow) {
+	wrong := got.wrong
+	var links []Link
+	for i, cell := range want.cells {
+		if got.cells[i] == cell {
+			continue
+		}
+		column := c.columns[i]
+		wrong = append(wrong, fmt.Sprintf("%s is %s, not %s", column.mapping.Target, show(got.cells[i]), show(cell)))
+		if column.mapping.Lookup != nil && want.codes[i] != null {
+			links = append(links, Link{Column: column.source.Name, Code: want.codes[i], Null: got.cells[i] == null})
+		}
+	}
+	if len(links) < len(wrong) {
+		links = nil
+	}
+	if wrong != nil {
+		c.note(Different, id, strings.Join(wrong, "; "), append(links, c.keyLinks(id.site, want.codes, got.cells)...)...)
+	}
+}
+
 func (c *comparison) finish() TableReport {
-	for id, cells := range c.want {
-		if cells != nil {
-			c.note(Missing, id, "")
+	for id, want := range c.want {
+		if want.cells != nil {
+			c.note(Missing, id, "", c.keyLinks(id.site, want.codes, nil)...)
 		}
 	}
 	slices.SortFunc(c.result.Differences, func(a, b Difference) int {

@@ -3,8 +3,8 @@
 //
 // It must be able to catch the faults of the generator and the runtime, so it
 // shares only the config and the snapshots with them. It reads both sides with
-// its own SELECTs, leaves filters to the source and scopes to MySQL, and maps
-// values by its own reading of these rules:
+// its own SELECTs, leaves filters and derived columns to the source and scopes to MySQL,
+// and maps values by its own reading of these rules:
 //
 //   - A MySQL name is the source's in lower case, unless the config gives one.
 //   - Trailing blanks of CHAR and GRAPHIC, and of text in a key, are pad.
@@ -15,6 +15,8 @@
 //   - null_if is tested first. Then trim and decimals apply.
 //   - A number in a text column has all its fractional digits, and no leading zeros.
 //   - A TIMESTAMP column holds the instant at which the zone's clocks first showed the value.
+//   - A lookup gives the id of the row in MySQL that has exactly the code, marked or not.
+//   - Under on_delete, a row that the source lacks has every mark, and one that it has none.
 //
 // Both sides must be at rest, and one table of all sites must fit in memory.
 package oracle
@@ -33,8 +35,12 @@ import (
 
 // Oracle judges one project.
 type Oracle struct {
-	tables []*table
+	// tables are those that it judges, and all those of the project.
+	tables, all []*table
 }
+
+// Only gives the judge of one table, by its place among all that the config lists.
+func (o *Oracle) Only(i int) *Oracle { return &Oracle{tables: o.all[i : i+1], all: o.all} }
 
 // Site is a source.
 type Site struct {
@@ -51,6 +57,7 @@ type table struct {
 	changes *catalog.Table // nil unless the snapshot has the change table
 	columns []*column
 	key     []int // positions in columns
+	lookups []*lookup
 	// others are the further writers of its MySQL table.
 	others []*table
 	// repeats is true of a source table's further listings.
@@ -102,6 +109,7 @@ func (o *Oracle) add(t *table) {
 		}
 	}
 	o.tables = append(o.tables, t)
+	o.all = o.tables
 }
 
 // ownRows gives the conditions that leave out the rows of the table's other writers, by the constants in which they differ.
@@ -136,7 +144,8 @@ func newTable(g *config.Group, cfg config.Table, source *catalog.Table) (*table,
 	t := &table{Table: cfg, group: g, source: source}
 	t.addPlaces()
 	for _, c := range source.Columns {
-		if slices.ContainsFunc(cfg.Exclude, func(name string) bool { return isNamed(c, name) }) {
+		excluded := slices.ContainsFunc(cfg.Exclude, func(name string) bool { return isNamed(c, name) })
+		if excluded && !t.isLookedUpBy(c.Name, c.SystemName) {
 			continue
 		}
 		mapping, ok := cfg.Columns[c.Name]
@@ -148,8 +157,12 @@ func newTable(g *config.Group, cfg config.Table, source *catalog.Table) (*table,
 		if err != nil {
 			return nil, err
 		}
+		if excluded {
+			resolved.mapping.Target = ""
+		}
 		t.columns = append(t.columns, resolved)
 	}
+	t.addDerived()
 
 	key := cfg.Key
 	if len(key) == 0 && cfg.RecordNumber == "" {

@@ -40,6 +40,18 @@ type Difference struct {
 	// Key holds the key's values in quotes, as in `"WIX", "51515"`.
 	Key    string
 	Detail string
+	// Links are the lookups that could explain all of the difference, had the rows that they found changed since.
+	Links []Link
+}
+
+// Link is a row's lookup.
+type Link struct {
+	// Column is the source column that has the rule.
+	Column string
+	// Code is its value at the source or, for an extra row, the one that the id now leads to.
+	Code string
+	// Dangles is true of an extra row whose id leads to no code, and Null of a row that holds NULL for the id.
+	Dangles, Null bool
 }
 
 // String gives the difference as one line.

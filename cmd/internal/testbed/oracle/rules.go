@@ -12,25 +12,40 @@ import (
 	_ "time/tzdata" // the machine may have no zone files
 )
 
-// withTargetTypes gives a copy of a table whose columns know their types in MySQL.
-func (t *table) withTargetTypes(ctx context.Context, target *sql.DB) (*table, error) {
+// columnTypes gives the name of each column's type in a MySQL table, all in lower case.
+func columnTypes(ctx context.Context, target *sql.DB, table string) (map[string]string, error) {
 	const query = "SELECT COLUMN_NAME, DATA_TYPE FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?"
 	types := map[string]string{}
-	err := eachRow(ctx, target, query, []any{t.Target}, func(row []sql.NullString) {
+	err := eachRow(ctx, target, query, []any{table}, func(row []sql.NullString) {
 		types[strings.ToLower(row[0].String)] = strings.ToLower(row[1].String)
 	})
+	return types, err
+}
+
+// withTargetTypes gives a copy of a table whose columns know their types in MySQL.
+func (t *table) withTargetTypes(ctx context.Context, target *sql.DB) (*table, error) {
+	types, err := columnTypes(ctx, target, t.Target)
 	typed := *t
 	typed.columns = nil
 	for _, c := range t.columns {
 		c := *c
-		c.into = types[strings.ToLower(c.mapping.Target)]
 		c.mapping.Zone = cmp.Or(c.mapping.Zone, t.Zone)
-		if c.kind == kindText && c.intoNumber() {
-			c.kind = kindNumber
+		if c.mapping.Lookup == nil {
+			c.setType(types[strings.ToLower(c.mapping.Target)])
 		}
 		typed.columns = append(typed.columns, &c)
 	}
 	return &typed, cmp.Or(err, typed.applyMasks(ctx, target))
+}
+
+func (c *column) setType(name string) {
+	c.into = name
+	if c.expression != "" {
+		c.kind = derivedKinds[name]
+	}
+	if c.kind == kindText && c.intoNumber() {
+		c.kind = kindNumber
+	}
 }
 
 func (c *column) intoNumber() bool { return strings.HasSuffix(c.into, "int") || c.into == "decimal" }
