@@ -190,6 +190,10 @@ type ForeignKey struct {
 	Other string
 	// MayCascade is true if nothing that is written to its parent sets its rules off.
 	MayCascade bool
+	// Lookup is true if it stands for a lookup, and is no key of MySQL's.
+	Lookup bool
+	// HeldByMarked is true if a child that on_delete has marked can keep its parent's delete waiting.
+	HeldByMarked bool
 }
 
 // Outputs gives t and its further shapes.

@@ -23,7 +23,7 @@ type Lookup struct {
 	Scan func(*value.Decoder, *value.Encoder)
 	// OrNull is true if a row that finds nothing gets NULL, and does not wait.
 	OrNull bool
-	// Circular is true if Table is the table itself and the id can be NULL, so that rows can refer to each other.
+	// Circular is true if Table is the table itself or refers back to it, and the id can be NULL, so that rows can refer to each other.
 	Circular bool
 }
 
@@ -279,7 +279,7 @@ func (r *run) lacksParent(s step) error {
 	return nil
 }
 
-// mayFindLater reports whether a row would get NULL for a parent that may be on its way into the same table.
+// mayFindLater reports whether a row would get NULL for a parent that may be on its way, in a circle.
 func (r *run) mayFindLater(row tableRow) bool {
 	for i, l := range r.Lookups {
 		if l.Circular && r.found.ofRow[row][i] == notFound {
@@ -318,7 +318,7 @@ func (r *run) same(a, b tableRow) bool {
 	return slices.Equal(r.written(a), r.written(b))
 }
 
-// putsOff reports whether a waiting row may be written without its parent in the same table, for now.
+// putsOff reports whether a waiting row may be written without its parent in a circle, for now.
 func (p *pending) putsOff(s step) bool {
 	row := p.rowOf[s.key]
 	if row == nil || row.Stays {
@@ -326,6 +326,20 @@ func (p *pending) putsOff(s step) bool {
 	}
 	p.parentless[row] = true
 	return true
+}
+
+// unlink takes the rows that are to be deleted out of their circles.
+func (p *pending) unlink(ctx context.Context, rows []*knot.Row) error {
+	if p.Unlink == nil {
+		return nil
+	}
+	var deletes []step
+	for _, row := range rows {
+		if s := p.stepOf[row]; s.row == nil {
+			deletes = append(deletes, s)
+		}
+	}
+	return p.exec(ctx, p.Unlink, deletes, 0)
 }
 
 // giveParents writes the rows that putsOff let through once more, now that all are there. It gives those that still lack a parent.

@@ -40,7 +40,7 @@ type Mirror[K, R comparable] struct {
 	// Delete removes a list of keys.
 	Delete *ccd.Statement
 
-	// The next six are for source order only.
+	// The next seven are for source order only.
 
 	// Revive takes the mark off those of a list of keys that have it. It is nil if writing a row does that.
 	Revive *ccd.Statement
@@ -56,6 +56,8 @@ type Mirror[K, R comparable] struct {
 	// Park moves the unique values of the row at one key out of the way, to
 	// values that depend on :n, a small positive number. It may be nil.
 	Park *ccd.Statement
+	// Unlink writes NULL for the ids by which the rows at a list of keys may be in a circle. It may be nil.
+	Unlink *ccd.Statement
 
 	// Parents and Children are the foreign keys from the table, and those to it from
 	// replicated tables. Guards are the others to it. All are empty unless rows can wait for each other.

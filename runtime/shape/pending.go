@@ -24,7 +24,7 @@ type pending struct {
 	// refused holds the keys that MySQL refused in this Write, and unchecked the rows that it did not check since Reset.
 	refused   map[keyID]bool
 	unchecked map[*knot.Row]bool
-	// parentless holds the rows that were written since Reset with NULL for a parent in their own table.
+	// parentless holds the rows that were written since Reset with NULL for a parent in a circle.
 	parentless map[*knot.Row]bool
 }
 
@@ -157,6 +157,9 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 		return nil, nil
 	}
 	if err := p.lookUpAgain(ctx); err != nil {
+		return nil, err
+	}
+	if err := p.unlink(ctx, rows); err != nil {
 		return nil, err
 	}
 	// Tied rows go apart from the others, so that each kind can go in bulk.

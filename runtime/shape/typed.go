@@ -109,9 +109,9 @@ func (c *typedCodec[K, R]) sourceKey(id keyID) value.Image       { return c.of.S
 type settings struct {
 	SourceOrder, Scoped, Carries, Lingers, UniqueAtSource bool
 
-	Lookups          []Lookup
-	Keeps, MarksLive bool
-	Revive, IDs      *ccd.Statement
+	Lookups             []Lookup
+	Keeps, MarksLive    bool
+	Revive, IDs, Unlink *ccd.Statement
 
 	Upsert, Load, Delete                *ccd.Statement
 	Merge                               *ccd.Merge
@@ -123,7 +123,7 @@ type settings struct {
 func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 	return newRun(&settings{
 		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
-		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs,
+		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs, Unlink: m.Unlink,
 		Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
 		Held: m.Held, Insert: m.Insert, Update: m.Update, Holders: m.Holders, Park: m.Park,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,

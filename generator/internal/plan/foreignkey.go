@@ -43,12 +43,14 @@ func (t *Table) checkForeignKey(fk catalog.ForeignKey) {
 	default:
 		key.MayCascade = both && (cascades(fk.OnDelete) || cascades(fk.OnUpdate) || keeps && stays)
 	}
+	marks := func(w *Table) bool { return w.config.OnDelete != nil }
+	key.HeldByMarked = both && !keeps && slices.ContainsFunc(t.planner.writers[strings.ToLower(fk.Table)], marks)
 	g.ForeignKeys = append(g.ForeignKeys, key)
 	if !both || !strings.EqualFold(fk.Table, g.Name) {
 		return
 	}
 	if rule == "" {
-		if t.config.OnDelete != nil && !keeps {
+		if marks(t) && !keeps {
 			t.warn("", "its marked rows keep their foreign key %s, so a delete of their row in %s will wait for ever; give %[2]s an on_delete too", fk.Name, fk.Parent)
 		}
 		return

@@ -55,10 +55,52 @@ func (t *Table) placeID(l *Lookup, name string) {
 	var fresh bool
 	l.Into, fresh = t.place(c.Name, wanted, ":"+l.marker(), "name another under columns")
 	l.Into.source = &Column{Column: c.Column, Field: l.marker(), Key: c.Key, Target: l.Into, kind: integerKind}
-	l.Circular = strings.EqualFold(l.Table.Name, g.Name) && l.Into.Nullable
+	l.Circular = l.Into.Nullable && t.planner.leadsTo(l.Table.Name, g.Name)
 	if !fresh && l.Into.class() != l.ID.class() {
 		t.refuse(c.Name, "looks up %s.%s, which is %s, but MySQL's %s.%s is %s; name another column under columns",
 			l.Table.Name, l.ID.Name, l.ID.Type, g.Name, l.Into.Name, l.Into.Type)
+	}
+}
+
+// leadsTo reports whether a MySQL table is another, or refers to it by the lookups and foreign keys of replicated tables.
+func (p *planner) leadsTo(from, to string) bool {
+	reached := []string{strings.ToLower(from)}
+	for i := 0; i < len(reached); i++ {
+		for _, parent := range p.parentsOf(reached[i]) {
+			if name := strings.ToLower(parent); !slices.Contains(reached, name) {
+				reached = append(reached, name)
+			}
+		}
+	}
+	return slices.Contains(reached, strings.ToLower(to))
+}
+
+// parentsOf gives the tables that a table, in lower case, looks up or refers to. It has none unless it is replicated.
+func (p *planner) parentsOf(table string) (parents []string) {
+	for _, w := range p.writers[table] {
+		parents = append(parents, w.config.LookupTables()...)
+	}
+	if p.writers[table] == nil || p.existing[table] == nil {
+		return parents
+	}
+	for _, fk := range p.existing[table].ForeignKeys {
+		if strings.EqualFold(fk.Table, table) {
+			parents = append(parents, fk.Parent)
+		}
+	}
+	return parents
+}
+
+// planUnlinking lets deleted rows let go of each other. MySQL deletes no row of a circle, not even one that refers to itself.
+func (t *Table) planUnlinking() {
+	g, m := t.Target, t.Mirror
+	for _, l := range t.lookups {
+		if l.Circular && m.SoftDelete == nil && slices.ContainsFunc(g.linked, l.covers) {
+			m.Unlinked = append(m.Unlinked, Assignment{l.Into.SQL, "NULL"})
+		}
+	}
+	if m.Unlinked != nil {
+		m.Unlinked = append(m.Unlinked, g.touched()...)
 	}
 }
 
@@ -188,7 +230,7 @@ func (t *Table) Scanned() []*Column {
 func (t *Table) tieLookups() {
 	g := t.Target
 	tie := func(child *Table, source, other string) {
-		key := ForeignKey{Name: "lookup of " + child.Package + "." + source, Replicated: true, Other: other}
+		key := ForeignKey{Name: "lookup of " + child.Package + "." + source, Replicated: true, Other: other, Lookup: true}
 		if !slices.ContainsFunc(g.Ties, func(k ForeignKey) bool { return k.Name == key.Name }) {
 			g.Ties = append(g.Ties, key)
 		}

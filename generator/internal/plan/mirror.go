@@ -40,6 +40,8 @@ type Mirror struct {
 	Rivals [][]*TargetColumn
 	// Parked takes a row out of those collisions.
 	Parked []Assignment
+	// Unlinked takes a row out of a circle, before it is deleted.
+	Unlinked []Assignment
 	// UniqueAtSource is true if the source keeps each of the Rivals too.
 	UniqueAtSource bool
 
@@ -97,6 +99,7 @@ func (t *Table) planMirror() {
 	if m.SourceOrder {
 		t.planCollisions()
 		t.planForeignKeys()
+		t.planUnlinking()
 		m.UniqueAtSource = t.uniqueAtSource()
 	}
 

@@ -84,6 +84,8 @@ type ForeignKey struct {
 	Other string
 	// MayCascade is true if its rules cannot be set off by what we write.
 	MayCascade bool
+	// Lookup and HeldByMarked are as in the runtime.
+	Lookup, HeldByMarked bool
 
 	definition catalog.ForeignKey
 }

@@ -87,6 +87,9 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	if m.Parked != nil {
 		add("park")
 	}
+	if m.Unlinked != nil {
+		add("unlink")
+	}
 	addChecks := func(template string, checks []plan.KeyCheck) {
 		for _, check := range checks {
 			f.addStatement(applyFile, check.Statement, "mirror/"+template, tableData{Table: f.table, Check: check})

@@ -153,10 +153,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(HasRejects, "", "See rejects list, then rejects retry")
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
 		return is(Waiting, "rows wait for "+spec.Awaited(), "Run load, since their parents may be from before capture began")
-	case all.Waiting > 0 && len(spec.LooksUp()) > 0:
-		return is(Waiting, "rows wait for "+spec.Awaited(), "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys")
 	case all.Waiting > 0:
-		return is(Waiting, "rows wait for "+spec.Awaited(), waiting.Remedy)
+		return is(Waiting, "rows wait for "+spec.Awaited(), waitingRemedy(spec))
 	case all.Walk != nil && all.Walk.Reason == ccd.Load:
 		return is(Loading, "", "")
 	case time.Now().Before(owedAt):
@@ -176,6 +174,24 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(NotStarted, "", "Start run")
 	}
 	return is(OK, "", "")
+}
+
+func waitingRemedy(spec *ccd.Spec) string {
+	remedy := waiting.Remedy
+	if len(spec.LooksUp()) > 0 {
+		remedy = "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys"
+	}
+	var keys []ccd.ForeignKey
+	for _, t := range spec.Tables {
+		keys = append(keys, t.Target.ForeignKeys...)
+	}
+	if slices.ContainsFunc(keys, func(k ccd.ForeignKey) bool { return k.Lookup }) {
+		remedy += ". If a delete waits for rows whose code now leads to another row, verify --repair of their table gives them its id"
+	}
+	if slices.ContainsFunc(keys, func(k ccd.ForeignKey) bool { return k.HeldByMarked }) {
+		remedy += ". Rows that on_delete has marked never leave their parent: give its table an on_delete too"
+	}
+	return remedy
 }
 
 // JudgeTask completes the status of a task from its failure. It gives false for an alert that has lapsed.

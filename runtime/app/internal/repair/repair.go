@@ -20,8 +20,22 @@ type tableRepair struct {
 	verdict *verdict
 	// reconciled is true if the last pass went over the whole table, and not only the keys that differed.
 	reconciled bool
-	// equal is true once it has been found so.
+	// equal is true once it has been found so, and until a table that it looks up is written.
 	equal bool
+	// passes counts those that have written it.
+	passes int
+}
+
+// isSpent reports whether the table has had its passes. One with lookups gets another, as its parents' repair may undo its own.
+func (t *tableRepair) isSpent() bool {
+	if len(t.check.Table.Target.LooksUp) > 0 {
+		return t.passes > repairPasses
+	}
+	return t.passes >= repairPasses
+}
+
+func (t *tableRepair) looksUp(other *tableRepair) bool {
+	return slices.Contains(t.check.Table.Target.LooksUp, other.check.Table.Target.Name)
 }
 
 // repairSite repairs the checks' tables, parents first, and compares them again.
@@ -31,11 +45,20 @@ func (v *verification) repairSite(ctx context.Context, link *site.Link, checks [
 		all = append(all, &tableRepair{check: c, verdict: verdicts[i]})
 	}
 	tables := slices.DeleteFunc(slices.Clone(all), func(t *tableRepair) bool { return t.check.Err != nil })
-	for range repairPasses {
-		tables = v.repairPass(ctx, link, tables)
+	var spent []*tableRepair
+	for len(tables) > 0 {
+		left := v.repairPass(ctx, link, all, tables)
+		tables = nil
+		for _, t := range left {
+			if t.isSpent() {
+				spent = append(spent, t)
+			} else {
+				tables = append(tables, t)
+			}
+		}
 	}
 	v.recordEqual(ctx, link, all)
-	for _, t := range tables {
+	for _, t := range spent {
 		if t.verdict.Error == "" {
 			t.verdict.Error = "the repair left " + progress.HowMany(t.check.Differences(), "difference")
 			t.verdict.Remedy = "See rejects list, and look for a trigger or another program that writes the table"
@@ -43,8 +66,8 @@ func (v *verification) repairSite(ctx context.Context, link *site.Link, checks [
 	}
 }
 
-// repairPass gives the tables that still differ.
-func (v *verification) repairPass(ctx context.Context, link *site.Link, tables []*tableRepair) (left []*tableRepair) {
+// repairPass writes some of a site's tables, and gives those that differ afterwards.
+func (v *verification) repairPass(ctx context.Context, link *site.Link, all, tables []*tableRepair) (left []*tableRepair) {
 	var written []*tableRepair
 	var jobs []*ccd.Job
 	for _, t := range tables {
@@ -53,6 +76,7 @@ func (v *verification) repairPass(ctx context.Context, link *site.Link, tables [
 		case err != nil:
 			t.verdict.fail(err)
 		case wrote:
+			t.passes++
 			written = append(written, t)
 			jobs = append(jobs, t.check.Job)
 		default:
@@ -60,12 +84,18 @@ func (v *verification) repairPass(ctx context.Context, link *site.Link, tables [
 		}
 	}
 	_, releaseErr := link.ReleaseWaiting(ctx, slices.Compact(jobs))
-	for _, t := range written {
-		v.compareAgain(ctx, link, t)
+	for _, t := range all {
+		// Any of its rows may hold the id of a row that has now lost its code.
+		unsettled := slices.ContainsFunc(written, t.looksUp)
+		if !slices.Contains(written, t) && (!t.equal || !unsettled) {
+			continue
+		}
+		v.compareAgain(ctx, link, t, t.reconciled || unsettled)
+		t.equal = t.check.Equal()
 		switch {
-		case t.check.Equal():
+		case t.equal && t.passes == 0:
+		case t.equal:
 			t.verdict.Result = foundRepaired
-			t.equal = true
 		case releaseErr != nil:
 			t.verdict.fail(releaseErr)
 		case t.check.Err == nil && t.check.Undecided == 0:
@@ -75,9 +105,9 @@ func (v *verification) repairPass(ctx context.Context, link *site.Link, tables [
 	return left
 }
 
-// compareAgain looks at as much of the table as was written.
-func (v *verification) compareAgain(ctx context.Context, link *site.Link, t *tableRepair) {
-	if t.reconciled {
+// compareAgain looks at the whole table, or at the keys that differed.
+func (v *verification) compareAgain(ctx context.Context, link *site.Link, t *tableRepair, whole bool) {
+	if whole {
 		t.check = &reconcile.Check{Job: t.check.Job, Table: t.check.Table}
 		v.compare(ctx, link, []*reconcile.Check{t.check}, nil)
 	} else {

@@ -1,0 +1,100 @@
+package lookups
+
+import (
+	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
+	deleting "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/circles/generated/deleting"
+	marking "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/circles/generated/marking"
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
+)
+
+// office is a deployment whose departments and employees look each other up, and whose desks are marked when they are deleted.
+type office struct{ *rig.Rig }
+
+func inAnOffice(t *testing.T, test func(office)) {
+	t.Parallel()
+	for _, flavor := range []server.Flavor{server.MySQL, server.MariaDB} {
+		t.Run(string(flavor), func(t *testing.T) {
+			t.Parallel()
+			project := fixtures.Project("circles", deleting.Project(deleting.Hooks{}))
+			db := rig.Shared(t, flavor)
+			rig.Must(t, db.CreateOwnTables(t.Context(), project.Dir))
+			o := office{rig.Deployed(t, project, db)}
+			o.Settings = "verify_settle: 0s\n"
+			o.App(0, "load")
+			test(o)
+		})
+	}
+}
+
+// change makes changes at the site, which one run must bring.
+func (o office) change(script string) {
+	o.T.Helper()
+	o.SQL(script)
+	o.App(0, "run --once")
+	o.Equal()
+}
+
+func TestRowsOfTwoTablesLookEachOtherUp(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO DEPT VALUES (1, 10); INSERT INTO EMP VALUES (10, 100, 1, NULL)`)
+
+		// A circle stays out for as long as one of its rows lacks a parent.
+		o.SQL(`INSERT INTO DEPT VALUES (2, 20); INSERT INTO EMP VALUES (20, 200, 2, 30)`)
+		o.App(1, "run --once")
+		o.Want("SELECT code FROM dept UNION ALL SELECT code FROM emp", "1, 10")
+		o.change(`INSERT INTO EMP VALUES (30, 300, 2, 20)`)
+	})
+}
+
+func TestRowsThatReferToThemselvesOrEachOtherAreDeleted(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO EMP VALUES (1, 1, NULL, 1), (2, 2, NULL, 3), (3, 3, NULL, 2), (4, 4, NULL, 4), (5, 5, NULL, 4)`)
+		o.change(`DELETE FROM EMP WHERE CODE < 4`)
+
+		// A row whose delete goes on waiting keeps its own id.
+		o.SQL(`DELETE FROM EMP WHERE CODE = 4`)
+		o.App(1, "run --once")
+		o.Want("SELECT code, boss_id = id FROM emp ORDER BY code", "4 1, 5 0")
+
+		o.change(`INSERT INTO DEPT VALUES (1, 5); UPDATE EMP SET DEPT = 1, BOSS = NULL`)
+		o.change(`DELETE FROM DEPT; DELETE FROM EMP`)
+	})
+}
+
+func TestARepairGoesOnToTheRowsThatFoundARepairedRow(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL), (2, 200, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
+		o.Must(o.Site.ScriptUncaptured(o.T.Context(), `UPDATE EMP SET BADGE = 300 - BADGE`, nil))
+		o.App(0, "verify --repair")
+		o.Equal()
+	})
+}
+
+func TestARepairFreesADeleteThatWaitsForAnOldID(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
+		o.SQL(`DELETE FROM EMP; INSERT INTO EMP VALUES (2, 100, NULL, NULL)`)
+		o.App(1, "run --once")
+		o.Says(1, "status", "verify --repair of their table")
+		o.App(0, "verify --repair --table desk")
+		o.App(0, "run --once")
+		o.Equal()
+	})
+}
+
+func TestAnOnDeleteFreesADeleteThatWaitsForMarkedRows(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
+		o.SQL(`DELETE FROM DESK; DELETE FROM EMP`)
+		o.App(1, "run --once")
+		o.Says(1, "status", "give its table an on_delete too")
+
+		o.Project.Jobs = marking.Project(marking.Hooks{})
+		o.App(0, "run --once")
+		o.App(0, "status")
+		o.Want("SELECT e.deleted_at IS NULL, d.deleted_at IS NULL FROM desk d JOIN emp e ON e.id = emp_id", "0 0")
+	})
+}
