@@ -3,7 +3,6 @@ package drawn
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // The domains are small, so that changes keep meeting each other.
@@ -12,7 +11,7 @@ const (
 	bins  = 14
 )
 
-// slip is a value that cannot go to MySQL, and what a clerk makes of it.
+// slip is a value that cannot go to MySQL, and what a clerk makes of it. With no good value, the clerk deletes the row.
 type slip struct{ column, bad, good string }
 
 var (
@@ -30,15 +29,11 @@ type application struct {
 	*project
 	// slips is the percentage of writes that hold a bad value.
 	slips int
+	// calm is true if it never deletes or renumbers a row that can be looked up.
+	calm bool
 }
 
-func (a application) literal(n int) string {
-	if strings.Contains(a.codeType, "CHAR") {
-		// Db2 and MySQL order these differently.
-		return "'" + []string{"A", "a", "1", "B", "é", "2", "b", "C", "3", "c", "D", "4", "d", "E"}[n] + "'"
-	}
-	return fmt.Sprint(n + 1)
-}
+func (a application) literal(n int) string { return a.code.spell(n) }
 
 func domain(column string) int {
 	if column == "BIN" {
@@ -70,14 +65,34 @@ func (a application) value(t *table, column string) string {
 		return fmt.Sprint(15 + a.IntN(85))
 	case "AMT":
 		return fmt.Sprintf("%d.%d", a.IntN(100), a.IntN(10))
+	case "TXT":
+		return oneOf(a.dice, t.text.values...)
+	case "SEEN":
+		return oneOf(a.dice, t.seen.values...)
 	case "DUE":
+		if t.due.values != nil && a.percent(25) {
+			return oneOf(a.dice, t.due.values...)
+		}
 		// It is a date whether the day or the month comes first.
 		return oneOf(a.dice, "0", fmt.Sprintf("%d%02d25", 1+a.IntN(12), 1+a.IntN(12)))
 	}
 	return oneOf(a.dice, "'Y'", "'N'")
 }
 
-func (a application) slip() slip {
+// misfits gives the values that are bad only in a shop's table.
+func (p *project) misfits(t *table) []slip {
+	slips := slices.Concat(t.qty.slips, t.due.slips, t.text.slips, t.seen.slips)
+	// In a file, such a key may be a slip of the hand, and the source cannot say.
+	if p.code.misfit != "" && p.feed != flatFile {
+		slips = append(slips, slip{column: "CODE", bad: p.code.misfit})
+	}
+	return slips
+}
+
+func (a application) slip(t *table) slip {
+	if a.isShop && a.percent(60) {
+		return oneOf(a.dice, a.misfits(t)...)
+	}
 	// CDC's formatter writes only numbers into a record.
 	if a.feed != flatFile && a.percent(40) {
 		return oneOf(a.dice, badAmounts...)
@@ -90,19 +105,19 @@ type row map[string]string
 
 func (a application) row(t *table) row {
 	r := row{}
-	for _, column := range columns {
+	for _, column := range a.columns() {
 		r[column] = a.value(t, column)
 	}
 	if a.percent(a.slips) {
-		s := a.slip()
+		s := a.slip(t)
 		r[s.column] = s.bad
 	}
 	return r
 }
 
-func (r row) insertInto(t *table) string {
+func (a application) insertInto(t *table, r row) string {
 	var values []string
-	for _, column := range columns {
+	for _, column := range a.columns() {
 		values = append(values, r[column])
 	}
 	return fmt.Sprintf("INSERT INTO %s VALUES (%s)", t.name, list(values))
@@ -112,17 +127,20 @@ func (r row) insertInto(t *table) string {
 func (a application) insert(t *table) []string {
 	child := a.row(t)
 	if t.parent == nil || t.nullRef && a.percent(60) || a.percent(30) {
-		return []string{child.insertInto(t)}
+		return []string{a.insertInto(t, child)}
 	}
 	parent := a.row(t.parent)
 	child["REF"] = parent[t.parentColumn]
+	if t.byKind {
+		child["KIND"] = parent["KIND"]
+	}
 	switch {
 	case t.parent.parent == t && a.percent(70):
 		parent["REF"] = child[t.parent.parentColumn]
 	case t.parent.parent == t.parent:
 		parent["REF"] = parent[t.parent.parentColumn]
 	}
-	return a.inAnyOrder(parent.insertInto(t.parent), child.insertInto(t))
+	return a.inAnyOrder(a.insertInto(t.parent, parent), a.insertInto(t, child))
 }
 
 func (a application) inAnyOrder(statements ...string) []string {
@@ -211,10 +229,16 @@ func (a application) remove(t *table, code string) []string {
 func (a application) transaction() []string {
 	t := oneOf(a.dice, a.tables...)
 	if a.percent(a.slips) {
-		s := a.slip()
+		s := a.slip(t)
 		return a.set(t, s.column, s.bad)
 	}
 	switch n := a.IntN(100); {
+	case a.isShop && a.percent(15):
+		column := oneOf(a.dice, "REF", "QTY", "TXT", "TXT", "SEEN")
+		return a.set(t, column, a.value(t, column))
+	case a.calm && a.isParent(t) && n >= 32:
+		column := oneOf(a.dice, "REF", "REF", "AMT", "DUE", "FLAG")
+		return a.set(t, column, a.value(t, column))
 	case n < 32:
 		return a.insert(t)
 	case n < 39:
@@ -230,7 +254,7 @@ func (a application) transaction() []string {
 		return a.remove(t, a.value(t, "CODE"))
 	case n < 94:
 		r := a.row(t)
-		return []string{fmt.Sprintf("DELETE FROM %s WHERE CODE = %s", t.name, r["CODE"]), r.insertInto(t)}
+		return []string{fmt.Sprintf("DELETE FROM %s WHERE CODE = %s", t.name, r["CODE"]), a.insertInto(t, r)}
 	case n < 99:
 		return append(a.renumber(t, oneOf(a.dice, "CODE", "BIN")), a.insert(oneOf(a.dice, a.tables...))...)
 	case a.feed == trigger || a.feed == flatFile || a.feed == sqlRep:

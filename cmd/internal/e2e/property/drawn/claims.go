@@ -24,19 +24,23 @@ type job struct {
 }
 
 func (j job) has(t *table) bool {
-	return j.Table == lower(t.name) || slices.Contains(j.Tables, lower(t.name))
+	return j.Table == t.job() || slices.Contains(j.Tables, t.job())
 }
 
-// differences gives what the oracle finds wrong with the tables that are chosen, or "".
-func (w *world) differences(chosen func(*table) bool) string {
+// rowFaults are the SQLSTATEs by which one row fails the oracle's query.
+var rowFaults = map[string]string{"22023": "invalid decimal data", "22012": "a division by zero"}
+
+// differences gives what the oracle finds wrong with the tables that are chosen, or "". Unless
+// it is strict, it leaves out what only verify has to see.
+func (w *world) differences(chosen func(*table) bool, strict bool) string {
 	var found []string
-	for i, t := range w.tables {
+	for i, t := range w.listings() {
 		if !chosen(t) {
 			continue
 		}
-		report, err := w.oracles[w.version][i].Compare(w.T.Context(), w.DB.DB, oracle.Site{ID: w.id, Group: "store", DB: w.source})
-		if sqlState(err) == "22023" {
-			found = append(found, t.name+": the source has a row with invalid decimal data")
+		report, err := w.oracles[w.version].Only(i).Compare(w.T.Context(), w.DB.DB, oracle.Site{ID: w.id, Group: "store", DB: w.source})
+		if fault := rowFaults[sqlState(err)]; fault != "" {
+			found = append(found, t.job()+": the source has a row with "+fault)
 			continue
 		}
 		if err != nil {
@@ -44,8 +48,12 @@ func (w *world) differences(chosen func(*table) bool) string {
 			continue
 		}
 		for _, d := range report.Tables[0].Differences {
-			if d.Site != otherSite {
-				found = append(found, t.name+": "+d.String())
+			switch {
+			case d.Site == otherSite:
+			case !strict && w.isOnlyVerifys(t, d):
+				w.tally.add("ids left to verify")
+			default:
+				found = append(found, t.job()+": "+d.String())
 			}
 		}
 	}
@@ -55,7 +63,7 @@ func (w *world) differences(chosen func(*table) bool) string {
 // claim fails the history unless the oracle agrees that the tables are equal.
 func (w *world) claim(word, who string, chosen func(*table) bool) {
 	w.tally.add("claims of " + word)
-	if wrong := w.differences(chosen); wrong != "" {
+	if wrong := w.differences(chosen, word == "equal"); wrong != "" {
 		w.fail(word+" while wrong", "%s is %s, but\n%s", who, word, wrong)
 	}
 }
@@ -66,9 +74,9 @@ func (w *world) status() []job {
 	if err := json.Unmarshal([]byte(p.Stdout()), &jobs); err != nil {
 		w.fail("status fails", "%v\n%s", err, p.Output())
 	}
-	for _, t := range w.tables {
+	for _, t := range w.listings() {
 		if !slices.ContainsFunc(jobs, func(j job) bool { return j.has(t) }) {
-			w.fail("status fails", "it leaves out %s\n%s", t.name, p.Output())
+			w.fail("status fails", "it leaves out %s\n%s", t.job(), p.Output())
 		}
 	}
 	return jobs
@@ -109,7 +117,7 @@ type verdict struct{ Table, Result, Error, Remedy string }
 
 func (w *world) verdicts(p *rig.Process) []verdict {
 	var report struct{ Tables []verdict }
-	if err := json.Unmarshal([]byte(p.Stdout()), &report); err != nil || len(report.Tables) != len(w.tables) {
+	if err := json.Unmarshal([]byte(p.Stdout()), &report); err != nil || len(report.Tables) != len(w.listings()) {
 		w.fail("verify fails", "%v\n%s", err, p.Output())
 	}
 	return report.Tables
@@ -118,8 +126,27 @@ func (w *world) verdicts(p *rig.Process) []verdict {
 // checkVerdicts checks the claims of a verify during which the source stood still.
 func (w *world) checkVerdicts(p *rig.Process) {
 	for _, v := range w.verdicts(p) {
+		if !slices.ContainsFunc(w.listings(), func(t *table) bool { return t.job() == v.Table }) {
+			w.fail("verify fails", "it names an unknown table\n%s", p.Output())
+		}
 		if v.Result == "equal" || v.Result == "repaired" {
-			w.claim("equal", "table "+v.Table+", by verify,", func(t *table) bool { return lower(t.name) == v.Table })
+			w.claim("equal", "table "+v.Table+", by verify,", func(t *table) bool { return t.job() == v.Table })
+		}
+	}
+}
+
+// checkSecrets checks that no masked value is in clear, in any table or in what a command has printed.
+func (w *world) checkSecrets(p *rig.Process) {
+	if !slices.ContainsFunc(w.tables, func(t *table) bool { return t.text.isMasked() }) {
+		return
+	}
+	w.tally.add("searches for masked values")
+	if strings.Contains(p.Output(), secret) {
+		w.fail("a masked value is printed", "%s", p.Output())
+	}
+	for _, name := range w.DB.Texts(w.T, writtenTables) {
+		if rows := w.InMySQL("SELECT * FROM " + name[0]); strings.Contains(rows, secret) {
+			w.fail("a masked value is in MySQL", "%s holds %s", name[0], rows)
 		}
 	}
 }

@@ -4,6 +4,7 @@
 //   - A job that reads ok, a job that the freshness view trusts, and a table that verify
 //     calls equal or repaired, is equal by the oracle.
 //   - Whatever has stopped a job, following the printed remedies brings it back to ok.
+//   - In a shop (shop.go), ids and stamps move only as far as the source's changes allow (rows.go).
 //
 // A pool's number decides its projects (schema.go), which go through introspect and the
 // generator and are compiled into one test binary under testdata. That binary calls Run,

@@ -21,11 +21,11 @@ func TestClaimsHoldAndRemediesWork(t *testing.T) {
 	for pool := *firstPool; pool < *firstPool+*pools; pool++ {
 		t.Run(fmt.Sprint("pool", pool), func(t *testing.T) {
 			args := []string{"-test.parallel=6"}
-			for _, name := range []string{"seeds", "seed", "mariadb", "shrink"} {
+			for _, name := range []string{"seeds", "seed", "only", "mariadb", "shrink"} {
 				args = append(args, "-"+name+"="+flag.Lookup(name).Value.String())
 			}
 			histories := exec.CommandContext(t.Context(), Build(t, pool), args...)
-			histories.Env = append(os.Environ(), server)
+			histories.Env = append(os.Environ(), server, "CCDGEN_MASK_KEY=the key under which the drawn masks hide their values")
 			histories.Stdout = t.Output()
 			histories.Stderr = histories.Stdout
 			rig.Must(t, histories.Run())

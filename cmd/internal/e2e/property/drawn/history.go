@@ -11,6 +11,8 @@ type history struct {
 	onBadRow string
 	// orphans lets the application leave a row without its parent.
 	orphans bool
+	// twins lets it have two keys that differ only in case.
+	twins bool
 	// push, multiple and numbered are for flat records: they are posted, an
 	// update is two of them, and they have their transaction's number.
 	push, multiple, numbered bool
@@ -40,7 +42,7 @@ type step struct {
 	statements []string
 	// within puts a commit or a crash into the next command, after so many of its statements at the site.
 	within int
-	// args are the command's, and batch is batch_rows.
+	// args are the command's or, in a shop, what follows once it has settled. batch is batch_rows.
 	args  string
 	batch int
 }
@@ -76,8 +78,20 @@ func drawHistory(p *project, pool, seed int) history {
 		h.numbered = d.percent(50)
 	}
 	app := application{dice: d, project: p, slips: oneOf(d, 0, 0, 4, 10)}
+	if p.isShop {
+		app.calm = d.percent(30)
+		h.orphans = d.percent(40)
+		h.twins = p.code.blind && p.feed != flatFile && d.percent(30)
+	}
 	add := func(s step) { h.steps = append(h.steps, s) }
 	batch := func() int { return oneOf(d, 1, 2, 3, 5, 8, 1000, 1000) }
+	addSettle := func() {
+		s := step{action: settle, batch: batch()}
+		if p.isShop {
+			s.args = oneOf(d, load, repair, rewrite)
+		}
+		add(s)
+	}
 
 	for range oneOf(d, 0, 12, 30) {
 		add(step{action: preexist, statements: app.insert(oneOf(d, p.tables...))})
@@ -101,7 +115,7 @@ func drawHistory(p *project, pool, seed int) history {
 			add(step{action: redeploy})
 		}
 		if d.percent(25) {
-			add(step{action: settle, batch: batch()})
+			addSettle()
 			continue
 		}
 		args := oneOf(d, runOnce, runOnce, runOnce, runOnce, runOnce, load, load, verify, repair)
@@ -116,7 +130,7 @@ func drawHistory(p *project, pool, seed int) history {
 		}
 		add(step{action: command, args: args, batch: batch()})
 	}
-	add(step{action: settle, batch: batch()})
+	addSettle()
 	return h
 }
 
@@ -136,7 +150,7 @@ func (h history) String() string {
 	for _, trait := range []struct {
 		holds bool
 		text  string
-	}{{h.orphans, "orphans are allowed"}, {h.push, "push"}, {h.multiple, "multiple records"}, {h.numbered, "with DM_TXID"}} {
+	}{{h.orphans, "orphans are allowed"}, {h.twins, "keys may differ only in case"}, {h.push, "push"}, {h.multiple, "multiple records"}, {h.numbered, "with DM_TXID"}} {
 		if trait.holds {
 			text += ", " + trait.text
 		}

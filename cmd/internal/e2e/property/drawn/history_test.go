@@ -2,21 +2,38 @@ package drawn
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
 func TestASeedAlwaysGivesTheSameProjectAndHistory(t *testing.T) {
 	text := func(pool, seed int) string {
-		p := drawPool(pool)[seed%len(feeds)]
+		p := drawPool(pool)[seed%(2*len(feeds))]
 		return p.String() + drawHistory(p, pool, seed).String()
 	}
-	for seed := range feeds {
+	for seed := range 2 * len(feeds) {
 		first := text(2, seed)
 		if text(2, seed) != first {
 			t.Errorf("seed %d gives two histories", seed)
 		}
-		if text(3, seed) == first || text(2, seed+len(feeds)) == first {
+		if text(3, seed) == first || text(2, seed+2*len(feeds)) == first {
 			t.Errorf("another pool or seed gives the history of seed %d", seed)
+		}
+	}
+}
+
+func TestTheDefaultPoolDrawsEachRuleForAShop(t *testing.T) {
+	var inputs string
+	for _, p := range drawShops(1) {
+		inputs += p.String()
+	}
+	for _, rule := range []string{
+		"by: code", "by: {", "site: shop_no", "missing: null", "PRIMARY KEY (REF, CODE)", "FOREIGN KEY",
+		"on_delete: {stamp:", "on_delete: {set:", "stamps:", "decimals:", "trim:", "null_if:", "derive:", "mask: hash", "{last:",
+		"INT UNSIGNED", "ENUM(", "seen TIMESTAMP", "qty TINYINT(1)", "qty VARCHAR", "txt SMALLINT", "waive:", "origin: two", "_again",
+	} {
+		if !strings.Contains(inputs, rule) {
+			t.Errorf("no project has %s", rule)
 		}
 	}
 }

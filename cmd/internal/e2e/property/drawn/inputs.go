@@ -9,8 +9,14 @@ import (
 // refusedQty is what the CHECK of a shop's table refuses.
 const refusedQty = "666"
 
-// columns are those of every source table, in order.
-var columns = []string{"KIND", "CODE", "BIN", "REF", "QTY", "AMT", "DUE", "FLAG"}
+// columns gives those of every source table, in order.
+func (p *project) columns() []string {
+	columns := []string{"KIND", "CODE", "BIN", "REF", "QTY", "AMT", "DUE", "FLAG"}
+	if p.isShop {
+		columns = append(columns, "TXT", "SEEN")
+	}
+	return columns
+}
 
 func lower(name string) string { return strings.ToLower(name) }
 
@@ -25,7 +31,7 @@ func notNull(unless bool) string {
 
 // codeColumns declares the columns that are spelled alike on both sides.
 func (p *project) codeColumns(t *table) string {
-	return fmt.Sprintf("KIND SMALLINT NOT NULL, CODE %[1]s NOT NULL, BIN %[1]s%[2]s, REF %[1]s%[3]s, QTY INTEGER", p.codeType, notNull(t.nullBin), notNull(t.nullRef))
+	return fmt.Sprintf("KIND SMALLINT NOT NULL, CODE %[1]s NOT NULL, BIN %[1]s%[2]s, REF %[1]s%[3]s, QTY INTEGER", p.code.source, notNull(t.nullBin), notNull(t.nullRef))
 }
 
 // sourceDDL is store.sql.
@@ -33,6 +39,9 @@ func (p *project) sourceDDL() string {
 	var text strings.Builder
 	for _, t := range p.tables {
 		parts := []string{p.codeColumns(t), "AMT " + t.amountType + " NOT NULL, DUE NUMERIC(6, 0) NOT NULL, FLAG CHAR(1) NOT NULL"}
+		if p.isShop {
+			parts = append(parts, "TXT CHAR(5), SEEN TIMESTAMP")
+		}
 		if t.primary != nil {
 			parts = append(parts, "PRIMARY KEY ("+list(t.primary)+")")
 		}
@@ -46,6 +55,9 @@ func (p *project) sourceDDL() string {
 
 // shopDDL makes the tables that MySQL has before setup. It may be empty.
 func (p *project) shopDDL() string {
+	if p.isShop {
+		return p.shopTablesDDL()
+	}
 	var tables, keys strings.Builder
 	for _, t := range p.tables {
 		if !t.own {
@@ -76,13 +88,13 @@ func (p *project) shopDDL() string {
 func (p *project) config(version int) string {
 	text := "version: 1\ngroups:\n  - name: store\n    library: APPLIB\n    ddl: [store.sql]\n" +
 		"    site_column: {name: site_id, type: INT}\n    capture: " + p.capture + "\n    tables:\n"
-	for _, t := range p.tables {
-		text += "      - " + t.entry(version) + "\n"
+	for _, t := range p.listings() {
+		text += "      - " + p.entry(t, version) + "\n"
 	}
 	return text
 }
 
-func (t *table) entry(version int) string {
+func (p *project) entry(t *table, version int) string {
 	m := t.mappings[version]
 	parts := []string{"name: " + t.name, "target: " + m.target}
 	if m.key != nil {
@@ -91,11 +103,33 @@ func (t *table) entry(version int) string {
 	if m.filter != "" {
 		parts = append(parts, fmt.Sprintf("filter: %q", m.filter))
 	}
-	rules := []string{"DUE: {date: " + m.date + "}", "FLAG: {flag: " + m.flag + "}"}
-	if m.blank != "" {
-		rules = append(rules, fmt.Sprintf("AMT: {blank: %q}", m.blank))
+	if p.isShop {
+		parts = append(parts, p.shopSettings(t, m)...)
 	}
-	return "{" + list(parts) + ", columns: {" + list(rules) + "}}"
+	return "{" + list(parts) + ", columns: {" + list(p.columnRules(t, m)) + "}}"
+}
+
+func (p *project) columnRules(t *table, m mapping) (entries []string) {
+	rules := map[string][]string{}
+	add := func(column, rule string) {
+		if rule != "" {
+			rules[column] = append(rules[column], rule)
+		}
+	}
+	add("DUE", "date: "+m.date)
+	add("FLAG", "flag: "+m.flag)
+	if m.blank != "" {
+		add("AMT", fmt.Sprintf("blank: %q", m.blank))
+	}
+	if p.isShop {
+		p.addShopRules(t, m, add)
+	}
+	for _, column := range p.columns() {
+		if rules[column] != nil {
+			entries = append(entries, column+": {"+list(rules[column])+"}")
+		}
+	}
+	return entries
 }
 
 // inside is the condition that the replicated rows meet.
@@ -106,9 +140,9 @@ func (t *table) inside(version int) string {
 // String gives all of the project's inputs.
 func (p *project) String() string {
 	text := "-- The source\n" + p.sourceDDL() + "-- MySQL\n" + p.shopDDL() + "-- ccdgen.yaml\n" + p.config(0)
-	for _, t := range p.tables {
-		if t.entry(0) != t.entry(1) {
-			text += "-- The change of config\n      - " + t.entry(1) + "\n"
+	for _, t := range p.listings() {
+		if p.entry(t, 0) != p.entry(t, 1) {
+			text += "-- The change of config\n      - " + p.entry(t, 1) + "\n"
 		}
 	}
 	return text

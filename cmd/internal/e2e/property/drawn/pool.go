@@ -42,6 +42,10 @@ func TestPool(t *testing.T) {
 func Build(t *testing.T, pool int) string {
 	var imports, programs strings.Builder
 	for i, p := range drawPool(pool) {
+		if !p.isChosen() {
+			programs.WriteString("\t\t{},\n")
+			continue
+		}
 		db := p.shop(t)
 		for version := range 2 {
 			folder := projectFolder(pool, i, version)
@@ -89,6 +93,7 @@ func (p *project) generate(t *testing.T, dir string, version int, db *rig.Databa
 	var targets []string
 	for _, table := range cfg.Groups[0].Tables {
 		targets = append(targets, table.Target)
+		targets = append(targets, table.LookupTables()...)
 	}
 	target, err := introspect.Target(t.Context(), db.DB, targets)
 	must(err)

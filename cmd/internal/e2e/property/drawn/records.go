@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,7 +26,7 @@ func (w *world) format(tx *site.Tx) (records []record) {
 		transaction = w.commits + 1
 	}
 	for _, t := range w.tables {
-		rows, err := tx.Query("SELECT AUD_ENTTYP, " + list(columns) + " FROM CCDLIB." + t.name + " ORDER BY AUD_SEQ")
+		rows, err := tx.Query("SELECT AUD_ENTTYP, " + list(w.columns()) + " FROM CCDLIB." + t.name + " ORDER BY AUD_SEQ")
 		w.check(err)
 		if len(rows) == 0 {
 			continue
@@ -39,7 +40,7 @@ func (w *world) format(tx *site.Tx) (records []record) {
 					image += `"` + cell + `"`
 				}
 			}
-			none := strings.Repeat(",", len(columns))
+			none := strings.Repeat(",", len(w.columns()))
 			kind := map[string]string{"PT": "I", "PX": "I", "UB": "B", "UP": "A", "DL": "D"}[row[0]]
 			switch {
 			case w.multiple:
@@ -122,7 +123,7 @@ var namedLine = regexp.MustCompile(`(\w+\.D2026\S+), line (\d+)`)
 // the request that was refused, as the clerk does at the source.
 func (w *world) correctLines() {
 	var pairs []string
-	for _, s := range []slip{badDate, badFlag, badQty} {
+	for _, s := range slices.Concat([]slip{badDate, badFlag, badQty}, w.misfits(w.tables[0]), w.misfits(w.tables[1])) {
 		pairs = append(pairs, `"`+strings.Trim(s.bad, "'")+`"`, `"`+strings.Trim(s.good, "'")+`"`)
 	}
 	correct := strings.NewReplacer(pairs...).Replace

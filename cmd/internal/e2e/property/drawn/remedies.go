@@ -14,11 +14,13 @@ type remedy struct {
 	follow func(*world)
 }
 
-// remedies are followed in this order, each if the text has it. None touches MySQL's rows.
+// remedies are followed in this order, each if the text has it. None touches a replicated row in MySQL.
 var remedies = []remedy{
-	{"correct the row", regexp.MustCompile(`(?i)correct the rows? at the source`), (*world).correctRows},
+	{"correct the row", regexp.MustCompile(`(?i)correct the rows? at the source|Correct one of the two rows`), (*world).correctRows},
 	{"correct the line", regexp.MustCompile(`(?i)correct (?:the|that) line`), (*world).correctLines},
 	{"see to the parents", regexp.MustCompile(`the source has the parent|have the parent rows sent`), (*world).removeOrphans},
+	{"see to the codes", regexp.MustCompile(`each code has its row`), (*world).seeToCodes},
+	{"give the new ids", regexp.MustCompile(`verify --repair of their table`), (*world).repairIDs},
 	{"rejects retry", regexp.MustCompile(`rejects retry`), func(w *world) {
 		// The list names the column of each.
 		w.correctRows()
@@ -29,6 +31,15 @@ var remedies = []remedy{
 	{"capture start", regexp.MustCompile(`(?i)run:? capture start`), func(w *world) { w.command("capture start") }},
 	{"start run", regexp.MustCompile(`Start run`), func(*world) {}},
 }
+
+// repairIDs repairs only if some id is out of date. A repair whenever rows wait could hide a lost change.
+func (w *world) repairIDs() {
+	if w.differences(everyTable, true) != w.differences(everyTable, false) {
+		w.command(repair)
+	}
+}
+
+func everyTable(*table) bool { return true }
 
 // mostRounds is far more than the remedies of any history take.
 const mostRounds = 12
@@ -46,6 +57,11 @@ func (w *world) settle() {
 		}
 		if r := w.refused; r != nil {
 			troubles = append(troubles, job{Table: "push", State: fmt.Sprint(r.reply.Status), Error: r.reply.Error, Remedy: r.reply.Remedy})
+		}
+		if troubles == nil && w.isShop && w.differences(everyTable, true) != "" {
+			// What no job has to see, verify must.
+			w.command(verify)
+			troubles = append(troubles, job{Table: "verify", State: "differing", Remedy: "Run verify --repair"})
 		}
 		if troubles == nil {
 			w.checkRest()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -14,8 +15,9 @@ import (
 )
 
 var (
-	seeds    = flag.Int("seeds", 18, "histories for each pool")
+	seeds    = flag.Int("seeds", 18, "seeds for each pool, each of which gives a plain history and a shop's")
 	onlySeed = flag.Int("seed", 0, "run only this history")
+	only     = flag.String("only", "", "play only the projects whose name holds this, such as shop, plain or journal")
 	mariaDB  = flag.Bool("mariadb", false, "use MariaDB even if MySQL is installed")
 	shrink   = flag.Int("shrink", 150, "the most replays for cutting down a history that fails")
 )
@@ -27,10 +29,19 @@ func flavor(t *testing.T) server.Flavor {
 	return rig.AnyProgram(t).Flavor
 }
 
+func (p *project) name() string {
+	if p.isShop {
+		return "shop," + strings.ReplaceAll(string(p.feed), " ", "-")
+	}
+	return "plain," + strings.ReplaceAll(string(p.feed), " ", "-")
+}
+
+func (p *project) isChosen() bool { return strings.Contains(p.name(), *only) }
+
 // Programs are a project's generated jobs, before and after its change of config.
 type Programs [2]*ccd.Project
 
-// Run plays the histories of a pool, whose projects take the seeds in turn.
+// Run plays the histories of a pool, whose feeds take the seeds in turn.
 func Run(t *testing.T, pool int, programs []Programs) {
 	first, last := 1, *seeds
 	if *onlySeed != 0 {
@@ -46,11 +57,14 @@ func Run(t *testing.T, pool int, programs []Programs) {
 		}
 	})
 	for i, p := range drawPool(pool) {
-		t.Run(string(p.feed), func(t *testing.T) {
+		if !p.isChosen() {
+			continue
+		}
+		t.Run(p.name(), func(t *testing.T) {
 			t.Parallel()
 			var s *stage
 			for seed := first; seed <= last; seed++ {
-				if seed%len(programs) != i {
+				if feeds[seed%len(feeds)] != p.feed {
 					continue
 				}
 				if s == nil {
@@ -71,7 +85,7 @@ func (s *stage) test(t *testing.T, seed int, counts *tally) {
 	}
 	counts.add("failures")
 	kind := w.fault.kind
-	again := fmt.Sprintf("go test -C cmd/internal/e2e ./property/drawn -pool %d -seed %d -mariadb=%t", s.pool, seed, *mariaDB)
+	again := fmt.Sprintf("go test -C cmd/internal/e2e ./property/drawn -pool %d -seed %d -only %s -mariadb=%t", s.pool, seed, s.name(), *mariaDB)
 	if s.shown[kind] {
 		t.Fatalf("%s: %s\n%s", kind, w.fault.detail, again)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// feed is a form of capture. A pool has one project of each.
+// feed is a form of capture. A pool has a plain project and a shop of each.
 type feed string
 
 const (
@@ -24,12 +24,28 @@ type project struct {
 	feed feed
 	// capture is the group's setting in ccdgen.yaml.
 	capture string
-	// codeType is the type of CODE, BIN and REF on both sides.
-	codeType string
-	tables   []*table
+	code    codeForm
+	tables  []*table
+
+	// isShop is true if it has the rules for a shop's own tables, and false if it is plain.
+	isShop bool
+	// again is the second listing of one of the tables, or nil.
+	again *table
+	// missingKind is empty unless KIND is looked up in a table of the shop's. It is then that lookup's "missing".
+	missingKind string
+	// hashesBin masks BIN.
+	hashesBin bool
 }
 
-// table has the columns KIND, CODE, BIN, REF, QTY, AMT, DUE and FLAG.
+// listings gives the entries of ccdgen.yaml.
+func (p *project) listings() []*table {
+	if p.again == nil {
+		return p.tables
+	}
+	return append(slices.Clone(p.tables), p.again)
+}
+
+// table has the columns KIND, CODE, BIN, REF, QTY, AMT, DUE and FLAG, and in a shop TXT and SEEN.
 type table struct {
 	name string
 	// primary is the source's primary key. Without one, only the application keeps the key unique.
@@ -43,12 +59,24 @@ type table struct {
 	own bool
 	// ownColumn gives the shop's table a column that is not replicated, and checked a CHECK that refuses one QTY.
 	ownColumn, checked bool
-	// parent is the table to which REF refers, by a foreign key in MySQL to its parentColumn.
+	// parent is the table to which REF refers, by a foreign key in MySQL or a lookup of its parentColumn.
 	parent       *table
 	parentColumn string
 	nullRef      bool
 	// mappings holds the table's config before and after the change in mid-history.
 	mappings [2]mapping
+
+	// first is nil, except in a second listing.
+	first *table
+	shopRules
+}
+
+// job gives the name by which status and verify know a listing.
+func (t *table) job() string {
+	if t.first != nil {
+		return lower(t.name) + "_again"
+	}
+	return lower(t.name)
 }
 
 // mapping is a table's entry in ccdgen.yaml.
@@ -59,6 +87,9 @@ type mapping struct {
 	filter string
 	// blank, date and flag are the rules of AMT, DUE and FLAG.
 	blank, date, flag string
+	// expression picks one of the derivation's, and orNull is the lookup's "missing: null".
+	expression int
+	orNull     bool
 }
 
 // dice makes every choice of a project or a history.
@@ -81,13 +112,16 @@ var (
 	flags   = []string{"Y/N", "N/Y"}
 )
 
-// drawPool gives the projects of a pool. What a small pool must not leave to chance
+// drawPool gives the projects of a pool: a plain one for each feed, and then a shop for each.
+func drawPool(pool int) []*project { return slices.Concat(drawPlain(pool), drawShops(pool)) }
+
+// drawPlain gives the plain projects. What a small pool must not leave to chance
 // goes round with the feeds, so that each pair of the two comes up in some pool.
-func drawPool(pool int) []*project {
+func drawPlain(pool int) []*project {
 	var projects []*project
 	for i, f := range feeds {
 		d := dice{rand.New(rand.NewPCG(uint64(pool), uint64(i)))}
-		p := &project{feed: f, capture: drawCapture(d, f), codeType: oneOf(d, "INTEGER", "CHAR(3)", "VARCHAR(3)", "DECIMAL(3, 0)")}
+		p := &project{feed: f, capture: drawCapture(d, f), code: plainCode(oneOf(d, "INTEGER", "CHAR(3)", "VARCHAR(3)", "DECIMAL(3, 0)"))}
 		p.tables = []*table{{name: "ONE"}, {name: "TWO"}}
 		p.link(d, i+pool)
 		for _, t := range p.tables {
@@ -147,8 +181,12 @@ func (p *project) isLinked(t *table) bool {
 	return t.parent != nil || slices.ContainsFunc(p.tables, func(child *table) bool { return child.parent == t })
 }
 
+func drawMapping(d dice, t *table) mapping {
+	return mapping{target: "web_" + lower(t.name), filter: oneOf(d, filters...), blank: oneOf(d, blanks...), date: oneOf(d, dates...), flag: oneOf(d, flags...)}
+}
+
 func (p *project) drawTable(d dice, t *table) {
-	m := mapping{target: "web_" + lower(t.name), filter: oneOf(d, filters...), blank: oneOf(d, blanks...), date: oneOf(d, dates...), flag: oneOf(d, flags...)}
+	m := drawMapping(d, t)
 	t.amountType = oneOf(d, "NUMERIC(3, 1)", "DECIMAL(5, 2)")
 	t.uniqueBin = d.percent(60) || p.children(t, "BIN") != nil
 	t.nullBin = d.percent(30) && p.children(t, "BIN") == nil
@@ -194,10 +232,8 @@ func (p *project) drawChange(d dice, turn int) {
 		} else {
 			m.key = []string{"BIN"}
 		}
-	case turn%2 == 0 && slices.Contains(oneKind, m.filter):
-		m.filter = otherThan(d, m.filter, oneKind...)
 	case turn%2 == 0:
-		m.filter = otherThan(d, m.filter, filters...)
+		m.filter = m.otherFilter(d)
 	case d.percent(30):
 		m.blank = otherThan(d, m.blank, blanks...)
 	case d.percent(50):

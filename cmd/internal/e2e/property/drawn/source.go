@@ -15,9 +15,11 @@ var errRefused = errors.New("the application would not do that")
 func (w *world) commit(statements []string, captured bool) {
 	var records []record
 	changed := int64(0)
+	var states []sourceRows
 	err := w.Site.Update(w.T.Context(), func(tx *site.Tx) error {
 		tx.NoCapture = !captured
 		orphans := w.count(tx, w.orphanQueries())
+		states = append(states, w.readSource(tx))
 		all := statements
 		if len(statements) > 1 {
 			all = slices.Concat([]string{"BEGIN"}, statements, []string{"COMMIT"})
@@ -33,6 +35,9 @@ func (w *world) commit(statements []string, captured bool) {
 			changed += n
 			if n > 0 && w.count(tx, w.twinQueries()) > 0 {
 				return errRefused
+			}
+			if n > 0 {
+				states = append(states, w.readSource(tx))
 			}
 			if n > 0 && w.feed == flatFile {
 				records = append(records, w.format(tx)...)
@@ -54,6 +59,9 @@ func (w *world) commit(statements []string, captured bool) {
 		w.note("%s", strings.Join(statements, "; "))
 		w.tally.add("commits")
 		w.unsent = append(w.unsent, records...)
+		for i := 1; i < len(states); i++ {
+			w.noteEvents(states[i-1], states[i])
+		}
 		w.commits++
 		w.sourceChanged()
 	}
@@ -83,6 +91,9 @@ func (w *world) twinQueries() (queries []string) {
 		if t.primary == nil {
 			queries = append(queries, "SELECT CODE FROM "+t.name+" GROUP BY CODE HAVING COUNT(*) > 1")
 		}
+		if w.code.blind && !w.twins {
+			queries = append(queries, "SELECT CODE FROM "+t.name+" WHERE "+isTwin(t))
+		}
 		// A snapshot leaves out a unique key that allows NULL, and so the simulated site lacks it.
 		if t.uniqueBin && t.nullBin {
 			queries = append(queries, "SELECT BIN FROM "+t.name+" WHERE BIN IS NOT NULL GROUP BY BIN HAVING COUNT(*) > 1")
@@ -91,14 +102,23 @@ func (w *world) twinQueries() (queries []string) {
 	return queries
 }
 
+// isTwin is true of a row whose key another may have in upper case.
+func isTwin(t *table) string {
+	return "CODE = 'a' AND EXISTS (SELECT 1 FROM " + t.name + " AS T WHERE T.CODE = 'A')"
+}
+
 // orphaned is true of the replicated rows whose parent is not replicated.
 func (w *world) orphaned(t *table) string {
+	parents := t.parent.inside(w.version)
+	if t.byKind {
+		parents += " AND P.KIND = " + t.name + ".KIND"
+	}
 	return fmt.Sprintf("%s AND REF IS NOT NULL AND REF NOT IN (SELECT P.%s FROM %s AS P WHERE %s)",
-		t.inside(w.version), t.parentColumn, t.parent.name, t.parent.inside(w.version))
+		t.inside(w.version), t.parentColumn, t.parent.name, parents)
 }
 
 func (w *world) orphanQueries() (queries []string) {
-	for _, t := range w.tables {
+	for _, t := range w.listings() {
 		if t.parent != nil {
 			queries = append(queries, "SELECT CODE FROM "+t.name+" WHERE "+w.orphaned(t))
 		}
@@ -109,24 +129,49 @@ func (w *world) orphanQueries() (queries []string) {
 // correctRows is a clerk who corrects every bad value.
 func (w *world) correctRows() {
 	for _, t := range w.tables {
-		for _, s := range append([]slip{badDate, badFlag, badQty}, badAmounts...) {
+		for _, s := range slices.Concat([]slip{badDate, badFlag, badQty}, badAmounts, w.misfits(t)) {
 			where := s.column + " = " + s.bad
 			if digits, isHex := strings.CutPrefix(s.bad, "X"); isHex {
 				where = "HEX(" + s.column + ") = " + digits
 			}
+			if s.good == "" {
+				w.deleteRows(t, where)
+				continue
+			}
 			w.commit([]string{fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", t.name, s.column, s.good, where)}, true)
+		}
+		if w.twins {
+			w.deleteRows(t, isTwin(t))
 		}
 	}
 }
 
+func (w *world) deleteRows(t *table, where string) {
+	defer w.allowOrphans()()
+	w.commit([]string{"DELETE FROM " + t.name + " WHERE " + where}, true)
+}
+
+// allowOrphans is for a clerk who deletes rows, which may have children of their own.
+func (w *world) allowOrphans() (end func()) {
+	allowed := w.orphans
+	w.orphans = true
+	return func() { w.orphans = allowed }
+}
+
+// seeToCodes has the shop add the kind that it lacks, and a clerk see to the other codes.
+func (w *world) seeToCodes() {
+	if w.missingKind == "wait" {
+		w.DB.Script(w.T, addLateKind)
+	}
+	w.removeOrphans()
+}
+
 // removeOrphans is a clerk who sees to it that every row has its parent.
 func (w *world) removeOrphans() {
-	allowed := w.orphans
-	w.orphans = true // a row that is deleted may have children of its own
-	defer func() { w.orphans = allowed }()
+	defer w.allowOrphans()()
 	for before := -1; before != w.commits; {
 		before = w.commits
-		for _, t := range w.tables {
+		for _, t := range w.listings() {
 			switch {
 			case t.parent == nil:
 			case t.nullRef:

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
@@ -38,6 +39,12 @@ type world struct {
 	unsent     []record
 	refused    *request
 	deliveries int
+
+	// The next three are for a shop. events holds what the source has done since the last
+	// rest, and isAtRest is false if there has been none under this config.
+	events   map[subject]event
+	isAtRest bool
+	held     heldRows
 
 	// taken holds the steps so far, less the transactions that changed nothing.
 	taken []step
@@ -121,15 +128,29 @@ func (w *world) take(s step) {
 	case s.action == redeploy:
 		w.note("-- the changed config is deployed")
 		w.tally.add("changes of config")
-		w.version = 1
+		w.changeConfig()
 		w.Project = w.programs[1]
 		w.succeed("setup")
 		w.checkStatus()
 	case s.action == settle:
 		w.armed = nil
 		w.settle()
+		if w.isShop && w.fault == nil {
+			w.rest(s.args)
+		}
 	}
 	w.taken = append(w.taken, s)
+}
+
+// changeConfig counts the rows that a new filter lets in or keeps out as having come or gone.
+func (w *world) changeConfig() {
+	w.check(w.Site.Update(w.T.Context(), func(tx *site.Tx) error {
+		before := w.readSource(tx)
+		w.version = 1
+		w.noteEvents(before, w.readSource(tx))
+		return nil
+	}))
+	w.isAtRest = false
 }
 
 func (w *world) configure() {
@@ -216,5 +237,7 @@ func (w *world) command(args string) *rig.Process {
 		w.checkVerdicts(p)
 	}
 	w.checkStatus()
+	w.checkRows()
+	w.checkSecrets(p)
 	return p
 }
