@@ -55,6 +55,8 @@ type column struct {
 	onlyMatched bool
 	// expression is empty unless the column is derived.
 	expression string
+	// date and time are nil unless it joins a legacy date and a legacy time.
+	date, time *column
 }
 
 func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
@@ -80,7 +82,7 @@ func newColumn(source catalog.Column, mapping config.Column) (*column, error) {
 func (c *column) sourceExpression(member string) string {
 	s, name := c.source, "A."+delimit(c.source.Name)
 	if c.expression != "" {
-		return "CAST(" + c.expression + " AS VARCHAR(1000))"
+		return c.derivedExpression()
 	}
 	switch s.Name {
 	case memberName:
@@ -163,6 +165,9 @@ func (c *column) expect(value string) (string, bool) {
 }
 
 func (c *column) mapped(value string) (string, bool) {
+	if c.date != nil {
+		return c.joinedTimestamp(value)
+	}
 	if c.kind == kindText && (c.source.Type == catalog.Char || c.source.Type == catalog.Graphic) {
 		value = strings.TrimRight(value, " ")
 	}
