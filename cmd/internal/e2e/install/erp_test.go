@@ -31,7 +31,7 @@ $ for seed in 1 2 3; do ccdsim workload sites/hq.db --project . --group office -
 	office, err := sql.Open("ccdsim", filepath.Join(u.dir, "sites", "hq.db"))
 	rig.Must(t, err)
 	defer func() { rig.Must(t, office.Close()) }()
-	judge, err := oracle.Load(filepath.Join(u.dir, "schemas", "ccdgen.yaml"))
+	judge, err := oracle.Load(filepath.Join(u.dir, "schemas", "ccdgen.yaml"), "store")
 	rig.Must(t, err)
 	report, err := judge.Compare(t.Context(), u.db.DB, oracle.Site{ID: "HQ", Group: "office", DB: office})
 	rig.Must(t, err)
