@@ -121,8 +121,16 @@ func (l *loader) decodeStruct(n *yaml.Node, v reflect.Value, what string) {
 			l.failf(e.key.Line, "%s", advice)
 		case !isEmpty(e.value, field.Kind()):
 			l.decode(e.value, field, key)
+		case neverEmpty[key] != "":
+			l.failf(e.key.Line, "%s has no value; %s", key, neverEmpty[key])
 		}
 	}
+}
+
+// neverEmpty gives the remedy for each key whose null reads like a value, though YAML takes it for none.
+var neverEmpty = map[string]string{
+	"mask":    "write hash, {last: 4} or {constant: x}, or exclude the column to send MySQL nothing",
+	"null_if": "write '' for blanks, or 'NULL' for that word",
 }
 
 // isEmpty tells a key with no value from the word null where text is wanted,

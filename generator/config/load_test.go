@@ -55,6 +55,9 @@ func TestProblems(t *testing.T) {
 			"yaml:2: a group cannot be named mysql", `yaml:3: unknown key "libary"; the nearest valid key is "library"`,
 			`yaml:4: group name "../x"`, "yaml:6: library is given twice", "yaml:9: column a is given twice",
 		},
+		"groups:\n- name: a\n  tables:\n  - name: T\n    columns:\n      A: {mask: null}\n      B:\n        mask:\n      C: {null_if: NULL}\n": {
+			"yaml:6: mask has no value", "yaml:8: mask has no value", "yaml:9: null_if has no value",
+		},
 		"version: 2\nnew: 1":                     {"version 2 is newer"},
 		strings.Repeat("output: x\n", 50_000):    {"yaml:2: output is given twice"},
 		"groups: " + strings.Repeat("[", 20_000): {"max depth"},
