@@ -105,7 +105,11 @@ func (t Text) Timestamp() Moment {
 }
 
 // At joins a date and a time into a timestamp. As in any timestamp, 24:00:00 becomes the end of the same day.
+// Without a date the time does not count, since a program that leaves the one blank leaves the other too.
 func (m Moment) At(clock Moment) Moment {
+	if m.absent() {
+		return Moment{state: m.state}
+	}
 	joined := Text{state: m.with(clock.state), s: m.iso + " " + clock.iso}
 	return joined.decode(func(d *value.Decoder) string { return d.Timestamp(6).String() })
 }
