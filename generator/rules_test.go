@@ -3,8 +3,10 @@ package generator_test
 import (
 	"path/filepath"
 	"regexp"
+	"strings"
 	"testing"
 
+	"github.com/ccdgen/ccdgen/generator"
 	"github.com/ccdgen/ccdgen/generator/catalog"
 )
 
@@ -120,5 +122,56 @@ func TestRulesStayTheSameFromReleaseToRelease(t *testing.T) {
 		"columns: {SOLD: {date: YYYYMMDD, blank: zero}, KIND: {flag: Y/N, ccsid: 273}}"
 	if got, want := rulesOf(t, settings, 7), "98f49db4bf08dfae"; got != want {
 		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// intoShop generates ITEM, whose key K and column V are like the given one, into columns of a MySQL type.
+func intoShop(t *testing.T, like catalog.Column, mysqlType, settings string) (*generator.Output, error) {
+	t.Helper()
+	item := table("ITEM", 0, like)
+	item.Columns = []catalog.Column{like, like}
+	item.Columns[0].Name, item.Columns[1].Name = "K", "V"
+	collation := ""
+	if strings.Contains(mysqlType, "char") {
+		collation = "utf8mb4_bin"
+	}
+	shop := catalog.TargetTable{
+		Name: "item", Engine: "InnoDB",
+		Columns: []catalog.TargetColumn{{Name: "k", Type: mysqlType, Collation: collation}, {Name: "v", Type: mysqlType, Collation: collation}},
+		Unique:  []catalog.UniqueIndex{{Name: "PRIMARY", Columns: []string{"k"}}},
+	}
+	dir := filepath.Join(newModule(t), "schemas")
+	write(t, filepath.Join(dir, "ccdgen.yaml"), []byte("groups: [{name: store, library: APPLIB, tables: [{name: ITEM, "+settings+"}]}]"))
+	write(t, filepath.Join(dir, "store.json"), (&catalog.Source{Tables: []catalog.Table{item}}).Encode())
+	write(t, filepath.Join(dir, "mysql.json"), (&catalog.Target{Tables: []catalog.TargetTable{shop}}).Encode())
+	return generator.Generate(load(t, dir))
+}
+
+func TestAWideningThatShowsInAShopsColumnChangesTheRules(t *testing.T) {
+	t.Parallel()
+	decimal := func(digits, places int) catalog.Column {
+		return catalog.Column{Type: catalog.Decimal, Length: digits, Scale: places}
+	}
+	for name, c := range map[string]struct {
+		narrow, wide        catalog.Column
+		mysqlType, settings string
+		shows               bool
+	}{
+		"more places as text":       {decimal(5, 1), decimal(6, 2), "varchar(20)", "", true},
+		"more digits as text":       {decimal(5, 1), decimal(6, 1), "varchar(20)", "", false},
+		"more places as a number":   {decimal(5, 1), decimal(6, 2), "decimal(9,2)", "", false},
+		"a zero-filled key":         {varchar(6), varchar(8), "int", "", true},
+		"a right-justified key":     {varchar(6), varchar(8), "varchar(20)", "columns: {K: {trim: left}}", true},
+		"a left-justified key":      {varchar(6), varchar(8), "int", "columns: {K: {trim: right}}", false},
+		"trimmed text outside keys": {varchar(6), varchar(8), "varchar(20)", "columns: {V: {trim: left}}", false},
+	} {
+		rules := func(like catalog.Column) string {
+			out, err := intoShop(t, like, c.mysqlType, c.settings)
+			check(t, err)
+			return rulesLine.FindString(byPath(out)["item/job.go"])
+		}
+		if changed := rules(c.narrow) != rules(c.wide); changed != c.shows {
+			t.Errorf("%s: a reconcile is %v, want %v", name, changed, c.shows)
+		}
 	}
 }

@@ -261,6 +261,11 @@ func (c *Column) justified() string {
 	return "ZeroFilled"
 }
 
+// isPaddedKey reports whether a key is found at the source again by padding it to the column's length.
+func (c *Column) isPaddedKey() bool {
+	return c.Key > 0 && (c.trimsLeft() || c.hasDigits() && !c.trimsRight())
+}
+
 // keepsApart reports whether different values of the source are different in MySQL.
 func (c *Column) keepsApart() bool {
 	if c.clear != nil {

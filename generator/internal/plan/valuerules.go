@@ -226,5 +226,12 @@ func (t *Table) addValueRules(add func(setting, name, value string)) {
 		if c.from != noKind {
 			add("into", c.Name, kindNames[c.kind])
 		}
+		// These two sizes show in MySQL's values, so a widening changes the rules.
+		if _, places := c.digits(); c.isSpelled() && places > 0 {
+			add("places in the text", c.Name, strconv.Itoa(places))
+		}
+		if c.isPaddedKey() {
+			add("padded length", c.Name, strconv.Itoa(c.Length))
+		}
 	}
 }

@@ -130,6 +130,8 @@ func (c ruleChange) effect(was, now *table) string {
 		return "the column keeps its values"
 	case c.name == "mask" && c.now != "":
 		return "the program needs CCDGEN_MASK_KEY; a repair masks the live rows, but a history, rejects and rows marked as deleted keep the earlier values"
+	case c.name == "padded length" && c.was != "" && c.now != "":
+		return "a key that does not fill the new length is a bad row, so deploy when the source's keys have been padded anew"
 	case source.key > 0 && !c.isOfMySQLColumn():
 		return "it is in the key, so where a value comes out differently, a repair " + now.removes() + " the row and inserts another, with a new id"
 	}
