@@ -24,6 +24,7 @@ func (c *compiler) cast(n *node) value {
 	switch n.word {
 	case "SMALLINT", "INT", "INTEGER", "BIGINT":
 		most = 0
+		c.statedWhole(v)
 		v = c.toInteger(v, integerBits[n.word])
 	case "DEC", "DECIMAL", "NUMERIC", "ZONED":
 		most = 2

@@ -71,6 +71,8 @@ type Code struct {
 	// Outcomes holds the constants that can be the whole result. Closed is true if nothing else can, but NULL.
 	Outcomes []string
 	Closed   bool
+	// Cuts holds each division of two integers whose fraction is dropped, though nothing around it says so.
+	Cuts []Division
 
 	// Words are the tokens, with a number's sign joined to it and each CASE in parentheses.
 	Words []string
@@ -79,6 +81,9 @@ type Code struct {
 	// Nulls holds the values of Column.NullIf that it goes by.
 	Nulls []string
 }
+
+// Division is one as it was written, and its right side.
+type Division struct{ Text, Divisor string }
 
 // GoType is the type of Result.
 func (t Type) GoType() string { return "calc." + t.goName() }

@@ -63,6 +63,9 @@ func (c *compiler) arithmetic(n *node) value {
 		t.Places = max(0, a.Places+b.Places-zeros(a)-zeros(b))
 		return bounded(a.then(t, "Times", b))
 	case "/":
+		if t.Bits > 0 {
+			c.Cuts = append(c.Cuts, Division{n.text, b.from.text})
+		}
 		return c.divide(a, b)
 	}
 	t.Whole = max(a.Whole, b.Whole) + 1
@@ -117,6 +120,13 @@ func (c *compiler) divide(a, b value) value {
 	return a.then(t, "Over", b)
 }
 
+// statedWhole notes that the fraction of v, which has just been compiled, is dropped on purpose.
+func (c *compiler) statedWhole(v value) {
+	if last := len(c.Cuts) - 1; last >= 0 && c.Cuts[last].Text == v.from.text {
+		c.Cuts = c.Cuts[:last]
+	}
+}
+
 func (c *compiler) mod(n *node) value {
 	a, b := c.number(n.args[0], n.word), c.number(n.args[1], n.word)
 	c.divisor(b)
@@ -149,6 +159,9 @@ func (c *compiler) round(n *node) value {
 		return bounded(v.then(t, "Floor"))
 	case "CEIL", "CEILING":
 		return bounded(v.then(t, "Ceiling"))
+	}
+	if places <= 0 {
+		c.statedWhole(v)
 	}
 	t.Whole = max(1, v.Whole)
 	return v.then(t, "Truncate", plain("%d", places))

@@ -43,7 +43,16 @@ func (t *Table) compileDerived() {
 			t.refuse(name, "its expression under derive %v", err)
 		default:
 			c.kind = noKind
+			t.warnOfCuts(c)
 		}
+	}
+}
+
+// warnOfCuts points out the one place where Db2's meaning drops digits unasked.
+func (t *Table) warnOfCuts(c *Column) {
+	for _, d := range c.Expression.code.Cuts {
+		t.warn(c.Name, "its expression divides two integers, which drops the fraction as in Db2; %s",
+			OneLine(fmt.Sprintf("write DECIMAL(%s) in place of the divisor to keep it, or INT(%s) if that is meant", d.Divisor, d.Text)))
 	}
 }
 
