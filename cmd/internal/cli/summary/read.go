@@ -32,6 +32,8 @@ type table struct {
 	group string
 	// listed is true of each of several listings of one source table.
 	listed bool
+	// needsMaskKey is true if the program does not start without the masks' key.
+	needsMaskKey bool
 }
 
 type column struct {
@@ -137,6 +139,8 @@ func readSource(source literal) *table {
 		name:     source.field("Name").text(),
 		excluded: source.field("Excluded").texts(),
 		members:  source.field("Members").texts(),
+
+		needsMaskKey: source.field("MaskKey").isSet(),
 	}
 	for _, c := range source.field("Columns").items() {
 		t.columns = append(t.columns, column{

@@ -111,7 +111,7 @@ func (c ruleChange) effect(was, now *table) string {
 	case c.name == "on_delete":
 		return c.effectOnDeletedRows()
 	case c.name == "mask while excluded" && c.now != "":
-		return "the program needs CCDGEN_MASK_KEY, and rejects that are there keep the clear value"
+		return now.keyNote() + "rejects that are there keep the clear value"
 	case c.name == "stamps created" && c.now != "":
 		return "no stamp is set in the rows that are there"
 	case c.name == "stamps updated" && c.now != "":
@@ -129,7 +129,7 @@ func (c ruleChange) effect(was, now *table) string {
 	case c.isOfMySQLColumn() && c.now == "" && !now.target.writes(c.column):
 		return "the column keeps its values"
 	case c.name == "mask" && c.now != "":
-		return "the program needs CCDGEN_MASK_KEY; a repair masks the live rows, but a history, rejects and rows marked as deleted keep the earlier values"
+		return now.keyNote() + "a repair masks the live rows, but any old column that is kept, a history, rejects and rows marked as deleted keep the earlier values"
 	case c.name == "padded length" && c.was != "" && c.now != "":
 		return "a key that does not fill the new length is a bad row, so deploy when the source's keys have been padded anew"
 	case source.key > 0 && !c.isOfMySQLColumn():
@@ -146,6 +146,14 @@ func (c ruleChange) effectOnDeletedRows() string {
 		return "a repair deletes for good the rows that are marked as deleted"
 	}
 	return "a repair marks the deleted rows in the new way, and nothing clears a mark that the rule no longer names"
+}
+
+// keyNote starts the effect of a mask.
+func (t *table) keyNote() string {
+	if t.needsMaskKey {
+		return "the program needs CCDGEN_MASK_KEY; "
+	}
+	return ""
 }
 
 // removes is what a repair does with a row that the source lacks.

@@ -111,7 +111,7 @@ func TestRowsFollowTheRulesAsTheSummarySays(t *testing.T) {
 		holds("sco", "deletes those that come into it", "SELECT k FROM sco", "1")
 		holds("del", "do not come back", "SELECT k FROM del ORDER BY k", "2, 3")
 		holds("mark", "nothing clears a mark", marks, "1 1 0, 2 0 1")
-		holds("card", "masks the live rows, but a history, rejects and rows marked as deleted keep", cards, "11112222, 4444")
+		holds("card", "masks the live rows, but any old column that is kept, a history, rejects and rows marked as deleted keep", cards, "11112222, 4444")
 		holds("pad", "inserts another, with a new id", "SELECT id > 1, k FROM pad", "1 A")
 		holds("lst_archive", "listing added; `setup` creates its MySQL table, and `run` fills it", "SELECT k FROM archive", "1")
 		holds("wrb", "it writes met beside wra", met, "1 1")

@@ -70,7 +70,7 @@ func TestEachRuleAloneIsNamedAndJudged(t *testing.T) {
 		{"{name: FIL}", "{name: FIL, filter: K > 1}", "fil", "filter changed from none to (K > 1); a repair deletes the rows", byRun},
 		{"{name: FIL}", "{name: FIL, hook_version: b}", "fil", "hook_version changed from none to b", byRun},
 		{"PAN: {}", "PAN: {mask: hash}", "card", "mask of column PAN changed from none to a hash of 64 digits; the program needs CCDGEN_MASK_KEY", byRun},
-		{"PAN: {}", "PAN: {mask: {constant: x}}", "card", "mask of column PAN changed from none to the constant 'x'", byRun},
+		{"PAN: {}", "PAN: {mask: {constant: x}}", "card", "mask of column PAN changed from none to the constant 'x'; a repair masks the live rows, but any old column that is kept,", byRun},
 		{"PAN: {}}", "PAN: {mask: hash}}, exclude: [PAN]", "card", "mask while excluded of column PAN changed from none to hidden in rejects", byRun},
 		{"k < 10", "k < 20", "sco", "scope changed from (k < 10) to (k < 20)", byRun},
 		{"{name: STA}", "{name: STA, stamps: {updated: updated_at}}", "sta", "stamps updated changed from none to updated_at", noRepair},
