@@ -29,7 +29,7 @@ func (t *Table) checkColumn(c *Column) {
 
 	switch {
 	case !some || (takesAll || mustFit) && limits != nil:
-		t.refuse(c.Name, "%s %v; %s", is, c.fits(have), t.mend(c))
+		t.refuse(c.Name, "%s %v; %s%s", is, c.fits(have), c.byRule(), t.mend(c))
 	case lacksNull && (takesAll || c.rule.Optional):
 		t.refuse(c.Name, "can be NULL, but MySQL's %s.%s is NOT NULL; %s", g.Name, have.Name, t.mend(c))
 	case have.parsed.name == "timestamp" && c.zone == "":
@@ -42,6 +42,33 @@ func (t *Table) checkColumn(c *Column) {
 		t.warnOfLimits(c, &unconverted, is)
 		c.null = c.null && have.Nullable
 	}
+}
+
+// byRule starts the remedy of a column that may only lack a rule or an expression. It is empty for any other.
+func (c *Column) byRule() string {
+	if c.Expression != nil || c.clear != nil || c.conversion() != "" {
+		return ""
+	}
+	m := c.Target.parsed
+	hasDigits := c.isWhole() || c.isPlainText()
+	var rule, function string
+	switch {
+	case hasDigits && m.name == "time":
+		rule, function = "time: HHMMSS", "TIME"
+	case hasDigits && m.name == "date":
+		rule, function = "date: YYYYMMDD", "DATE"
+	case hasDigits && (m.name == "datetime" || m.name == "timestamp"):
+		rule, function = "date: YYYYMMDD", "TIMESTAMP"
+	case c.Key == 0 && m.isText() && (c.kind == dateKind || c.kind == timeKind || c.kind == timestampKind):
+		return fmt.Sprintf("to make text of it, exclude it and write CHAR(%s) under derive; as it is, ", c.Name)
+	default:
+		return ""
+	}
+	advice := "if it holds digits, give it a rule such as " + rule
+	if c.Key == 0 && c.isPlainText() {
+		advice += fmt.Sprintf("; if it has separators too, exclude it and write %s(%s) under derive", function, c.Name)
+	}
+	return advice + "; as it is, "
 }
 
 func (t *Table) warnOfLimits(c, unconverted *Column, is string) {
