@@ -207,7 +207,7 @@ func (t *table) guessColumns(matches []match, mysql []string) {
 		return nil
 	}
 	guess(matches, mysql, canWork, mentioned, byPhrase(nil), byPhrase(subject),
-		byPhrase(subject, "amount"), byPhrase(subject, "code", "flag"), t.byContact(), named)
+		byPhrase(subject, "amount"), byPhrase(subject, "code", "flag"), t.byContact(), byPhrase(subject, "amount", "unit", "alpha"), named)
 	t.guessKey(matches, mysql)
 }
 
