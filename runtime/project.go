@@ -136,6 +136,8 @@ type Column struct {
 	Role Role
 	// Masked is true if the column's cells must not be stored, nor a digest of them that has no key.
 	Masked bool
+	// Padded is true of a key that is found again by padding it to Length, so no site's may be shorter.
+	Padded bool
 }
 
 // Wire says how a column is selected and bound.

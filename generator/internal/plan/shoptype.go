@@ -261,8 +261,8 @@ func (c *Column) justified() string {
 	return "ZeroFilled"
 }
 
-// isPaddedKey reports whether a key is found at the source again by padding it to the column's length.
-func (c *Column) isPaddedKey() bool {
+// IsPaddedKey reports whether a key is found at the source again by padding it to the column's length.
+func (c *Column) IsPaddedKey() bool {
 	return c.Key > 0 && (c.trimsLeft() || c.hasDigits() && !c.trimsRight())
 }
 

@@ -230,7 +230,7 @@ func (t *Table) addValueRules(add func(setting, name, value string)) {
 		if _, places := c.digits(); c.isSpelled() && places > 0 {
 			add("places in the text", c.Name, strconv.Itoa(places))
 		}
-		if c.isPaddedKey() {
+		if c.IsPaddedKey() {
 			add("padded length", c.Name, strconv.Itoa(c.Length))
 		}
 	}

@@ -76,6 +76,12 @@ func InspectColumns(ctx context.Context, c ccd.Source, spec *ccd.Spec, site *ccd
 			case application && !Fits(live[i][at].Column, want):
 				what := fmt.Sprintf("it is %s in %s, and was %s at generation", spell(live[i][at].Column), name, spell(want))
 				return nil, nil, &ccd.Problem{Class: ccd.Schema, Column: want.Name, What: what, Remedy: remedy.Regenerate}
+			case application && want.Padded && live[i][at].Length < want.Length:
+				return nil, nil, &ccd.Problem{
+					Class: ccd.Schema, Column: want.Name,
+					What:   fmt.Sprintf("it is only %s in %s, and this program takes keys that are padded to %d", spell(live[i][at].Column), name, want.Length),
+					Remedy: "Widen the column at the site and pad its keys anew, or go back to a program that was generated for its length",
+				}
 			case application && isFixedFormOf(live[i][at].Column, want) && want.Key == 0:
 				lacks = append(lacks, padded(&t, want.Field))
 			}

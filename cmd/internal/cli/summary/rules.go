@@ -131,7 +131,7 @@ func (c ruleChange) effect(was, now *table) string {
 	case c.name == "mask" && c.now != "":
 		return now.keyNote() + "a repair masks the live rows, but any old column that is kept, a history, rejects and rows marked as deleted keep the earlier values"
 	case c.name == "padded length" && c.was != "" && c.now != "":
-		return "a key that does not fill the new length is a bad row, so deploy when the source's keys have been padded anew"
+		return "a key that does not fill the new length is a bad row, which a repair may remove from MySQL, so pad the source's keys anew first"
 	case source.key > 0 && !c.isOfMySQLColumn():
 		return "it is in the key, so where a value comes out differently, a repair " + now.removes() + " the row and inserts another, with a new id"
 	}

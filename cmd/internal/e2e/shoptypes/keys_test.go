@@ -81,6 +81,22 @@ func TestAJobThatSuchAKeyStoppedGoesOnOnceItIsCorrected(t *testing.T) {
 	})
 }
 
+func TestASiteWhosePaddedKeyIsShorterStopsAndKeepsItsRows(t *testing.T) {
+	eachServer(t, func(s shop) {
+		s.rejects()
+		s.SQL("INSERT INTO ZEROS VALUES ('00042', 1)")
+		s.sync()
+
+		s.quiet("DELETE FROM ZEROS; ALTER TABLE ZEROS ALTER COLUMN K SET DATA TYPE CHAR(4); INSERT INTO ZEROS VALUES ('0042', 1)")
+		s.App(1, "run --once", "only CHAR.4.*padded to 5")
+		s.Want(zeros, "42 1")
+		s.wantRejects(0)
+
+		s.quiet("ALTER TABLE ZEROS ALTER COLUMN K SET DATA TYPE CHAR(5); UPDATE ZEROS SET K = '00042'")
+		s.sync()
+	})
+}
+
 func TestAKeyThatNoSourceKeyGivesIsExtraAndIsRemoved(t *testing.T) {
 	eachServer(t, func(s shop) {
 		s.SQL("INSERT INTO SPELLED VALUES (42, 1), (-42, 2); INSERT INTO RIGHTS VALUES ('   42', 1); INSERT INTO ZEROS VALUES ('00042', 1)")
