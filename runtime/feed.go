@@ -19,6 +19,7 @@ type Source interface {
 	// Subscriber is the name by which a site that serves several deployments knows this one.
 	Subscriber() string
 	// Reread calls each with the present image of every key that the table has.
+	// It passes over those that are locked, and then ends with an error that names them.
 	Reread(ctx context.Context, t *Table, lacks []string, keys []value.Image, each func(value.Image) error) error
 }
 
@@ -31,6 +32,8 @@ type Args struct {
 	Lacks []string
 	// Member is the one that a statement of a table with UseMember is about.
 	Member string
+	// Ending is as in Filling.
+	Ending string
 }
 
 // Capture is the generated description of a feed.

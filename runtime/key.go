@@ -9,12 +9,17 @@ import (
 // HasInvalidKey reports whether a packed or zoned field of an image's key holds blanks
 // or other invalid data. MySQL never held such a key, and the source cannot be asked for it.
 func (t *SourceTable) HasInvalidKey(image value.Image) bool {
+	return t.IsInvalidKey(Pick(nil, image, t.KeyColumns()))
+}
+
+// IsInvalidKey is HasInvalidKey for a key's own cells.
+func (t *SourceTable) IsInvalidKey(key value.Image) bool {
 	for i := range t.Columns {
 		c := &t.Columns[i]
-		if c.Key == 0 || c.Type != "DECIMAL" && c.Type != "NUMERIC" || image[i].Null {
+		if c.Key == 0 || c.Type != "DECIMAL" && c.Type != "NUMERIC" || key[c.Key-1].Null {
 			continue
 		}
-		if text := image[i].Text; strings.TrimSpace(text) == "" || strings.HasPrefix(text, "x'") {
+		if text := key[c.Key-1].Text; strings.TrimSpace(text) == "" || strings.HasPrefix(text, "x'") {
 			return true
 		}
 	}

@@ -48,6 +48,9 @@ type TableProgress struct {
 	Wary bool `json:"wary,omitempty"`
 	// Waiting counts the keys with that note.
 	Waiting int64 `json:"waiting,omitempty"`
+	// Locked is true while some of those may wait for a lock at the source, and Unread if a reconcile has passed them over.
+	Locked bool `json:"locked,omitempty"`
+	Unread bool `json:"unread,omitempty"`
 	// Unpaired is true while keys wait that an older program noted, without saying which were key changes.
 	Unpaired bool  `json:"unpaired,omitempty"`
 	Walk     *Walk `json:"walk,omitempty"`
@@ -139,6 +142,9 @@ func (t *TableProgress) Reconcile(why Reason) {
 	t.Doubt.Owed = false
 	t.Again = false
 }
+
+// IsUnread reports whether a reconcile has yet to read rows that were locked. The table is not loaded until it has.
+func (t *TableProgress) IsUnread() bool { return t.Unread && t.Waiting > 0 }
 
 // Reconciling reports whether a reconcile is under way or owed.
 func (t *TableProgress) Reconciling() bool { return t.Walk != nil || t.Doubt.Owed }

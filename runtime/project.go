@@ -88,6 +88,9 @@ type Table struct {
 	Reread *Statement
 	// WalkFirst selects the first :limit images in key order, and WalkNext those after a key.
 	WalkFirst, WalkNext *Statement
+	// LocksFirst and LocksNext select their keys, locked or not, less a list of keys. They are
+	// nil if an older generator wrote the statements above, which then wait for locks.
+	LocksFirst, LocksNext *Statement
 	// Count counts the rows.
 	Count *Statement
 	// UseMember is nil unless the table is read by member. It makes the alias by which
@@ -110,6 +113,8 @@ type SourceTable struct {
 	Members []string
 	// Remedy, if not empty, says what to do when a site lacks the table or one of its columns.
 	Remedy string
+	// KeyRepeats is true if the source does not enforce the key.
+	KeyRepeats bool
 	// HasMask is true if a column has a mask, even one that is not read.
 	HasMask bool
 	// MaskKey is nil unless a mask is a hash, or the table has one and comes by files or requests.

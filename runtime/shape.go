@@ -51,6 +51,8 @@ const (
 	Extra      DifferenceKind = "extra"
 	Different  DifferenceKind = "different"
 	Unreadable DifferenceKind = "unreadable"
+	// Locked is of a key whose row could not be compared, since another job at the source holds it.
+	Locked DifferenceKind = "locked"
 )
 
 // Work is what a Shape has at hand for one table of one site.

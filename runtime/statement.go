@@ -17,6 +17,7 @@ import (
 //	/*lib*/NAME                           a library, whose name can differ by site
 //	/*member*/"TEXT*"                     that name, with a member's in place of the *
 //	/*optional Field else ALT*/ x /*end*/ x, or ALT at a site that lacks the column
+//	/*locks*/CLAUSES                      those to the statement's end, or others that meet locks in another way
 //
 // A statement has at most one list, and marks do not nest, except that values
 // may stand in a list. Quoted text and other comments are left alone.
@@ -47,6 +48,7 @@ const (
 	libraryPart
 	memberPart
 	optionalPart
+	endingPart
 )
 
 // SQL is the statement in an embedded file. It panics if there is none, which
@@ -110,6 +112,7 @@ const quoted = `'[^']*'|"[^"]*"|` + "`[^`]*`"
 var token = regexp.MustCompile(`(?m)^[ \t]*--.*\n?|` + quoted +
 	`|/\*lib\*/(?:(?:"[^"]*")+|[^.\s]+)` +
 	`|/\*member\*/"[^"]*\*"` +
+	`|/\*locks\*/[A-Z ]+` +
 	`|/\*optional (\w+) else (.*?)\*/((?:` + quoted + `|[^'"])*?)/\*end\*/` +
 	`|/\*(?s:.*?)\*/|:[A-Za-z]\w*(?:\.\w+)?`)
 
@@ -135,6 +138,8 @@ func (s *Statement) parse() {
 			*parts = append(*parts, part{kind: libraryPart, text: t[len("/*lib*/"):]})
 		case strings.HasPrefix(t, `/*member*/"`):
 			*parts = append(*parts, part{kind: memberPart, text: t[len("/*member*/") : len(t)-len(`*"`)]})
+		case strings.HasPrefix(t, "/*locks*/"):
+			*parts = append(*parts, part{kind: endingPart, text: t[len("/*locks*/"):]})
 		case strings.HasPrefix(t, "/*each "):
 			parts, s.separator = &s.item, t[len("/*each "):len(t)-len("*/")]
 		case t == "/*end*/":
@@ -168,6 +173,8 @@ type Filling struct {
 	Member string
 	// Lacks holds the fields of the optional columns that the site lacks.
 	Lacks []string
+	// Ending, if not empty, stands for the clauses after /*locks*/.
+	Ending string
 	// MaxBytes, if not zero, ends the list early, but never before its first item.
 	MaxBytes int
 }
@@ -180,7 +187,11 @@ func (s *Statement) Append(text []byte, f *Filling, first, end int) ([]byte, int
 	if s.item == nil {
 		return text, first + 1
 	}
-	tail := f.fill(nil, s.tail, first)
+	// A site's values are gathered in the order of their markers, so its tail is filled last.
+	var tail []byte
+	if f.MaxBytes > 0 {
+		tail = f.fill(nil, s.tail, first)
+	}
 	item := first
 	for ; item < end; item++ {
 		before := len(text)
@@ -193,7 +204,7 @@ func (s *Statement) Append(text []byte, f *Filling, first, end int) ([]byte, int
 			break
 		}
 	}
-	return append(text, tail...), item
+	return f.fill(text, s.tail, first), item
 }
 
 func (f *Filling) fill(text []byte, parts []part, item int) []byte {
@@ -206,6 +217,8 @@ func (f *Filling) fill(text []byte, parts []part, item int) []byte {
 		case p.kind == memberPart:
 			// A name that needs quotes has them in the catalog, and none can hold one.
 			text = append(text, p.text+strings.ReplaceAll(f.Member, `"`, "")+`"`...)
+		case p.kind == endingPart && f.Ending != "":
+			text = append(text, f.Ending...)
 		case p.kind == optionalPart && slices.Contains(f.Lacks, p.field):
 			text = append(text, p.alt...)
 		default:

@@ -45,7 +45,7 @@ func (t *turn) releaseIfDue(ctx context.Context) error {
 	commits := t.commitsNearby()
 	since := time.Since(state.tried)
 	wait := orphanWait.After(state.fruitless)
-	if len(t.Spec.LooksUp()) > 0 {
+	if len(t.Spec.LooksUp()) > 0 || t.progress.AwaitsLock() {
 		wait = min(wait, lookupWait)
 	}
 	if commits == state.commits && since < wait {
@@ -89,6 +89,14 @@ func (s *Spec) Awaited() string {
 		return "a lookup to find their row in " + strings.Join(tables, " or ") + ", or for a foreign key to be met"
 	}
 	return "a foreign key to be met"
+}
+
+// LockRemedy is for rows that are locked at the source.
+const LockRemedy = "If this lasts, find the job with DSPRCDLCK, and have it end its edit or its transaction"
+
+// AwaitsLock reports whether any of the job's rows wait for a lock at the source.
+func (p *Progress) AwaitsLock() bool {
+	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool { return t.Locked && t.Waiting > 0 })
 }
 
 func (t *turn) keysWaiting() (keys int64) {

@@ -20,7 +20,7 @@ SELECT
 FROM /*lib*/WHSLIB.CDECFXREF AS A
 ORDER BY A.MFRCODE, A.LINECODE
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of WHSLIB.CDECFXREF that follows a key. It starts
@@ -38,7 +38,45 @@ WHERE A.MFRCODE >= CAST(:Mfrcode AS CHAR(3) CCSID 37)
   )
 ORDER BY A.MFRCODE, A.LINECODE
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen cdecfxref locks_first.sql */
+SELECT
+  CAST(RTRIM(A.MFRCODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.CDECFXREF AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.MFRCODE = CAST(:Mfrcode AS CHAR(3) CCSID 37)
+    AND A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.MFRCODE, A.LINECODE
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen cdecfxref locks_next.sql */
+SELECT
+  CAST(RTRIM(A.MFRCODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.CDECFXREF AS A
+WHERE A.MFRCODE >= CAST(:Mfrcode AS CHAR(3) CCSID 37)
+  AND (
+    A.MFRCODE > CAST(:Mfrcode AS CHAR(3) CCSID 37)
+    OR (A.MFRCODE = CAST(:Mfrcode AS CHAR(3) CCSID 37)
+      AND A.LINECODE > CAST(:Linecode AS CHAR(3) CCSID 37))
+  )
+  AND CASE WHEN /*each OR*/ (
+    A.MFRCODE = CAST(:Mfrcode AS CHAR(3) CCSID 37)
+    AND A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.MFRCODE, A.LINECODE
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

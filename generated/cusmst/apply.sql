@@ -19,7 +19,9 @@ WHERE `store_no` = :site
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.CUSMST itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen cusmst reread.sql */
 SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.CUST#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.CUST# AS CHAR(10)) ELSE 'x' || HEX(A.CUST#) END,
@@ -36,7 +38,7 @@ SELECT
   CHAR(A.CMCLDT, ISO)
 FROM /*lib*/STRLIB.CUSMST AS A
 WHERE A.CUST# IN (/*each ,*/ CAST(:CustNo AS DECIMAL(7, 0)) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

@@ -31,7 +31,7 @@ SELECT
 FROM /*lib*/STRLIB.CUSMST AS A
 ORDER BY A.CUST#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of STRLIB.CUSMST that follows a key. It starts
@@ -54,7 +54,36 @@ FROM /*lib*/STRLIB.CUSMST AS A
 WHERE A.CUST# > CAST(:CustNo AS DECIMAL(7, 0))
 ORDER BY A.CUST#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen cusmst locks_first.sql */
+SELECT
+  CASE WHEN LTRIM(TRANSLATE(HEX(A.CUST#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.CUST# AS CHAR(10)) ELSE 'x' || HEX(A.CUST#) END
+FROM /*lib*/STRLIB.CUSMST AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.CUST# = CAST(:CustNo AS DECIMAL(7, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.CUST#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen cusmst locks_next.sql */
+SELECT
+  CASE WHEN LTRIM(TRANSLATE(HEX(A.CUST#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.CUST# AS CHAR(10)) ELSE 'x' || HEX(A.CUST#) END
+FROM /*lib*/STRLIB.CUSMST AS A
+WHERE A.CUST# > CAST(:CustNo AS DECIMAL(7, 0))
+  AND CASE WHEN /*each OR*/ (
+    A.CUST# = CAST(:CustNo AS DECIMAL(7, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.CUST#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

@@ -8,7 +8,9 @@
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.DLVRUN itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen dlvrun reread.sql */
 SELECT
   CHAR(A.RUNDATE, ISO),
@@ -23,7 +25,7 @@ WHERE /*each OR*/ (
   A.RUNDATE = CAST(:Rundate AS DATE)
   AND A.RUN# = CAST(:RunNo AS DECIMAL(3, 0))
 ) /*end*/
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys. The first is named twice, because for a list

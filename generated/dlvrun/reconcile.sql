@@ -26,7 +26,7 @@ SELECT
 FROM /*lib*/STRLIB.DLVRUN AS A
 ORDER BY A.RUNDATE, A.RUN#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of STRLIB.DLVRUN that follows a key. It starts
@@ -49,7 +49,45 @@ WHERE A.RUNDATE >= CAST(:Rundate AS DATE)
   )
 ORDER BY A.RUNDATE, A.RUN#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen dlvrun locks_first.sql */
+SELECT
+  CHAR(A.RUNDATE, ISO),
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.RUN#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.RUN# AS CHAR(6)) ELSE 'x' || HEX(A.RUN#) END
+FROM /*lib*/STRLIB.DLVRUN AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.RUNDATE = CAST(:Rundate AS DATE)
+    AND A.RUN# = CAST(:RunNo AS DECIMAL(3, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.RUNDATE, A.RUN#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen dlvrun locks_next.sql */
+SELECT
+  CHAR(A.RUNDATE, ISO),
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.RUN#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.RUN# AS CHAR(6)) ELSE 'x' || HEX(A.RUN#) END
+FROM /*lib*/STRLIB.DLVRUN AS A
+WHERE A.RUNDATE >= CAST(:Rundate AS DATE)
+  AND (
+    A.RUNDATE > CAST(:Rundate AS DATE)
+    OR (A.RUNDATE = CAST(:Rundate AS DATE)
+      AND A.RUN# > CAST(:RunNo AS DECIMAL(3, 0)))
+  )
+  AND CASE WHEN /*each OR*/ (
+    A.RUNDATE = CAST(:Rundate AS DATE)
+    AND A.RUN# = CAST(:RunNo AS DECIMAL(3, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.RUNDATE, A.RUN#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

@@ -23,7 +23,7 @@ SELECT
 FROM /*lib*/WHSLIB.ITMFIT AS A
 ORDER BY A.VEHID, A.LINECODE, A.ITEM#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of WHSLIB.ITMFIT that follows a key. It starts
@@ -47,7 +47,52 @@ WHERE A.VEHID >= CAST(:Vehid AS INTEGER)
   )
 ORDER BY A.VEHID, A.LINECODE, A.ITEM#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen itmfit locks_first.sql */
+SELECT
+  A.VEHID,
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.ITEM#) AS VARCHAR(30) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.ITMFIT AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.VEHID = CAST(:Vehid AS INTEGER)
+    AND A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+    AND A.ITEM# = CAST(:ItemNo AS CHAR(15) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.VEHID, A.LINECODE, A.ITEM#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen itmfit locks_next.sql */
+SELECT
+  A.VEHID,
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.ITEM#) AS VARCHAR(30) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.ITMFIT AS A
+WHERE A.VEHID >= CAST(:Vehid AS INTEGER)
+  AND (
+    A.VEHID > CAST(:Vehid AS INTEGER)
+    OR (A.VEHID = CAST(:Vehid AS INTEGER)
+      AND A.LINECODE > CAST(:Linecode AS CHAR(3) CCSID 37))
+    OR (A.VEHID = CAST(:Vehid AS INTEGER)
+      AND A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+      AND A.ITEM# > CAST(:ItemNo AS CHAR(15) CCSID 37))
+  )
+  AND CASE WHEN /*each OR*/ (
+    A.VEHID = CAST(:Vehid AS INTEGER)
+    AND A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+    AND A.ITEM# = CAST(:ItemNo AS CHAR(15) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.VEHID, A.LINECODE, A.ITEM#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

@@ -8,7 +8,9 @@
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.LINMST itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen linmst reread.sql */
 SELECT
   CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
@@ -17,7 +19,7 @@ SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.LNDISC), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.LNDISC AS CHAR(8)) ELSE 'x' || HEX(A.LNDISC) END
 FROM /*lib*/WHSLIB.LINMST AS A
 WHERE A.LINECODE IN (/*each ,*/ CAST(:Linecode AS CHAR(3) CCSID 37) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

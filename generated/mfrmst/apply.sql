@@ -17,7 +17,9 @@ WHERE `mfr_code` IN (/*each ,*/:Mfrcode/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.MFRMST itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen mfrmst reread.sql */
 SELECT
   CAST(RTRIM(A.MFRCODE) AS VARCHAR(6) CCSID 37) || '.',
@@ -28,7 +30,7 @@ SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.MFADDT), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.MFADDT AS CHAR(10)) ELSE 'x' || HEX(A.MFADDT) END
 FROM /*lib*/WHSLIB.MFRMST AS A
 WHERE A.MFRCODE IN (/*each ,*/ CAST(:Mfrcode AS CHAR(3) CCSID 37) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

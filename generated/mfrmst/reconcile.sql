@@ -24,7 +24,7 @@ SELECT
 FROM /*lib*/WHSLIB.MFRMST AS A
 ORDER BY A.MFRCODE
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of WHSLIB.MFRMST that follows a key. It starts
@@ -41,7 +41,36 @@ FROM /*lib*/WHSLIB.MFRMST AS A
 WHERE A.MFRCODE > CAST(:Mfrcode AS CHAR(3) CCSID 37)
 ORDER BY A.MFRCODE
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen mfrmst locks_first.sql */
+SELECT
+  CAST(RTRIM(A.MFRCODE) AS VARCHAR(6) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.MFRMST AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.MFRCODE = CAST(:Mfrcode AS CHAR(3) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.MFRCODE
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen mfrmst locks_next.sql */
+SELECT
+  CAST(RTRIM(A.MFRCODE) AS VARCHAR(6) CCSID 37) || '.'
+FROM /*lib*/WHSLIB.MFRMST AS A
+WHERE A.MFRCODE > CAST(:Mfrcode AS CHAR(3) CCSID 37)
+  AND CASE WHEN /*each OR*/ (
+    A.MFRCODE = CAST(:Mfrcode AS CHAR(3) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.MFRCODE
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

@@ -19,7 +19,9 @@ WHERE `store_no` = :site
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.ORDDTL itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen orddtl reread.sql */
 SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.ORDER# AS CHAR(12)) ELSE 'x' || HEX(A.ORDER#) END,
@@ -35,7 +37,7 @@ WHERE /*each OR*/ (
   A.ORDER# = CAST(:OrderNo AS DECIMAL(9, 0))
   AND A.ODSEQ# = CAST(:OdseqNo AS DECIMAL(3, 0))
 ) /*end*/
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys. The first is named twice, because for a list

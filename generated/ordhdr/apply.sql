@@ -18,7 +18,9 @@ WHERE `store_no` = :site
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.ORDHDR itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen ordhdr reread.sql */
 SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.ORDER# AS CHAR(12)) ELSE 'x' || HEX(A.ORDER#) END,
@@ -32,7 +34,7 @@ SELECT
   CAST(RTRIM(A.OHDLVF) AS VARCHAR(2) CCSID 37) || '.'
 FROM /*lib*/STRLIB.ORDHDR AS A
 WHERE A.ORDER# IN (/*each ,*/ CAST(:OrderNo AS DECIMAL(9, 0)) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

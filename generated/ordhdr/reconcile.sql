@@ -28,7 +28,7 @@ SELECT
 FROM /*lib*/STRLIB.ORDHDR AS A
 ORDER BY A.ORDER#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of STRLIB.ORDHDR that follows a key. It starts
@@ -48,7 +48,36 @@ FROM /*lib*/STRLIB.ORDHDR AS A
 WHERE A.ORDER# > CAST(:OrderNo AS DECIMAL(9, 0))
 ORDER BY A.ORDER#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen ordhdr locks_first.sql */
+SELECT
+  CASE WHEN LTRIM(TRANSLATE(HEX(A.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.ORDER# AS CHAR(12)) ELSE 'x' || HEX(A.ORDER#) END
+FROM /*lib*/STRLIB.ORDHDR AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.ORDER# = CAST(:OrderNo AS DECIMAL(9, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.ORDER#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen ordhdr locks_next.sql */
+SELECT
+  CASE WHEN LTRIM(TRANSLATE(HEX(A.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.ORDER# AS CHAR(12)) ELSE 'x' || HEX(A.ORDER#) END
+FROM /*lib*/STRLIB.ORDHDR AS A
+WHERE A.ORDER# > CAST(:OrderNo AS DECIMAL(9, 0))
+  AND CASE WHEN /*each OR*/ (
+    A.ORDER# = CAST(:OrderNo AS DECIMAL(9, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.ORDER#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

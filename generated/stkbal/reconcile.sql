@@ -28,7 +28,7 @@ SELECT
 FROM /*lib*/STRLIB.STKBAL AS A
 ORDER BY A.LINECODE, A.ITEM#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of STRLIB.STKBAL that follows a key. It starts
@@ -53,7 +53,45 @@ WHERE A.LINECODE >= CAST(:Linecode AS CHAR(3) CCSID 37)
   )
 ORDER BY A.LINECODE, A.ITEM#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen stkbal locks_first.sql */
+SELECT
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.ITEM#) AS VARCHAR(30) CCSID 37) || '.'
+FROM /*lib*/STRLIB.STKBAL AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+    AND A.ITEM# = CAST(:ItemNo AS CHAR(15) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.LINECODE, A.ITEM#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen stkbal locks_next.sql */
+SELECT
+  CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
+  CAST(RTRIM(A.ITEM#) AS VARCHAR(30) CCSID 37) || '.'
+FROM /*lib*/STRLIB.STKBAL AS A
+WHERE A.LINECODE >= CAST(:Linecode AS CHAR(3) CCSID 37)
+  AND (
+    A.LINECODE > CAST(:Linecode AS CHAR(3) CCSID 37)
+    OR (A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+      AND A.ITEM# > CAST(:ItemNo AS CHAR(15) CCSID 37))
+  )
+  AND CASE WHEN /*each OR*/ (
+    A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
+    AND A.ITEM# = CAST(:ItemNo AS CHAR(15) CCSID 37)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.LINECODE, A.ITEM#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

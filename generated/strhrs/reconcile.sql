@@ -24,7 +24,7 @@ SELECT
 FROM /*lib*/STRLIB.STRHRS AS A
 ORDER BY A.HRDEPT, A.HRDAY#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of STRLIB.STRHRS that follows a key. It starts
@@ -45,7 +45,45 @@ WHERE A.HRDEPT >= CAST(:Hrdept AS CHAR(3) CCSID 37)
   )
 ORDER BY A.HRDEPT, A.HRDAY#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen strhrs locks_first.sql */
+SELECT
+  CAST(RTRIM(A.HRDEPT) AS VARCHAR(6) CCSID 37) || '.',
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.HRDAY#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.HRDAY# AS CHAR(4)) ELSE 'x' || HEX(A.HRDAY#) END
+FROM /*lib*/STRLIB.STRHRS AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.HRDEPT = CAST(:Hrdept AS CHAR(3) CCSID 37)
+    AND A.HRDAY# = CAST(:HrdayNo AS DECIMAL(1, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.HRDEPT, A.HRDAY#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen strhrs locks_next.sql */
+SELECT
+  CAST(RTRIM(A.HRDEPT) AS VARCHAR(6) CCSID 37) || '.',
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.HRDAY#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.HRDAY# AS CHAR(4)) ELSE 'x' || HEX(A.HRDAY#) END
+FROM /*lib*/STRLIB.STRHRS AS A
+WHERE A.HRDEPT >= CAST(:Hrdept AS CHAR(3) CCSID 37)
+  AND (
+    A.HRDEPT > CAST(:Hrdept AS CHAR(3) CCSID 37)
+    OR (A.HRDEPT = CAST(:Hrdept AS CHAR(3) CCSID 37)
+      AND A.HRDAY# > CAST(:HrdayNo AS DECIMAL(1, 0)))
+  )
+  AND CASE WHEN /*each OR*/ (
+    A.HRDEPT = CAST(:Hrdept AS CHAR(3) CCSID 37)
+    AND A.HRDAY# = CAST(:HrdayNo AS DECIMAL(1, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.HRDEPT, A.HRDAY#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

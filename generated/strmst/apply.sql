@@ -17,7 +17,9 @@ WHERE `store_no` IN (/*each ,*/:StoreNo/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.STRMST itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen strmst reread.sql */
 SELECT
   CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.STORE#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.STORE# AS CHAR(8)) ELSE 'x' || HEX(A.STORE#) END,
@@ -34,7 +36,7 @@ SELECT
   CAST(RTRIM(A.STOPDT) AS VARCHAR(16) CCSID 37) || '.'
 FROM /*lib*/WHSLIB.STRMST AS A
 WHERE A.STORE# IN (/*each ,*/ CAST(:StoreNo AS DECIMAL(5, 0)) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

@@ -30,7 +30,7 @@ SELECT
 FROM /*lib*/WHSLIB.STRMST AS A
 ORDER BY A.STORE#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of WHSLIB.STRMST that follows a key. It starts
@@ -53,7 +53,36 @@ FROM /*lib*/WHSLIB.STRMST AS A
 WHERE A.STORE# > CAST(:StoreNo AS DECIMAL(5, 0))
 ORDER BY A.STORE#
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen strmst locks_first.sql */
+SELECT
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.STORE#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.STORE# AS CHAR(8)) ELSE 'x' || HEX(A.STORE#) END
+FROM /*lib*/WHSLIB.STRMST AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.STORE# = CAST(:StoreNo AS DECIMAL(5, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.STORE#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen strmst locks_next.sql */
+SELECT
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(A.STORE#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(A.STORE# AS CHAR(8)) ELSE 'x' || HEX(A.STORE#) END
+FROM /*lib*/WHSLIB.STRMST AS A
+WHERE A.STORE# > CAST(:StoreNo AS DECIMAL(5, 0))
+  AND CASE WHEN /*each OR*/ (
+    A.STORE# = CAST(:StoreNo AS DECIMAL(5, 0))
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.STORE#
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

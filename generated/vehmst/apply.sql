@@ -8,7 +8,9 @@
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.VEHMST itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen vehmst reread.sql */
 SELECT
   A.VEHICLE_ID,
@@ -19,7 +21,7 @@ SELECT
   CASE WHEN LTRIM(TRANSLATE(HEX(A.ENGINE_LITERS), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(A.ENGINE_LITERS AS CHAR(6)) ELSE 'x' || HEX(A.ENGINE_LITERS) END
 FROM /*lib*/WHSLIB.VEHMST AS A
 WHERE A.VEHICLE_ID IN (/*each ,*/ CAST(:VehicleID AS INTEGER) /*end*/)
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys.

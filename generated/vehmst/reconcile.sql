@@ -24,7 +24,7 @@ SELECT
 FROM /*lib*/WHSLIB.VEHMST AS A
 ORDER BY A.VEHICLE_ID
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: walk_next
 -- Db2 for i. Reads the chunk of WHSLIB.VEHMST that follows a key. It starts
@@ -41,7 +41,36 @@ FROM /*lib*/WHSLIB.VEHMST AS A
 WHERE A.VEHICLE_ID > CAST(:VehicleID AS INTEGER)
 ORDER BY A.VEHICLE_ID
 FETCH FIRST :limit ROWS ONLY
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
+
+-- name: locks_first
+-- Db2 for i. Finds the keys that walk_first has passed over. It runs WITH UR,
+-- to see the locked rows, and then without those and WITH CS USE CURRENTLY
+-- COMMITTED, to see the rows whose delete is not committed.
+/* ccdgen vehmst locks_first.sql */
+SELECT
+  A.VEHICLE_ID
+FROM /*lib*/WHSLIB.VEHMST AS A
+WHERE CASE WHEN /*each OR*/ (
+    A.VEHICLE_ID = CAST(:VehicleID AS INTEGER)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.VEHICLE_ID
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
+
+-- name: locks_next
+-- Db2 for i. The same for walk_next.
+/* ccdgen vehmst locks_next.sql */
+SELECT
+  A.VEHICLE_ID
+FROM /*lib*/WHSLIB.VEHMST AS A
+WHERE A.VEHICLE_ID > CAST(:VehicleID AS INTEGER)
+  AND CASE WHEN /*each OR*/ (
+    A.VEHICLE_ID = CAST(:VehicleID AS INTEGER)
+  ) /*end*/ THEN 1 ELSE 0 END = 0
+ORDER BY A.VEHICLE_ID
+FETCH FIRST :limit ROWS ONLY
+FOR READ ONLY /*locks*/WITH UR;
 
 -- name: read
 -- MySQL. Reads a list of keys, to compare them with the source. The last value

@@ -8,7 +8,9 @@
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.WHSINV itself. Whenever the
--- changes leave a key in doubt, what is here is what MySQL gets.
+-- changes leave a key in doubt, what is here is what MySQL gets. If a key gives
+-- no row, this runs again WITH UR, to see if the row is locked, and then WITH
+-- CS USE CURRENTLY COMMITTED, to see if its delete is not committed.
 /* ccdgen whsinv reread.sql */
 SELECT
   CAST(RTRIM(A.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
@@ -24,7 +26,7 @@ WHERE /*each OR*/ (
   A.LINECODE = CAST(:Linecode AS CHAR(3) CCSID 37)
   AND A.ITEM# = CAST(:ItemNo AS CHAR(15) CCSID 37)
 ) /*end*/
-FOR READ ONLY WITH CS WAIT FOR OUTCOME;
+FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
 -- name: delete
 -- MySQL. Removes a list of keys. The first is named twice, because for a list

@@ -31,6 +31,10 @@ type run struct {
 	survives map[*ccd.Entry]bool
 	// unsure holds the keys that a change of a row outside the filter may have vacated.
 	unsure []keyID
+	// locked holds the keys of KeyOnly changes whose rows could not be read.
+	locked []keyID
+	// lock is the error of the last re-read that met one.
+	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
 	movesOn map[*ccd.Entry]keyID
 	// rejected holds the changes that could not be read.
@@ -113,6 +117,9 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 		return err
 	}
 	if err := r.setUnsureAside(ctx); err != nil {
+		return err
+	}
+	if err := r.setLockedAside(ctx); err != nil {
 		return err
 	}
 	if err := r.saveMarks(ctx); err != nil {

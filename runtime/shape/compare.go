@@ -75,6 +75,9 @@ func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry)
 	wanted := outcomes[:0]
 	for _, o := range outcomes {
 		switch found := r.atSource[o.key]; {
+		case found.locked != nil:
+			key := r.codec.sourceKey(o.key)
+			differences = append(differences, ccd.Difference{Kind: ccd.Locked, Key: key, Again: ccd.DoubtKey(w.Table, key)})
 		case order == ccd.Sweep && found.entry != nil:
 		case found.bad != nil:
 			_ = reading.Reject(ctx, found.entry, found.bad) // never fails

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"context"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
@@ -31,10 +32,16 @@ func (r *run) readKeyOnly(ctx context.Context, entries []ccd.Entry) error {
 	if len(keys) == 0 {
 		return nil
 	}
-	if err := r.reread(ctx, keys); err != nil {
+	if err := r.rereadUnlocked(ctx, keys); err != nil {
 		return err
 	}
 	for _, key := range keys {
+		if locked := r.atSource[key].locked; locked != nil {
+			if slices.ContainsFunc(waiting[key], r.changesKey) {
+				return locked
+			}
+			r.locked = append(r.locked, key)
+		}
 		found := r.atSource[key].entry
 		if found == nil {
 			continue
@@ -45,6 +52,10 @@ func (r *run) readKeyOnly(ctx context.Context, entries []ccd.Entry) error {
 		}
 	}
 	return nil
+}
+
+func (r *run) changesKey(e *ccd.Entry) bool {
+	return e.Before != nil && !slices.Equal(r.spelledKey(e.Before), r.spelledKey(e.After))
 }
 
 // decodeGone is decode for a KeyOnly entry whose row is no longer at its key, or is outside the filter.

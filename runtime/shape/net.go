@@ -75,7 +75,7 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 			keys = append(keys, o.key)
 		}
 	}
-	if err := r.reread(ctx, keys); err != nil {
+	if err := r.rereadUnlocked(ctx, keys); err != nil {
 		return err
 	}
 	for i := range outcomes {
@@ -106,7 +106,14 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 	for i := range outcomes {
 		o := &outcomes[i]
 		bad := r.atSource[o.key].bad
-		switch {
+		switch locked := r.atSource[o.key].locked; {
+		case locked != nil && o.doubt && o.moved && r.SourceOrder:
+			// Its origin would be deleted, with all that hangs on it.
+			return plan{}, locked
+		case locked != nil && o.doubt:
+			if err := r.awaitLock(o.key); err != nil {
+				return plan{}, err
+			}
 		case order == ccd.Sweep && (o.row != nil || bad != nil):
 		case order == ccd.Sweep && r.aside[o.key] != nil, !o.changed && r.endsMove(o.key):
 			// A reconcile or a repair would make an insert and a delete of a key change that waits.

@@ -50,6 +50,7 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	if err != nil {
 		return nil, err
 	}
+	p.leaveLocked(origins)
 	if behind {
 		p.keepMoves(origins)
 	}
@@ -107,7 +108,7 @@ func (p *pending) findRows(ctx context.Context, aside []*knot.Aside) (origins ma
 	if len(asked) == 0 {
 		return origins, nil
 	}
-	return origins, p.reread(ctx, asked)
+	return origins, p.rereadUnlocked(ctx, asked)
 }
 
 func (p *pending) storedKey(cells value.Image) (key keyID, ok bool) {

@@ -45,7 +45,7 @@ func (r *run) planReplay(ctx context.Context, changes []change) (plan, error) {
 	// The first re-read fetches every key that a later one could ask for.
 	present := func(ctx context.Context, key keyID) (sourceRow, error) {
 		if _, known := r.atSource[key]; !known {
-			if err := r.reread(ctx, add(vacated, seenVacated, key)); err != nil {
+			if err := r.rereadUnlocked(ctx, add(vacated, seenVacated, key)); err != nil {
 				return sourceRow{}, err
 			}
 			vacated, seenVacated = nil, map[keyID]bool{}
@@ -88,6 +88,8 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 	}
 	switch {
 	case r.survives[c.Entry]:
+	case found.locked != nil:
+		err = r.awaitLock(c.Old)
 	case found.bad != nil:
 		err = r.w.Reject(ctx, found.entry, found.bad)
 	case found.row != nil:

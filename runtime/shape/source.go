@@ -8,12 +8,14 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// sourceRow is what the application table holds at a key. With neither a row
-// nor a fault, it holds nothing that passes the filter.
+// sourceRow is what the application table holds at a key. With neither a row,
+// a fault nor a lock, it holds nothing that passes the filter.
 type sourceRow struct {
 	row   tableRow
 	bad   *ccd.Problem
 	entry *ccd.Entry
+	// locked, if not nil, says that the row could not be read, since another job holds it.
+	locked error
 }
 
 // canAsk is false at a site that only sends records.
@@ -26,13 +28,13 @@ func (r *run) canAsk() bool {
 func (r *run) ask(ctx context.Context, key keyID) (found sourceRow, known bool, err error) {
 	found, known = r.atSource[key]
 	if known && r.knot != nil || !r.canAsk() {
-		return found, known, nil
+		return found, known, found.locked
 	}
 	err = r.reread(ctx, []keyID{key})
 	return r.atSource[key], true, err
 }
 
-// reread asks the source for keys, and puts the answers in r.atSource.
+// reread asks the source for keys, and puts the answers in r.atSource. It fails if any is locked.
 func (r *run) reread(ctx context.Context, keys []keyID) error {
 	asked := make([]value.Image, 0, len(keys))
 	for _, key := range keys {

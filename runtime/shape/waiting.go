@@ -268,5 +268,9 @@ func (r *run) countWaiting(ctx context.Context, change int64) error {
 	}
 	left, err := r.w.Tx.Notes(ctx, r.w.Table.Name, ccd.Waiting, nil, 1)
 	r.w.Progress.Waiting = int64(len(left))
+	if len(left) == 0 {
+		r.w.Progress.Locked = false
+		r.w.Progress.Unread = false
+	}
 	return err
 }

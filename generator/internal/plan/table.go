@@ -195,14 +195,19 @@ func (t *Table) chooseKey() {
 		t.Key = nil
 		return
 	}
+	if t.KeyRepeats() && !t.Source.View {
+		t.warn("", "the source does not enforce the key (%s); rows that share it become one row in MySQL", list(names))
+	}
+}
+
+// KeyRepeats reports whether several of the source's rows may have one key.
+func (t *Table) KeyRepeats() bool {
 	enforced := slices.ContainsFunc(t.Source.Keys, func(k catalog.Key) bool {
 		return !slices.ContainsFunc(k.Columns, func(name string) bool {
 			return !slices.ContainsFunc(t.Key, func(c *Column) bool { return c.Name == name })
 		})
 	})
-	if !enforced && !t.ByRecordNumber() && !t.Source.View {
-		t.warn("", "the source does not enforce the key (%s); rows that share it become one row in MySQL", list(names))
-	}
+	return !enforced && !t.ByRecordNumber()
 }
 
 func (t *Table) mapColumns() {

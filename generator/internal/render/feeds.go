@@ -17,7 +17,7 @@ func (f *folder) addSharedFeed() {
 		shared.addFiles("table/", "listings.go")
 	}
 	if f.table.Listings() != nil && f.table.Scans() {
-		for _, name := range []string{"walk_first", "walk_next", "reread"} {
+		for _, name := range []string{"walk_first", "walk_next", "locks_first", "locks_next", "reread"} {
 			shared.addStatement(extractFile, "shared_"+name, "table/"+name, shared.data())
 		}
 	}

@@ -114,7 +114,7 @@ func (f *folder) addReconcile() {
 	if f.table.ByMember() {
 		f.addStatements(reconcileFile, "table/", "use_member")
 	}
-	f.addStatements(reconcileFile, "table/", "walk_first", "walk_next")
+	f.addStatements(reconcileFile, "table/", "walk_first", "walk_next", "locks_first", "locks_next")
 	addForMySQL("read")
 	f.addStatements(reconcileFile, "table/", "count_source")
 	addForMySQL("keys_first", "keys_next")

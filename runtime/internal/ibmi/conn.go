@@ -109,6 +109,7 @@ func (c *Conn) Spell(s *ccd.Statement, args ccd.Args) (text string, values []any
 	c.text, _ = s.Append(c.text[:0], &ccd.Filling{
 		Lacks:  args.Lacks,
 		Member: args.Member,
+		Ending: args.Ending,
 		Library: func(spelled string) string {
 			name := spelled
 			if inner, quoted := strings.CutPrefix(spelled, `"`); quoted {

@@ -21,15 +21,23 @@ const keyMarkers = 1000
 func (c *Conn) Reread(ctx context.Context, t *ccd.Table, lacks []string, keys []value.Image, each func(value.Image) error) error {
 	most := min(250, max(1, keyMarkers/len(t.Source.KeyColumns())))
 	byMember := keysByMember(t, keys)
+	var locked []value.Image
 	for _, member := range slices.Sorted(maps.Keys(byMember)) {
 		for keys := range slices.Chunk(byMember[member], most) {
-			args := KeyArgs(t, keys, 0)
-			args.Lacks = lacks
-			args.Member = member
-			if err := images(ctx, c, t, t.Reread, args, each); err != nil {
+			rows, passed, err := reader{c, t, lacks, member}.reread(ctx, keys)
+			if err != nil {
 				return err
 			}
+			for _, row := range rows {
+				if err := each(row); err != nil {
+					return err
+				}
+			}
+			locked = append(locked, passed...)
 		}
+	}
+	if locked != nil {
+		return LockedRows(locked)
 	}
 	return nil
 }
@@ -55,33 +63,31 @@ func memberOf(t *ccd.Table, key value.Image) string {
 	return strings.TrimRight(key[0].Text, " ")
 }
 
-// Walk reads up to limit images in key order: the first ones, or those after a key.
-func Walk(ctx context.Context, src ccd.Source, t *ccd.Table, lacks []string, after value.Image, limit int, each func(value.Image) error) error {
+// Walk reads a chunk of up to limit rows: the first ones, or those after a key.
+func Walk(ctx context.Context, src ccd.Source, t *ccd.Table, lacks []string, after value.Image, limit int) (all Chunk, err error) {
 	members, err := MembersOf(ctx, src, t)
 	if err != nil {
-		return err
+		return all, err
 	}
 	from := memberOf(t, after)
 	for _, member := range members {
-		if member < from || limit <= 0 {
+		if member < from {
 			continue
 		}
-		statement := t.WalkFirst
-		if after != nil && member == from {
-			statement = t.WalkNext
+		if member != from {
+			after = nil
 		}
-		args := KeyArgs(t, []value.Image{after}, limit)
-		args.Lacks = lacks
-		args.Member = member
-		err := images(ctx, src, t, statement, args, func(image value.Image) error {
-			limit--
-			return each(image)
-		})
+		c, err := reader{src, t, lacks, member}.chunk(ctx, after, limit-len(all.Rows))
 		if err != nil {
-			return err
+			return all, err
 		}
+		all = Chunk{Rows: append(all.Rows, c.Rows...), Unread: append(all.Unread, c.Unread...), Last: c.Last}
+		if c.Last != nil {
+			break
+		}
+		limit = max(limit, len(all.Rows)+1)
 	}
-	return nil
+	return all, nil
 }
 
 // CountRows counts a table's rows, without waiting for locks.
@@ -106,18 +112,18 @@ func CountRows(ctx context.Context, src ccd.Source, t *ccd.Table) (rows int64, e
 	return rows, nil
 }
 
-// images runs a statement that selects a table's images.
-func images(ctx context.Context, src ccd.Source, t *ccd.Table, s *ccd.Statement, args ccd.Args, each func(value.Image) error) error {
+// images runs a statement that selects some of a table's columns. The member, if it is the first, is not selected but known.
+func images(ctx context.Context, src ccd.Source, t *ccd.Table, s *ccd.Statement, args ccd.Args, columns []ccd.Column, each func(value.Image) error) error {
 	if t.UseMember == nil {
 		return src.Query(ctx, s, args, func(image value.Image) error {
-			if err := Unwrap(&t.Source, args.Lacks, t.Source.Columns, image); err != nil {
+			if err := Unwrap(&t.Source, args.Lacks, columns, image); err != nil {
 				return err
 			}
 			return each(image)
 		})
 	}
 	return queryMember(ctx, src, t, s, args, func(cells value.Image) error {
-		if err := Unwrap(&t.Source, args.Lacks, t.Source.Columns[1:], cells); err != nil {
+		if err := Unwrap(&t.Source, args.Lacks, columns[1:], cells); err != nil {
 			return err
 		}
 		return each(append(value.Image{{Text: args.Member}}, cells...))

@@ -19,8 +19,8 @@ var (
 		Remedy: "Run verify --repair",
 	}
 	waiting = &ccd.Problem{
-		What:   "rows wait for a foreign key to be met, or for a lookup to find their row",
-		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows",
+		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock at the source",
+		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows. status says if it is a lock",
 	}
 )
 
@@ -99,7 +99,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 			remapped = remapped || p.Remapped(t) || p.Mapping == (ccd.Mapping{}) && t.Retargeted(job.Targets)
 			otherKey = otherKey || p.HasOtherMaskKey(t)
 		}
-		s.Loaded = s.Loaded && p.IsLoaded(t) && !remapped
+		s.Loaded = s.Loaded && p.IsLoaded(t) && !remapped && !p.IsUnread()
 		if p.Walk == nil && p.Doubt.Owed {
 			owedAt = later(owedAt, p.Doubt.NotBefore)
 		}
@@ -151,6 +151,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(Silent, fmt.Sprintf("no change has come from the site for over %s", limits.Silence), "See that capture is running there")
 	case s.Rejects > 0:
 		return is(HasRejects, "", "See rejects list, then rejects retry")
+	case progress.AwaitsLock():
+		return is(Waiting, "rows of "+spec.Name+" are locked at the source, and wait to be read", ccd.LockRemedy)
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
 		return is(Waiting, "rows wait for "+spec.Awaited(), "Run load, since their parents may be from before capture began")
 	case all.Waiting > 0:

@@ -9,12 +9,14 @@ package reconcile
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -155,57 +157,60 @@ func sharedChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int)
 	return w.Share(cursor, func() ([]ccd.Entry, value.Image, error) { return sourceChunk(ctx, &whole, cursor, rows) })
 }
 
-// fullChunkLikely is how many rows are read before room is made for a whole chunk.
-const fullChunkLikely = 500
-
 // sourceChunk reads the rows after a cursor. The first cursor and the last are nil.
+// A row that could not be read with the others is given as a key in doubt.
 func sourceChunk(ctx context.Context, w *ccd.Work, cursor value.Image, rows int) (entries []ccd.Entry, next value.Image, err error) {
-	err = ibmi.Walk(ctx, w.Source, w.Table, w.Lacks, cursor, rows, func(image value.Image) error {
-		if len(entries) == fullChunkLikely {
-			entries = slices.Grow(entries, max(0, rows-len(entries)))
-		}
-		entries = append(entries, ccd.Entry{Op: ccd.Refresh, After: image})
-		return nil
-	})
-	if err != nil || len(entries) < rows {
-		return entries, nil, err
-	}
-	last := entries[len(entries)-1].After
-	if w.Table.Source.HasInvalidKey(last) {
+	source := &w.Table.Source
+	c, err := ibmi.Walk(ctx, w.Source, w.Table, w.Lacks, cursor, rows)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case c.Last == nil:
+	case source.IsInvalidKey(c.Last):
 		// The next chunk could not start from this key, so this one has to reach past it.
 		return sourceChunk(ctx, w, cursor, 2*rows)
-	}
-	next = ccd.Pick(nil, last, w.Table.Source.KeyColumns())
-	for _, cell := range next {
-		if cell.Null {
-			// No key is greater than NULL, so the reconcile would end here unnoticed.
-			return entries, nil, &ccd.Problem{Class: ccd.Schema, What: "a row's key holds NULL", Remedy: "Correct the row at the source, or name another key in ccdgen.yaml"}
+	case slices.ContainsFunc(c.Last, func(cell value.Cell) bool { return cell.Null }):
+		// No key is greater than NULL, so the reconcile would end here unnoticed.
+		return nil, nil, &ccd.Problem{Class: ccd.Schema, What: "a row's key holds NULL", Remedy: "Correct the row at the source, or name another key in ccdgen.yaml"}
+	case !source.Has(ccd.RecordNumber):
+		if err := takeWholeKey(ctx, w, &c); err != nil {
+			return nil, nil, err
 		}
 	}
-	if w.Table.Source.Has(ccd.RecordNumber) {
-		return entries, next, nil
+	entries = make([]ccd.Entry, 0, len(c.Rows)+len(c.Unread))
+	for _, row := range c.Rows {
+		entries = append(entries, ccd.Entry{Op: ccd.Refresh, After: row})
 	}
-	entries, err = withWholeKey(ctx, w, entries, next)
-	return entries, next, err
+	for _, key := range c.Unread {
+		entries = append(entries, ccd.DoubtKey(w.Table, key))
+	}
+	return entries, c.Last, nil
 }
 
-// withWholeKey ends a chunk with every row of its last key, since the next chunk
+// takeWholeKey ends a chunk with every row of its last key, since the next chunk
 // starts after them all. A key that ccdgen.yaml names may be unique only inside the filter.
-func withWholeKey(ctx context.Context, w *ccd.Work, entries []ccd.Entry, key value.Image) ([]ccd.Entry, error) {
-	var rows []ccd.Entry
-	err := w.Source.Reread(ctx, w.Table, w.Lacks, []value.Image{key}, func(image value.Image) error {
-		rows = append(rows, ccd.Entry{Op: ccd.Refresh, After: image})
+func takeWholeKey(ctx context.Context, w *ccd.Work, c *ibmi.Chunk) error {
+	sameCell := func(a, b value.Cell) bool { return strings.TrimRight(a.Text, " ") == strings.TrimRight(b.Text, " ") }
+	isLast := func(key value.Image) bool { return slices.EqualFunc(key, c.Last, sameCell) }
+	if slices.ContainsFunc(c.Unread, isLast) {
+		return nil
+	}
+	var rows []value.Image
+	err := w.Source.Reread(ctx, w.Table, w.Lacks, []value.Image{c.Last}, func(image value.Image) error {
+		rows = append(rows, image)
 		return nil
 	})
-	if err != nil || len(rows) < 2 {
-		return entries, err
+	if _, locked := errors.AsType[*knot.Locked](err); locked {
+		c.Unread = append(c.Unread, c.Last)
+	} else if err != nil || len(rows) < 2 {
+		return err
 	}
 	keyAt := w.Table.Source.KeyColumns()
-	sameCell := func(a, b value.Cell) bool { return strings.TrimRight(a.Text, " ") == strings.TrimRight(b.Text, " ") }
-	for len(entries) > 0 && slices.EqualFunc(ccd.Pick(nil, entries[len(entries)-1].After, keyAt), key, sameCell) {
-		entries = entries[:len(entries)-1]
+	for len(c.Rows) > 0 && isLast(ccd.Pick(nil, c.Rows[len(c.Rows)-1], keyAt)) {
+		c.Rows = c.Rows[:len(c.Rows)-1]
 	}
-	return append(entries, rows...), nil
+	c.Rows = append(c.Rows, rows...)
+	return nil
 }
 
 // sweepChunk is targetChunk over a table and then over its second copy, if it has

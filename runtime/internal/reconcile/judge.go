@@ -34,6 +34,9 @@ const (
 	restless = 2
 )
 
+// LockedDelay is a Check's Delay if rows were locked to the last.
+const LockedDelay = "a program at the source holds a lock"
+
 // betweenRounds grows while no round brings a suspect nearer to its verdict.
 var betweenRounds = backoff.Doubling{First: 20 * time.Millisecond, Longest: time.Second}
 
@@ -90,7 +93,14 @@ func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool,
 			continue
 		}
 		delay := q.delay(id, c.watch.consumed)
+		if d.Kind == ccd.Locked {
+			delay = LockedDelay
+			s.moves = 0
+		}
 		switch {
+		case d.Kind == ccd.Locked:
+			s.Difference = d
+			s.proof = 0
 		case d.State != s.State || d.Kind != s.Kind:
 			s.Difference = d
 			s.since = time.Now()

@@ -17,6 +17,7 @@ var spellings = []struct {
 	derby   string
 }{
 	{"WAIT FOR OUTCOME", outsideQuotes(`\bWAIT\s+FOR\s+OUTCOME\b`), ""},
+	{"SKIP LOCKED DATA", outsideQuotes(`\bSKIP\s+LOCKED\s+DATA\b`), ""},
 	{"WITH NC", outsideQuotes(`\bWITH\s+NC\b`), ""},
 	{"CCSID", outsideQuotes(`\bCCSID\s+\d+`), ""},
 	{"TIMESTAMP(p)", outsideQuotes(`\bAS\s+TIMESTAMP\(\d+\)`), "AS TIMESTAMP"},

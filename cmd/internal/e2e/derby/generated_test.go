@@ -87,7 +87,7 @@ func sent(t *testing.T, group *ccd.Group) (all []Statement) {
 	for _, spec := range group.Jobs {
 		statements := spec.Capture.Statements(nil)
 		for _, table := range spec.Tables {
-			statements = append(statements, table.Reread, table.WalkFirst, table.WalkNext, table.Count)
+			statements = append(statements, table.Reread, table.WalkFirst, table.WalkNext, table.LocksFirst, table.LocksNext, table.Count)
 		}
 		for _, s := range statements {
 			add(spec.Name+"/"+s.Name, s)

@@ -29,6 +29,8 @@ var phrases = []struct {
 }{
 	{strings.Fields("FOR READ ONLY"), ""},
 	{strings.Fields("WAIT FOR OUTCOME"), ""},
+	{strings.Fields("SKIP LOCKED DATA"), ""},
+	{strings.Fields("USE CURRENTLY COMMITTED"), ""},
 	{strings.Fields("WITH CS"), ""},
 	{strings.Fields("WITH UR"), ""},
 	{strings.Fields("WITH NC"), "/* WITH NC */"},

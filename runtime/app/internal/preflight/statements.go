@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // statements has the site prepare all that its jobs would send. None is run.
@@ -35,6 +36,11 @@ func (s *Site) statements(ctx context.Context) {
 			}
 			for _, statement := range []*ccd.Statement{t.Reread, t.WalkFirst, t.WalkNext, t.Count} {
 				prepare(j.Name, statement, ccd.Args{Lacks: j.lacks, Member: member})
+			}
+			if t.LocksFirst != nil {
+				for _, ending := range ibmi.Endings() {
+					prepare(j.Name, t.LocksNext, ccd.Args{Lacks: j.lacks, Member: member, Ending: ending})
+				}
 			}
 		}
 	})

@@ -26,7 +26,7 @@ type preview struct {
 }
 
 // actions gives what is done about each kind of difference.
-var actions = map[ccd.DifferenceKind]string{ccd.Missing: "insert", ccd.Different: "update", ccd.Extra: "delete", ccd.Unreadable: "bad row"}
+var actions = map[ccd.DifferenceKind]string{ccd.Missing: "insert", ccd.Different: "update", ccd.Extra: "delete", ccd.Unreadable: "bad row", ccd.Locked: "wait"}
 
 // DryRun shows each job's next mini-cycle, and reports false if one would stop.
 // It cannot show the one after, which would start where a prune had ended.

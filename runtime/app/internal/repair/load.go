@@ -210,6 +210,12 @@ func (l *loader) runTask(ctx context.Context, task *loadTask) error {
 		stopped.What += ", so only the other tables of " + j.Spec.Name + " were loaded"
 		return stopped
 	}
+	if slices.ContainsFunc(p.Tables, (*ccd.TableProgress).IsUnread) {
+		return &ccd.Problem{
+			Site: j.Site.ID, Table: j.Spec.Name, What: "it is not loaded yet, since some rows are locked at the source. The others are copied, and run copies those once they are free",
+			Remedy: ccd.LockRemedy,
+		}
+	}
 	// Other processes may have written any of the chunks, so it is the source that counts the rows.
 	var rows int64
 	for _, t := range site.Mirrors(j) {
@@ -282,6 +288,9 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		waiting, err = link.ReleaseWaiting(ctx, waiting)
 	}
 	for _, j := range waiting {
+		if p, err := j.Progress(ctx); err == nil && p.AwaitsLock() {
+			continue // runTask has told of it
+		}
 		if slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)
 			continue

@@ -48,7 +48,11 @@ func (v *verdict) set(result finding, fault, remedy string) {
 func (v *verdict) judge(c *reconcile.Check) {
 	v.set(foundEqual, "", "")
 	if c.Undecided > 0 {
-		v.set(foundUndecided, progress.HowMany(c.Undecided, "undecided key")+": "+c.Delay, "Start run or DataStage, or give it longer with --wait")
+		remedy := "Start run or DataStage, or give it longer with --wait"
+		if c.Delay == reconcile.LockedDelay {
+			remedy = ccd.LockRemedy
+		}
+		v.set(foundUndecided, progress.HowMany(c.Undecided, "undecided key")+": "+c.Delay, remedy)
 	}
 	switch {
 	case c.Err != nil:

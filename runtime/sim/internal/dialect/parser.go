@@ -23,6 +23,8 @@ type Options struct {
 	// Pending lists, each followed by a blank, the Undo tables that open transactions
 	// use. Their tables are read as they were last committed.
 	Pending string
+	// SkipLocked leaves out the rows that those transactions hold.
+	SkipLocked bool
 	// Firing translates a CREATE TRIGGER for its Action alone.
 	Firing bool
 	// TempLibrary is the catalog's name for the job's QTEMP, once that holds a file.
@@ -52,6 +54,7 @@ const (
 	Release
 	CreateAlias
 	DropAlias
+	Lock // a SELECT ... FOR UPDATE, whose Query is as a Delete's
 )
 
 // Statement is a translated statement. It is shared and never changed.
@@ -66,6 +69,7 @@ type Statement struct {
 	Targets, Defaults []int
 	Rows              [][]Cell // of an INSERT ... VALUES
 	NoCommit          bool     // WITH NC
+	Waits             bool     // for the locks of open transactions
 	Definition        Definition
 	Alias             Alias
 	Name              string // the library of SetLibrary; the savepoint of Savepoint, Release or Rollback
@@ -161,10 +165,9 @@ func Translate(c *Catalog, text string, o Options) (s *Statement, err error) {
 	}()
 	p := &parser{Options: o, src: text, tokens: tokens, params: make([]param, markers)}
 	p.catalog = &Catalog{Library: o.Own(cmp.Or(o.Library, c.Library)), Tables: c.Tables, Schemas: c.Schemas, Aliases: o.allAliases(c)}
-	if p.readsUncommitted() {
-		p.Pending = ""
-	}
+	waits := p.meetLocks()
 	s = p.statement()
+	s.Waits = waits && s.Kind == Select
 	if p.peek().kind != end {
 		p.unexpected("the end of the statement")
 	}

@@ -30,19 +30,12 @@ func (p *parser) source(t *Table) string {
 	for i := range t.Columns {
 		columns += ",c" + strconv.Itoa(i)
 	}
+	if p.SkipLocked {
+		return fmt.Sprintf("(SELECT rowid AS rowid%s FROM %s WHERE rowid NOT IN (SELECT rrn FROM %s))", columns, t.Storage(), t.Undo())
+	}
 	// A locked row's first undo step is its last committed state.
 	return fmt.Sprintf(`(SELECT rowid AS rowid%[1]s FROM %[2]s WHERE rowid NOT IN (SELECT rrn FROM %[3]s)
 		UNION ALL SELECT rrn%[1]s FROM %[3]s AS u WHERE present AND step = (SELECT min(step) FROM %[3]s WHERE rrn = u.rrn))`, columns, t.Storage(), t.Undo())
-}
-
-// readsUncommitted looks ahead for an isolation clause that asks for uncommitted rows.
-func (p *parser) readsUncommitted() bool {
-	for i := max(len(p.tokens)-6, 0); i < len(p.tokens)-1; i++ {
-		if level := p.tokens[i+1]; p.tokens[i].is("WITH") && (level.is("UR") || level.is("NC") || level.is("NONE")) {
-			return true
-		}
-	}
-	return false
 }
 
 // expand translates a view's query, with its owner's authority.

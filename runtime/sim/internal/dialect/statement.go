@@ -48,6 +48,8 @@ func (p *parser) statement() *Statement {
 		return p.dropAlias()
 	case p.at("CREATE"), p.at("ALTER"), p.at("DROP"):
 		return p.definition()
+	case p.Operator && p.at("SELECT") && p.endsWith("FOR UPDATE"):
+		s = p.forUpdate()
 	case p.at("SELECT"), p.at("WITH"), p.at("VALUES"), p.at("("):
 		q := p.query(nil)
 		s = &Statement{Kind: Select, Query: finish(q.sql, q.items)}
@@ -58,7 +60,7 @@ func (p *parser) statement() *Statement {
 	return s
 }
 
-// closingClauses drops what concerns only locks and plans: a SQLite reader sees committed rows and waits for none.
+// closingClauses drops what concerns only plans, and the locks that meetLocks has seen to.
 func (p *parser) closingClauses(s *Statement) {
 	p.accept("FOR READ ONLY", "FOR FETCH ONLY")
 	if p.accept("OPTIMIZE FOR") {

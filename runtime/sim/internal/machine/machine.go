@@ -79,6 +79,8 @@ type Faults struct {
 	Password string `json:",omitzero"`
 	// Latency is added to each round trip, besides the DSN's.
 	Latency time.Duration `json:",omitzero"`
+	// RecordWait, unless zero, is how long a query waits for a lock, in place of 60 seconds.
+	RecordWait time.Duration `json:",omitzero"`
 	// FailBefore and FailAfter are the shares of statements whose link breaks
 	// before and after they take effect. HalfDelete is the share of DELETEs that
 	// remove half of their rows and then fail. Seed fixes the draws.

@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
+	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
@@ -19,9 +20,21 @@ type Rows struct {
 
 var _ driver.Rows = (*Rows)(nil)
 
-// Read syncs, translates a query and starts it, all on one state of the site: the
-// translation depends on which tables have uncommitted rows.
+// Read starts a query, once it has no lock to wait for.
 func (m *Machine) Read(ctx context.Context, text string, args []any) (*Rows, error) {
+	for started := time.Now(); ; {
+		if rows, err := m.readNow(ctx, text, args); rows != nil || err != nil {
+			return rows, err
+		}
+		if err := m.awaitLock(ctx, started); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// readNow syncs, translates a query and starts it, all on one state of the site: the
+// translation depends on which tables have uncommitted rows. It gives nil if the query has to wait.
+func (m *Machine) readNow(ctx context.Context, text string, args []any) (*Rows, error) {
 	// SQLite keeps its snapshot as long as any of a session's queries is open.
 	state, err := m.open(context.Background(), readState, nil)
 	if err != nil {
@@ -37,6 +50,9 @@ func (m *Machine) Read(ctx context.Context, text string, args []any) (*Rows, err
 	}
 	s, err := m.Prepare(text)
 	if err != nil {
+		return nil, err
+	}
+	if waits, err := m.meetsLock(ctx, text, s, args); waits || err != nil {
 		return nil, err
 	}
 	return m.query(ctx, s, args)

@@ -120,6 +120,11 @@ func (m *Machine) keyUnlocked(t *Table, k Key, key []Value) error {
 
 // hold comes before a row's change. It meets another unit's lock, and in a unit keeps the row's state, which is nil for a new one.
 func (m *Machine) hold(t *Table, rrn int64, before []Value) error {
+	return m.holdFor(m.journalOf(t), t, rrn, before)
+}
+
+// holdFor is hold, with the journal that a rollback is to tell, if any.
+func (m *Machine) holdFor(journal string, t *Table, rrn int64, before []Value) error {
 	if before != nil && m.inUse(t) {
 		if err := m.unlocked(t, "rrn = ?", rrn); err != nil {
 			return err
@@ -133,7 +138,7 @@ func (m *Machine) hold(t *Table, rrn int64, before []Value) error {
 			return err
 		}
 	}
-	result, err := m.exec("INSERT INTO sim_undo VALUES (NULL, ?, ?, ?)", m.options.Job, int64(t.ID), m.journalOf(t))
+	result, err := m.exec("INSERT INTO sim_undo VALUES (NULL, ?, ?, ?)", m.options.Job, int64(t.ID), journal)
 	if err != nil {
 		return err
 	}

@@ -98,6 +98,8 @@ func (m *Machine) run(ctx context.Context, s *Statement, bound []Value, half boo
 			found = found[:len(found)/2]
 		}
 		out.Changes, err = m.delete(s.Table, found)
+	case dialect.Lock:
+		err = m.lockRows(s.Table, found, &out)
 	case dialect.Truncate:
 		return m.truncate(s.Table, s.IgnoreTriggers, out.At)
 	case dialect.Command:

@@ -1,0 +1,264 @@
+package ibmi
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
+	"github.com/ccdgen/ccdgen/runtime/value"
+)
+
+// A program holds a row's lock for as long as an edit screen is open, so rows are read
+// with SKIP LOCKED DATA. Two more reads find what that has passed over. An uncommitted
+// one shows the locked rows. A committed one, which keeps clear of those, shows the rows
+// whose delete may yet be rolled back. No value is ever taken from an uncommitted read.
+const (
+	uncommitted = "WITH UR"
+	committed   = "WITH CS USE CURRENTLY COMMITTED"
+)
+
+// Endings gives the clauses that may stand for those after /*locks*/.
+func Endings() []string { return []string{uncommitted, committed} }
+
+const (
+	// lookAhead is how far past a chunk locks are looked for, since rows may go between its reads.
+	lookAhead = 20
+	// mostPassed is the most locked rows that a chunk reaches past.
+	mostPassed = 100
+)
+
+// reader reads one member of a table.
+type reader struct {
+	src    ccd.Source
+	table  *ccd.Table
+	lacks  []string
+	member string
+}
+
+// rows runs a statement of the table that selects images.
+func (r reader) rows(ctx context.Context, s *ccd.Statement, ending string, keys []value.Image, limit int) (rows []value.Image, err error) {
+	err = images(ctx, r.src, r.table, s, r.args(ending, keys, limit), r.table.Source.Columns, func(image value.Image) error {
+		rows = append(rows, image)
+		return nil
+	})
+	return rows, err
+}
+
+// keys runs a statement of the table that selects keys.
+func (r reader) keys(ctx context.Context, s *ccd.Statement, ending string, keys []value.Image, limit int) (found []value.Image, err error) {
+	var columns []ccd.Column
+	for _, at := range r.table.Source.KeyColumns() {
+		columns = append(columns, r.table.Source.Columns[at])
+	}
+	err = images(ctx, r.src, r.table, s, r.args(ending, keys, limit), columns, func(key value.Image) error {
+		found = append(found, key)
+		return nil
+	})
+	return found, err
+}
+
+func (r reader) args(ending string, keys []value.Image, limit int) ccd.Args {
+	args := KeyArgs(r.table, keys, limit)
+	args.Lacks = r.lacks
+	args.Member = r.member
+	args.Ending = ending
+	return args
+}
+
+// keyName tells one key from another, as the source spells them.
+type keyName string
+
+func nameOf(key value.Image) keyName {
+	var name []byte
+	for _, cell := range key {
+		if !cell.Null {
+			name = strconv.AppendInt(name, int64(len(cell.Text)), 10)
+		}
+		name = append(append(name, ':'), cell.Text...)
+	}
+	return keyName(name)
+}
+
+// byKey groups rows by their keys. A key that the source does not enforce may have several.
+func (r reader) byKey(rows []value.Image) map[keyName][]value.Image {
+	keyAt := r.table.Source.KeyColumns()
+	groups := make(map[keyName][]value.Image, len(rows))
+	var key value.Image
+	for _, row := range rows {
+		key = ccd.Pick(key[:0], row, keyAt)
+		groups[nameOf(key)] = append(groups[nameOf(key)], row)
+	}
+	return groups
+}
+
+// reread gives the committed rows of some keys, and a row of each that is locked.
+func (r reader) reread(ctx context.Context, keys []value.Image) (rows, locked []value.Image, err error) {
+	rows, locked, err = r.rereadOnce(ctx, keys)
+	if err == nil && len(locked) > 0 {
+		// Most locks last only as long as one write.
+		return r.rereadOnce(ctx, keys)
+	}
+	return rows, locked, err
+}
+
+func (r reader) rereadOnce(ctx context.Context, keys []value.Image) (rows, locked []value.Image, err error) {
+	t := r.table
+	isAll := func(found int) bool { return found >= len(keys) && !t.Source.KeyRepeats }
+	rows, err = r.rows(ctx, t.Reread, "", keys, 0)
+	if err != nil || t.LocksFirst == nil || isAll(len(rows)) {
+		return rows, nil, err
+	}
+	visible, err := r.rows(ctx, t.Reread, uncommitted, keys, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	unlocked := r.byKey(rows)
+	for name, group := range r.byKey(visible) {
+		if len(group) > len(unlocked[name]) {
+			locked = append(locked, group[0])
+			delete(unlocked, name)
+		}
+	}
+	switch {
+	case len(locked) == 0:
+		rows, err = r.rows(ctx, t.Reread, committed, keys, 0)
+		return rows, nil, err
+	case len(keys) == 1:
+		return nil, locked, nil
+	case isAll(len(unlocked) + len(locked)):
+		return slices.DeleteFunc(rows, func(row value.Image) bool { return unlocked[r.nameOfRow(row)] == nil }), locked, nil
+	}
+	// The committed read must not name a locked key, and only the source knows which of these they are.
+	rows, locked, err = r.rereadOnce(ctx, keys[:len(keys)/2])
+	if err != nil {
+		return nil, nil, err
+	}
+	moreRows, moreLocked, err := r.rereadOnce(ctx, keys[len(keys)/2:])
+	return append(rows, moreRows...), append(locked, moreLocked...), err
+}
+
+func (r reader) nameOfRow(row value.Image) keyName {
+	return nameOf(ccd.Pick(nil, row, r.table.Source.KeyColumns()))
+}
+
+// LockedRows is the error of a read that has passed over some rows.
+func LockedRows(rows []value.Image) *ccd.Problem {
+	return &ccd.Problem{Class: ccd.Retry, What: "the source is busy", Remedy: ccd.LockRemedy, Err: &knot.Locked{Rows: rows}}
+}
+
+// Chunk is a stretch of a table in key order.
+type Chunk struct {
+	Rows []value.Image
+	// Unread holds the other keys of the stretch, which have to be re-read: their rows were locked, or changed meanwhile.
+	Unread []value.Image
+	// Last is the key that the next chunk follows, or nil at the table's end.
+	Last value.Image
+}
+
+// chunk reads up to limit rows after a key, or from the start. Every row that stays committed meanwhile is in Rows or Unread.
+func (r reader) chunk(ctx context.Context, after value.Image, limit int) (c Chunk, err error) {
+	t := r.table
+	walk, locks := t.WalkNext, t.LocksNext
+	if after == nil {
+		walk, locks = t.WalkFirst, t.LocksFirst
+		after = slices.Repeat(value.Image{{Null: true}}, len(t.Source.KeyColumns()))
+	}
+	start := []value.Image{after}
+	if locks == nil {
+		// An older generator's statement waits for locks.
+		c.Rows, err = r.rows(ctx, walk, "", start, limit)
+		if len(c.Rows) >= limit {
+			c.Last = ccd.Pick(nil, c.Rows[len(c.Rows)-1], t.Source.KeyColumns())
+		}
+		return c, err
+	}
+
+	rows, err := r.rows(ctx, walk, "", start, limit+lookAhead)
+	if err != nil {
+		return c, err
+	}
+	visible, err := r.keys(ctx, locks, "", start, limit+lookAhead)
+	if err != nil {
+		return c, err
+	}
+	unlocked := r.byKey(rows)
+	passed, free, whole := passedOver(visible, unlocked)
+	if slices.ContainsFunc(passed, t.Source.IsInvalidKey) {
+		return c, LockedRows(nil) // no statement can name it
+	}
+	if len(visible) == limit+lookAhead || !whole {
+		// Further rows may be locked.
+		limit = max(1, min(limit, free))
+	}
+	sure, err := r.keys(ctx, locks, committed, append(start, passed...), limit)
+	if err != nil {
+		return c, err
+	}
+	if len(sure) == limit {
+		c.Last = sure[limit-1]
+		passed = upTo(c.Last, passed, visible)
+	}
+	c.Unread = passed
+	c.take(sure, unlocked)
+	return c, nil
+}
+
+// passedOver gives the first of the visible keys that have a row which was not read, and counts the free rows among them.
+// It takes those keys out of unlocked. whole is false if there are more.
+func passedOver(visible []value.Image, unlocked map[keyName][]value.Image) (passed []value.Image, free int, whole bool) {
+	seen := make(map[keyName]int, len(visible))
+	isPassed := map[keyName]bool{}
+	for _, key := range visible {
+		name := nameOf(key)
+		seen[name]++
+		switch {
+		case isPassed[name]:
+		case seen[name] <= len(unlocked[name]):
+			free++
+		case len(passed) == min(mostPassed, keyMarkers/len(key)-1):
+			return passed, free, false
+		default:
+			free -= seen[name] - 1
+			isPassed[name] = true
+			passed = append(passed, key)
+			delete(unlocked, name)
+		}
+	}
+	return passed, free, true
+}
+
+// upTo leaves out the passed keys that are known to come after a chunk's last.
+func upTo(last value.Image, passed, visible []value.Image) []value.Image {
+	end := slices.IndexFunc(visible, func(key value.Image) bool { return slices.Equal(key, last) })
+	if end < 0 || len(passed) == 0 {
+		return passed
+	}
+	later := map[keyName]bool{}
+	for _, key := range visible[end:] {
+		later[nameOf(key)] = true
+	}
+	return slices.DeleteFunc(passed, func(key value.Image) bool { return later[nameOf(key)] })
+}
+
+// take adds the rows of the keys that are surely in the stretch.
+func (c *Chunk) take(sure []value.Image, unlocked map[keyName][]value.Image) {
+	names := make([]keyName, len(sure))
+	wanted := make(map[keyName]int, len(sure))
+	for i, key := range sure {
+		names[i] = nameOf(key)
+		wanted[names[i]]++
+	}
+	c.Rows = make([]value.Image, 0, len(sure))
+	for i, name := range names {
+		switch rows := unlocked[name]; {
+		case wanted[name] == 0:
+		case len(rows) >= wanted[name]:
+			c.Rows = append(c.Rows, rows...)
+		default:
+			c.Unread = append(c.Unread, sure[i])
+		}
+		wanted[name] = 0
+	}
+}
