@@ -32,6 +32,7 @@ const (
 	failedBefore
 	failedAfter
 	halfDeleted
+	recordsLocked
 	clockChanged
 	refreshed
 	reorganized
@@ -64,6 +65,7 @@ func (f Fault) String() string {
 		failedBefore:          "site link broken before a statement",
 		failedAfter:           "site link broken after a statement",
 		halfDeleted:           "DELETE failed half done",
+		recordsLocked:         "records locked, with changes just made or a refresh",
 		clockChanged:          "site clock set or stopped between changes",
 		refreshed:             "refresh of a table with rows",
 		reorganized:           "reorganize of a change table with rows",

@@ -173,7 +173,7 @@ func (s *liveSite) spell(ctx, storm context.Context, upkeep, chores bool) error 
 			return err
 		}
 	}
-	kinds := []Fault{siteDown, siteHung, failedBefore, failedAfter, halfDeleted, clockChanged}
+	kinds := []Fault{siteDown, siteHung, failedBefore, failedAfter, halfDeleted, recordsLocked, clockChanged}
 	if upkeep {
 		kinds = append(kinds, refreshed, reorganized)
 	}
@@ -183,6 +183,8 @@ func (s *liveSite) spell(ctx, storm context.Context, upkeep, chores bool) error 
 	switch fault := pick(s.draws, kinds...); fault {
 	case ReceiverChanged:
 		return s.changeReceiver(ctx)
+	case recordsLocked:
+		return s.lockRecords(ctx, storm, upkeep)
 	case clockChanged:
 		return s.changeClock(ctx, storm)
 	case refreshed:

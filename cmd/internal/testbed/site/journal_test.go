@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/generator/config"
@@ -81,7 +82,7 @@ func TestJobsInterleave(t *testing.T) {
 	refused(t, b, "INSERT INTO ITEM VALUES (1, 0)", "SQL0913")
 	refused(t, s, "TRUNCATE ITEM", "SQL0913")
 	refused(t, s, cl("CHGJRN JRN(QSQJRN) JRNRCV(*GEN) SEQOPT(*RESET)"), "CPF7018")
-	for level, want := range map[string]int{"CS": 3, "UR": 1} {
+	for level, want := range map[string]int{"CS USE CURRENTLY COMMITTED": 3, "UR": 1} {
 		var sum int
 		check(t, client(t, s).QueryRow("SELECT SUM(QTY) FROM APPLIB.ITEM WITH "+level).Scan(&sum))
 		if sum != want {
@@ -93,6 +94,36 @@ func TestJobsInterleave(t *testing.T) {
 		"1,1 7,A,SC,7 8,A,UB,7 9,A,UP,7 10,B,SC,10 11,B,DL,10 12,B,CM,10 14,A,BR,7 15,A,UR,7 16,A,RB,7")
 	refused(t, s, "BEGIN;\nDELETE FROM ITEM", "line 2: the script ends in an open transaction")
 	expect(t, s, "DELETE FROM ITEM; SELECT COUNT(*) FROM ITEM", "0")
+}
+
+func TestAReadWaitsForALockedRecordOrSkipsIt(t *testing.T) {
+	s := journaled(t)
+	check(t, s.SetFaults(t.Context(), site.Faults{RecordWait: time.Millisecond}))
+	expect(t, s, "INSERT INTO ITEM VALUES (1, 1), (2, 2), (3, 4)"+nextReceiver, "")
+	expect(t, s.Job("EDIT"), "SELECT QTY FROM ITEM WHERE SKU = 2 FOR UPDATE OF QTY WITH RS", "")
+	refused(t, s, "UPDATE ITEM SET QTY = 0", "SQL0913")
+	sum := func(clauses string) string {
+		var sum string
+		if err := client(t, s).QueryRow("SELECT SUM(QTY) FROM APPLIB.ITEM " + clauses).Scan(&sum); err != nil {
+			return err.Error()[:len("SQL0913")]
+		}
+		return sum
+	}
+	for clauses, want := range map[string]string{
+		"WITH CS": "SQL0913", "WITH CS WAIT FOR OUTCOME": "SQL0913", "WHERE SKU <> 2 WITH CS": "5", "WITH CS SKIP LOCKED DATA": "5", "WITH UR": "7",
+	} {
+		if got := sum(clauses); got != want {
+			t.Errorf("%s gives %s, want %s", clauses, got, want)
+		}
+	}
+
+	check(t, s.SetFaults(t.Context(), site.Faults{}))
+	waited := make(chan string)
+	go func() { waited <- sum("WITH CS") }()
+	expect(t, s.Job("EDIT"), "ROLLBACK"+display("JOURNAL_ENTRY_TYPE", ", JOURNAL_CODES => 'C R'"), "")
+	if got := <-waited; got != "7" {
+		t.Errorf("once the lock is gone, a read gives %s", got)
+	}
 }
 
 // Whatever jobs do at once, a client reads exactly what they have committed.
@@ -137,7 +168,7 @@ func TestClientsReadCommittedRows(t *testing.T) {
 		case run("UPDATE ITEM SET QTY = ? WHERE SKU = ?", step, sku) || run("INSERT INTO ITEM VALUES (?, ?)", sku, step):
 			open[job] = append(open[job], change{sku, step})
 		}
-		rows, err := db.Query("SELECT SKU, QTY FROM APPLIB.ITEM WITH CS")
+		rows, err := db.Query("SELECT SKU, QTY FROM APPLIB.ITEM WITH CS USE CURRENTLY COMMITTED")
 		check(t, err)
 		got, n := map[int]int{}, 0
 		for ; rows.Next(); n++ {
