@@ -149,7 +149,7 @@ func TestATransactionThatOutlastsAStopArrives(t *testing.T) {
 	s.App(1, "run --once")
 	s.SQL(startFrail)
 	rig.Must(t, s.Site.Job("SLOW").Script(t.Context(), "BEGIN; INSERT INTO FRAIL VALUES (7, 7); INSERT INTO SOUND VALUES (7, 7)", nil))
-	s.sync()
+	s.App(1, "run --once", "a lock at the source")
 	rig.Must(t, s.Site.Job("SLOW").Script(t.Context(), "COMMIT", nil))
 	s.sync()
 	s.Equal()

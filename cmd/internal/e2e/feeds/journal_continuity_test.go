@@ -29,7 +29,7 @@ func TestATableIsAddedWhileATransactionOnItIsOpen(t *testing.T) {
 	s.sync()
 	s.SQL("ALTER TABLE ORDER_HEADER ADD COLUMN NOTE VARCHAR(8)")
 	s.Project.Jobs = later
-	s.sync()
+	s.App(1, "run --once", "a lock at the source")
 	s.reconciles.Store(0)
 	rig.Must(t, s.Site.Job("SLOW").Script(t.Context(), "COMMIT", nil))
 	s.sync()

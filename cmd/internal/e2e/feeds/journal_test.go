@@ -108,7 +108,7 @@ func TestLoadMayComeBeforeOrAfterTheFirstRun(t *testing.T) {
 			rig.Must(t, s.Site.Job("SLOW").Script(t.Context(), "BEGIN; INSERT INTO ORDER_LINE (ID, AMOUNT) VALUES (1, 1)", nil))
 			for i, command := range commands {
 				s.SQL(fmt.Sprintf("UPDATE ORDER_HEADER SET ID = ID + 1; INSERT INTO ORDER_HEADER (ID, TOTAL) VALUES (1, %d)", i))
-				s.App(0, command)
+				s.App(1, command, "lock(ed)? at the source")
 			}
 			s.reconciles.Store(0)
 			s.equal(0)
