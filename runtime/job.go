@@ -148,6 +148,10 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 		if err == nil && !t.More && slices.ContainsFunc(t.progress.Tables, (*TableProgress).isAhead) {
 			t.again(0)
 		}
+		// A delete that has lost its row starts a reconcile.
+		if err == nil && !reconciling && t.reconciling() != nil {
+			t.again(0)
+		}
 	}
 	return t.result(err)
 }

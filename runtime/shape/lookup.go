@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -316,58 +315,4 @@ func (r *run) same(a, b tableRow) bool {
 		return r.codec.equal(a, b)
 	}
 	return slices.Equal(r.written(a), r.written(b))
-}
-
-// putsOff reports whether a waiting row may be written without its parent in a circle, for now.
-func (p *pending) putsOff(s step) bool {
-	row := p.rowOf[s.key]
-	if row == nil || row.Stays {
-		return false
-	}
-	p.parentless[row] = true
-	return true
-}
-
-// unlink takes the rows that are to be deleted out of their circles.
-func (p *pending) unlink(ctx context.Context, rows []*knot.Row) error {
-	if p.Unlink == nil {
-		return nil
-	}
-	var deletes []step
-	for _, row := range rows {
-		if s := p.stepOf[row]; s.row == nil {
-			deletes = append(deletes, s)
-		}
-	}
-	return p.exec(ctx, p.Unlink, deletes, 0)
-}
-
-// giveParents writes the rows that putsOff let through once more, now that all are there. It gives those that still lack a parent.
-func (p *pending) giveParents(ctx context.Context) (orphans []*knot.Row, err error) {
-	if len(p.parentless) == 0 {
-		return nil, nil
-	}
-	if err := p.lookUpAgain(ctx); err != nil {
-		return nil, err
-	}
-	var rows []*knot.Row
-	var steps []step
-	for _, row := range p.rows {
-		s := p.stepOf[row]
-		if !p.parentless[row] || !p.held[s.key] {
-			continue
-		}
-		if slices.Contains(p.written(s.row), string(notFound)) {
-			orphans = append(orphans, row)
-		}
-		s.old = s.key
-		rows = append(rows, row)
-		steps = append(steps, s)
-	}
-	if len(orphans) > 0 {
-		return orphans, nil
-	}
-	p.refused = map[keyID]bool{}
-	err = p.writeAll(ctx, p.planSteps(steps))
-	return slices.DeleteFunc(rows, func(row *knot.Row) bool { return !p.refused[p.stepOf[row].key] }), err
 }

@@ -26,6 +26,9 @@ type pending struct {
 	unchecked map[*knot.Row]bool
 	// parentless holds the rows that were written since Reset with NULL for a parent in a circle.
 	parentless map[*knot.Row]bool
+	// keyless holds the rows whose key lacked an id before any write, and codesBefore what the lookups had found by then.
+	keyless     map[*knot.Row]bool
+	codesBefore []map[string]id
 }
 
 type note struct {
@@ -33,6 +36,8 @@ type note struct {
 	key    keyID
 	// obsolete is true if the table's key has changed since, which starts a reconcile.
 	obsolete bool
+	// wasHeld is the note's Held.
+	wasHeld bool
 }
 
 func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) (knot.Table, error) {
@@ -81,6 +86,7 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 		p.rowOf[s.old] = row
 		p.rowOf[s.key] = row
 	}
+	p.noteKeyless()
 	return p, p.link(ctx)
 }
 
@@ -100,7 +106,7 @@ func (p *pending) findRows(ctx context.Context, aside []*knot.Aside) (origins ma
 		default:
 			continue
 		}
-		p.notes = append(p.notes, note{stored: a.Key, key: key, obsolete: !readable})
+		p.notes = append(p.notes, note{stored: a.Key, key: key, obsolete: !readable, wasHeld: a.Held})
 		if origin, moved := p.storedKey(a.From); moved {
 			origins[key] = origin
 		}
@@ -157,6 +163,9 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 	if len(rows) == 0 {
 		return nil, nil
 	}
+	if err := p.completeKeys(ctx, rows); err != nil {
+		return nil, err
+	}
 	if err := p.lookUpAgain(ctx); err != nil {
 		return nil, err
 	}
@@ -184,6 +193,7 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 }
 
 func (p *pending) Release(ctx context.Context) (int64, error) {
+	p.noticeWaitingStrays()
 	var done []value.Image
 	for _, n := range p.notes {
 		if row := p.rowOf[n.key]; n.obsolete || row == nil || !row.Stays {

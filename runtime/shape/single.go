@@ -161,7 +161,8 @@ func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 	if err := r.lacksParent(s); err != nil {
 		return err
 	}
-	c.state[s.old] = blocked
+	origin := s.old
+	c.state[origin] = blocked
 	for {
 		refusal := r.execute(ctx, v, []step{s})
 		if refusal == nil {
@@ -190,6 +191,12 @@ func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 			// MySQL takes the two keys for one, so this is the deleted row's key that has returned.
 			c.state[holder] = blocked
 			s.old, v = holder, move
+		case c.state[holder] >= kept && v == move && s.old == origin:
+			// So too for a key change. The deleted row takes over, and the one at the old key is marked.
+			err = r.place(ctx, c, remove, step{old: s.old, key: s.old})
+			c.state[s.old] = kept
+			c.state[holder] = blocked
+			s.old = holder
 		default:
 			// The source itself has both rows with this value.
 			err = refusal

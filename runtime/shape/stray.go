@@ -101,11 +101,22 @@ func (r *run) lacksCode(selected value.Image) bool {
 	return lacks
 }
 
+// hasUnreadableCode reports whether the other table gave a code that no Key can hold, such as a parked one.
+func (r *run) hasUnreadableCode(selected value.Image) bool {
+	if !slices.ContainsFunc(r.Lookups, r.inKey) {
+		return false
+	}
+	r.decoder.Reset(selected[:len(r.keyAt)])
+	r.codec.scanKey(&r.decoder)
+	i, err := r.decoder.Err()
+	return err != nil && r.lookupInto(&r.w.Table.Source.Columns[r.keyAt[i]]) >= 0
+}
+
 // identify reads keys as MySQL selected them.
 func (r *run) identify(ctx context.Context, selected []value.Image) ([]keyID, error) {
 	keys := make([]keyID, len(selected))
 	for i, cells := range selected {
-		if r.lacksCode(cells) {
+		if r.lacksCode(cells) || r.hasUnreadableCode(cells) {
 			cells = r.asStray(cells)
 		}
 		var err error
@@ -159,14 +170,26 @@ func (r *run) noticeStrays(ctx context.Context, changes []change) error {
 	held, err := r.heldOf(ctx, keys)
 	// A row that was renumbered with its parent is at its new key already.
 	lost := func(c *change) bool { return !held[c.Old] && (c.Row == nil || !held[c.Key]) }
-	switch {
-	case err != nil || !slices.ContainsFunc(suspects, lost):
-	case progress.Walk == nil:
-		progress.Reconcile(relinked)
-	default:
-		progress.Again = true
+	if err == nil && slices.ContainsFunc(suspects, lost) {
+		r.sweepStrays()
 	}
 	return err
+}
+
+// noticeWaitingStrays does the same for a delete whose code has stopped leading to its row while it waited.
+func (p *pending) noticeWaitingStrays() {
+	lost := func(n note) bool { return n.wasHeld && !n.obsolete && p.was[n.key] == nil }
+	if p.canAsk() && slices.ContainsFunc(p.notes, lost) {
+		p.sweepStrays()
+	}
+}
+
+func (r *run) sweepStrays() {
+	if progress := r.w.Progress; progress.Walk == nil {
+		progress.Reconcile(relinked)
+	} else {
+		progress.Again = true
+	}
 }
 
 func (r *run) findsNothing(key keyID) bool {

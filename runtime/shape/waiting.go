@@ -72,6 +72,7 @@ func (r *run) wait(s step) {
 		return
 	}
 	a := r.asideOf(s)
+	a.Held = s.row == nil && r.held[s.key] && slices.ContainsFunc(r.Lookups, r.inKey)
 	if s.old != s.key {
 		vacated := r.asideOf(step{key: s.old, entry: s.entry})
 		vacated.Moves = r.Carries

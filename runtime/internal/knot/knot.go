@@ -19,6 +19,8 @@ type Aside struct {
 	From value.Image `json:"from,omitempty"`
 	// Moves is true of the key at the other end of such a change.
 	Moves bool `json:"moves,omitempty"`
+	// Held is true of a delete whose key has a looked-up id, by which MySQL held the row when it began to wait.
+	Held bool `json:"held,omitempty"`
 
 	// The next three are for a site that only sends records. Columns names the cells of Row.
 	Deleted bool        `json:"deleted,omitempty"`

@@ -39,13 +39,32 @@ func (o office) change(script string) {
 
 func TestRowsOfTwoTablesLookEachOtherUp(t *testing.T) {
 	inAnOffice(t, func(o office) {
-		o.change(`INSERT INTO DEPT VALUES (1, 10); INSERT INTO EMP VALUES (10, 100, 1, NULL)`)
+		o.change(`INSERT INTO DEPT VALUES (1, 10, NULL); INSERT INTO EMP VALUES (10, 100, 1, NULL)`)
 
 		// A circle stays out for as long as one of its rows lacks a parent.
-		o.SQL(`INSERT INTO DEPT VALUES (2, 20); INSERT INTO EMP VALUES (20, 200, 2, 30)`)
+		o.SQL(`INSERT INTO DEPT VALUES (2, 20, NULL); INSERT INTO EMP VALUES (20, 200, 2, 30)`)
 		o.App(1, "run --once")
 		o.Want("SELECT code FROM dept UNION ALL SELECT code FROM emp", "1, 10")
 		o.change(`INSERT INTO EMP VALUES (30, 300, 2, 20)`)
+	})
+}
+
+func TestARowLooksUpOneThatHasItsIDInTheKey(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO DEPT VALUES (1, NULL, 101); INSERT INTO ROOM VALUES (1, 0, 101), (1, 1, 111)`)
+		o.change(`UPDATE DEPT SET CODE = 2, LOBBY = 202; UPDATE ROOM SET DEPT = 2; INSERT INTO ROOM VALUES (2, 2, 202)`)
+		o.Want("SELECT COUNT(*) FROM ccdgen_reject", "0")
+	})
+}
+
+func TestADeleteIsNotLostWhenItsParentIsRenumberedWhileItWaits(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO DEPT VALUES (1, NULL, 101); INSERT INTO ROOM VALUES (1, 0, 101)`)
+		o.SQL(`DELETE FROM ROOM`)
+		o.App(1, "run --once")
+		o.SQL(`UPDATE DEPT SET CODE = 2, LOBBY = NULL`)
+		o.App(0, "run --once --table dept")
+		o.change(`INSERT INTO DEPT VALUES (3, NULL, NULL)`)
 	})
 }
 
@@ -59,7 +78,7 @@ func TestRowsThatReferToThemselvesOrEachOtherAreDeleted(t *testing.T) {
 		o.App(1, "run --once")
 		o.Want("SELECT code, boss_id = id FROM emp ORDER BY code", "4 1, 5 0")
 
-		o.change(`INSERT INTO DEPT VALUES (1, 5); UPDATE EMP SET DEPT = 1, BOSS = NULL`)
+		o.change(`INSERT INTO DEPT VALUES (1, 5, NULL); UPDATE EMP SET DEPT = 1, BOSS = NULL`)
 		o.change(`DELETE FROM DEPT; DELETE FROM EMP`)
 	})
 }
@@ -96,5 +115,14 @@ func TestAnOnDeleteFreesADeleteThatWaitsForMarkedRows(t *testing.T) {
 		o.App(0, "run --once")
 		o.App(0, "status")
 		o.Want("SELECT e.deleted_at IS NULL, d.deleted_at IS NULL FROM desk d JOIN emp e ON e.id = emp_id", "0 0")
+	})
+}
+
+func TestARowWhoseParentHasACodeThatTheSourceCannotHoldIsExtra(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.DB.Script(o.T, `INSERT INTO dept (id, code) VALUES (50, 5000000000); INSERT INTO room (dept_id, floor_no, door) VALUES (50, 0, 1)`)
+		o.App(1, "verify --table room", `extra\s+DEPT=\(id 50\)`)
+		o.App(0, "verify --repair --table room")
+		o.Want("SELECT COUNT(*) FROM room", "0")
 	})
 }

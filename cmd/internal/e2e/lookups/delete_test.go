@@ -56,6 +56,16 @@ func TestAKeyChangeOntoADeletedKeyRevivesThatRow(t *testing.T) {
 	})
 }
 
+func TestAKeyChangeOntoADeletedKeyInAnotherCaseRevivesThatRow(t *testing.T) {
+	eachFeed(t, everyFeed, func(s *shop) {
+		s.change(0, `INSERT INTO PRICE VALUES ('a', 1), ('b', 2)`)
+		s.DB.Script(s.T, `UPDATE prices SET note = code`)
+		s.change(0, `DELETE FROM PRICE WHERE CODE = 'a'`)
+		s.change(0, `UPDATE PRICE SET CODE = 'A'`)
+		s.Want("SELECT code, amt, active, note FROM prices ORDER BY code", "A 2.00 1 a, b 2.00 0 b")
+	})
+}
+
 func TestSetMarksARowAndItsDefaultRevivesIt(t *testing.T) {
 	const prices = "SELECT code, amt, active, note FROM prices ORDER BY code"
 	eachFeed(t, everyFeed, func(s *shop) {
