@@ -29,7 +29,7 @@ type application struct {
 	*project
 	// slips is the percentage of writes that hold a bad value.
 	slips int
-	// calm is true if it never deletes or renumbers a row that can be looked up.
+	// calm is true if it leaves the rows that can be looked up with their ids.
 	calm bool
 }
 
@@ -236,6 +236,9 @@ func (a application) transaction() []string {
 	case a.isShop && a.percent(15):
 		column := oneOf(a.dice, "REF", "QTY", "TXT", "TXT", "SEEN")
 		return a.set(t, column, a.value(t, column))
+	case t.deleted.rule != "" && a.percent(35):
+		// Marked rows come about, and their keys return.
+		return oneOf(a.dice, a.remove(t, a.value(t, "CODE")), a.insert(t), a.insert(t))
 	case a.calm && a.isParent(t) && n >= 32:
 		column := oneOf(a.dice, "REF", "REF", "AMT", "DUE", "FLAG")
 		return a.set(t, column, a.value(t, column))

@@ -125,6 +125,29 @@ func (w *world) unsettling(t *table) event {
 	return renumbered
 }
 
+// isParked reports whether a code is none of the application's, but what a marked row was given when it gave its own up.
+func (w *world) isParked(t *table, code string) bool {
+	for n := range bins {
+		if w.subjectOf(t, "BIN", strings.Trim(w.code.spell(n), "'")) == w.subjectOf(t, "BIN", code) {
+			return false
+		}
+	}
+	return t.deleted.rule != ""
+}
+
+// mayBeRevived reports whether the key of the row that had a BIN at the last rest has returned, and may have brought another.
+func (w *world) mayBeRevived(t *table, bin string) bool {
+	return slices.ContainsFunc(w.atRest.rows[t], func(r heldRow) bool {
+		hadIt := w.subjectOf(t, "BIN", r["bin"]) == w.subjectOf(t, "BIN", bin)
+		return hadIt && w.events[w.subjectOf(t, "CODE", r["code"])]&(came|renumbered) != 0
+	})
+}
+
+// mayBeReplaced reports whether the id in a listing's key may have had to be written again, which makes another row.
+func (w *world) mayBeReplaced(t *table) bool {
+	return t.isKeyedByReference() && w.eventsOf(t.parent)&w.unsettling(t) != 0
+}
+
 // isOnlyVerifys reports whether a difference may be due to a change of the row that a lookup
 // found, or did not find. A job need not see that, and verify must.
 func (w *world) isOnlyVerifys(t *table, d oracle.Difference) bool {
@@ -132,8 +155,11 @@ func (w *world) isOnlyVerifys(t *table, d oracle.Difference) bool {
 		if link.Column != "REF" {
 			return false
 		}
+		if w.mayBeReplaced(t.parent) || t.parentColumn == "BIN" && w.mayBeRevived(t.parent, link.Code) {
+			return true
+		}
 		causes := w.unsettling(t)
-		if link.Dangles {
+		if link.Dangles || w.isParked(t.parent, link.Code) {
 			return w.eventsOf(t.parent)&causes != 0
 		}
 		if link.Null && t.mappings[0].orNull {

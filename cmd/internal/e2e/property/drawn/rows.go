@@ -83,12 +83,12 @@ func (w *world) checkRows() {
 // checkRow checks what has become of a row.
 func (w *world) checkRow(t *table, r heldRow, now []heldRow) {
 	events := w.events[w.subjectOf(t, "CODE", r["code"])]
-	if t.parent != nil && w.eventsOf(t.parent)&(w.unsettling(t)|came) != 0 {
-		// Its id may have been written again. In the key, that makes another row.
+	if t.parent != nil && (w.eventsOf(t.parent)&(w.unsettling(t)|came) != 0 || w.mayBeReplaced(t.parent)) {
+		// Its id may have been written again.
 		events |= changed
-		if t.isKeyedByReference() && w.eventsOf(t.parent)&w.unsettling(t) != 0 {
-			events |= renumbered
-		}
+	}
+	if w.mayBeReplaced(t) {
+		events |= renumbered
 	}
 	soft := t.deleted.rule != ""
 	stays := events&renumbered == 0 && (soft || events&went == 0)
@@ -158,6 +158,7 @@ const rewrite = "rewrite"
 func (w *world) rest(args string) {
 	clear(w.events)
 	w.isAtRest = true
+	w.atRest = w.held
 	if args != rewrite {
 		w.command(args)
 		return

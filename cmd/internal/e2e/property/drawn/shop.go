@@ -88,6 +88,11 @@ func drawShops(pool int) []*project {
 // refer gives the tables their lookups.
 func (p *project) refer(d dice, how reference) {
 	p.link(d, map[reference]int{inKey: 1, inKeyWithKind: 1, oneWay: 1, ownTable: 2, bothWays: 3, anyWay: oneOf(d, 0, 4, 4)}[how])
+	if one, two := p.tables[0], p.tables[1]; (how == inKey || how == inKeyWithKind) && d.percent(35) {
+		// As with a product, and the variant of it that is shown first.
+		one.parent = two
+		one.parentColumn = "BIN"
+	}
 	for _, t := range p.tables {
 		if t.parent == nil {
 			continue

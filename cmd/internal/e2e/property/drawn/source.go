@@ -140,6 +140,9 @@ func (w *world) correctRows() {
 			}
 			w.commit([]string{fmt.Sprintf("UPDATE %s SET %s = %s WHERE %s", t.name, s.column, s.good, where)}, true)
 		}
+		if w.code.misfit != "" {
+			w.deleteRows(t, "REF = "+w.code.misfit)
+		}
 		if w.twins {
 			w.deleteRows(t, isTwin(t))
 		}

@@ -40,11 +40,12 @@ type world struct {
 	refused    *request
 	deliveries int
 
-	// The next three are for a shop. events holds what the source has done since the last
+	// The next four are for a shop. events holds what the source has done since the last
 	// rest, and isAtRest is false if there has been none under this config.
 	events   map[subject]event
 	isAtRest bool
-	held     heldRows
+	// held is what MySQL held at the last check, and atRest at the last rest.
+	held, atRest heldRows
 
 	// taken holds the steps so far, less the transactions that changed nothing.
 	taken []step
