@@ -3,6 +3,7 @@ package ccd
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // cycle is one mini-cycle: extract, apply and commit, prune. It starts from the
@@ -38,9 +39,15 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 	before := position{receipt: t.progress.Receipt, note: t.progress.Note}
 	limit := t.Policy.Limit
 	limit.Rows = rows
+	t.noteWariness()
 	b, err := t.extract(ctx, limit)
 	if err != nil {
 		return rows, err
+	}
+	t.AsOf = b.AsOf
+	if t.endsTooEarly(b) {
+		b.Backlog = 1
+		b.Pairing = true
 	}
 	if err := t.stopAlone(ctx, b.Stopped...); err != nil {
 		return rows, err
@@ -94,6 +101,21 @@ func (t *turn) mustCommit(b *Batch) bool {
 
 // isAhead reports whether only an empty queue is needed to end the table's wariness.
 func (t *TableProgress) isAhead() bool { return t.Wary && t.Walk == nil || t.Narrowed }
+
+// noteWariness keeps readAhead no earlier than the last read of a table that may be ahead of the queue.
+func (t *turn) noteWariness() {
+	settling := !t.askingAgain && t.reconciling() == nil && slices.ContainsFunc(t.progress.Tables, (*TableProgress).isAhead)
+	if !settling || !t.settling {
+		t.readAhead = time.Now()
+	}
+	t.settling = settling
+}
+
+// endsTooEarly reports whether a batch finds the queue empty only as of a time
+// before a wary table was read, so that older changes of it may be yet to come.
+func (t *turn) endsTooEarly(b *Batch) bool {
+	return b.Backlog == 0 && !b.AsOf.IsZero() && b.AsOf.Before(t.readAhead) && slices.ContainsFunc(t.progress.Tables, (*TableProgress).isAhead)
+}
 
 // claimer is the Tx of a pushed request, whose id commits with its records and with nothing else.
 type claimer interface {

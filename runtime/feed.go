@@ -34,6 +34,8 @@ type Args struct {
 	Member string
 	// Ending is as in Filling.
 	Ending string
+	// Journal names the one that the statement displays, if any. Such statements are spaced out.
+	Journal string
 }
 
 // Capture is the generated description of a feed.
@@ -96,8 +98,12 @@ type Batch struct {
 	Numbers Numbers
 	// Backlog estimates the rows left in the queue. It is zero only if none was seen.
 	Backlog int64
-	// Pairing is true if all that is left is an image that waits for its partner.
+	// Pairing is true if all that is left is an image that waits for its partner, or is Unwritten.
 	Pairing bool
+	// Unwritten is true if the source may hold changes that no read returns yet, as a journal's cache does.
+	Unwritten bool
+	// AsOf, if not zero, is the time up to which a Backlog of zero holds. Later changes may be unwritten.
+	AsOf time.Time
 	// Lag is the age of the batch's first change, by the source's clock.
 	Lag time.Duration
 }

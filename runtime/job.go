@@ -41,6 +41,9 @@ type Job struct {
 	reconciledLast int
 	// caughtUp is true if the last mini-cycle emptied the queue, and no reconcile is under way.
 	caughtUp bool
+	// settling is true if, at the last mini-cycle, a table waited only for an empty queue. It was last read before readAhead.
+	settling  bool
+	readAhead time.Time
 	// skipNext lets the next row that stops the job be stored as a reject.
 	skipNext bool
 	// inherited is true once the job has a progress row, or has looked for one under another name.
@@ -89,7 +92,7 @@ type Result struct {
 	// Backlog and Lag are as in Batch.
 	Backlog int64
 	Lag     time.Duration
-	// AsOf, if not zero, is when a scan of several turns began. Even once that has ended, MySQL may lack later changes.
+	// AsOf, if not zero, is when a scan of several turns began, or is as in Batch. Even after the turn, MySQL may lack later changes.
 	AsOf time.Time
 	// More is true if another turn has work to do, once After has passed.
 	More  bool

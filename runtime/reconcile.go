@@ -94,5 +94,6 @@ func (t *turn) finishReconcile(ctx context.Context, p *TableProgress) {
 		return
 	}
 	head, err := t.feed.Extract(ctx, t.src, t.progress.Receipt, Limit{Rows: 1, PairWait: time.Hour})
-	p.Wary = err != nil || len(head.Entries) > 0 || head.Next != nil || head.Backlog > 0
+	p.Wary = err != nil || len(head.Entries) > 0 || head.Next != nil || head.Backlog > 0 || !head.AsOf.IsZero()
+	t.settling = false
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"os"
 	"time"
 
@@ -16,6 +17,9 @@ var errLink = data.Errorf(-30080, "08S01", "communication link failure")
 
 var errRolledBack = data.Errorf(-911, "40001", "the transaction was rolled back after an error")
 
+// errPoisoned answers every statement after a query has failed with SQL0443.
+var errPoisoned = data.Errorf(-519, "24506", "prepared statement is in use")
+
 // hungPoll is how often a hung site is asked whether it still is.
 const hungPoll = 50 * time.Millisecond
 
@@ -24,8 +28,10 @@ type conn struct {
 	site    *site
 	latency time.Duration
 	broken  bool
-	ipls    int // the site's restarts before the connection was made
-	tx      *transaction
+	// poisoned is true once a query has failed with SQL0443. The link itself stays up.
+	poisoned bool
+	ipls     int // the site's restarts before the connection was made
+	tx       *transaction
 }
 
 func (c *conn) Close() error {
@@ -105,6 +111,9 @@ func (c *conn) start(ctx context.Context, text string) (*machine.Statement, erro
 	if err := c.reach(ctx); err != nil {
 		return nil, err
 	}
+	if c.poisoned {
+		return nil, errPoisoned
+	}
 	if f := c.m.Settings.Faults; c.site.strikes(f.FailBefore, f.Seed) {
 		c.tally("before")
 		return nil, c.breakLink()
@@ -140,8 +149,15 @@ func (c *conn) QueryContext(ctx context.Context, text string, args []driver.Name
 	if s.Kind != dialect.Select {
 		return nil, data.Errorf(-517, "07005", "the statement is not a query")
 	}
+	if f := c.m.Settings.Faults; c.site.strikes(f.Poison, f.Seed) {
+		c.tally("poison")
+		c.poisoned = true
+		return nil, data.Errorf(-443, "38501", "trigger program or external routine detected an error")
+	}
 	result, err := c.m.Read(ctx, text, values(args))
 	if err != nil {
+		failure, isDb2 := errors.AsType[*data.Error](err)
+		c.poisoned = isDb2 && failure.Code == -443
 		return nil, err
 	}
 	if err := c.reply(ctx, text); err != nil {

@@ -24,7 +24,12 @@ type Journal struct {
 	Fields []RecordField
 	// Length is the record's, or 0 if it is not known.
 	Length int
+	// ImageSize is set for the first table: the length of the journal's longest record, or 0 if one fits no cast.
+	ImageSize int
 }
+
+// longestCast leaves room for an entry's other columns in a row of 32,766 bytes. Its null indicators may take 16,000.
+const longestCast = 16000
 
 // RecordField is a field of a record image. Of its Length and CCSID, only what
 // the decoder depends on is set.
@@ -81,6 +86,24 @@ func (t *Table) planJournal() {
 		t.refuse("", "its columns are too wide for one select list; exclude some")
 	}
 	t.planRecord()
+	t.planImageSize()
+}
+
+// planImageSize makes the cast in the journal's SQL hold this table's records too.
+func (t *Table) planImageSize() {
+	size := t.Journal.Length
+	if size > longestCast {
+		size = 0
+	}
+	if t.Journal.First {
+		t.Journal.ImageSize = size
+		return
+	}
+	earlier := t.earlier()
+	first := earlier[slices.IndexFunc(earlier, func(other *Table) bool { return other.Set == t.Set })].Journal
+	if size == 0 || first.ImageSize > 0 && size > first.ImageSize {
+		first.ImageSize = size
+	}
 }
 
 func (t *Table) planRecord() {

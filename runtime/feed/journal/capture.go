@@ -78,7 +78,8 @@ func (c *Capture) StopsAlone(table string) bool { return c.alone[table] }
 // Statements implements ccd.Capture.
 func (c *Capture) Statements([]string) []*ccd.Statement {
 	s := c.SQL
-	return []*ccd.Statement{s.Receivers, s.Entries, s.Transaction, s.Stamp, s.Format, s.Journaled}
+	entries, transaction := s.reads(false)
+	return []*ccd.Statement{s.Receivers, entries, transaction, s.Stamp, s.Format, s.Journaled}
 }
 
 // Open implements ccd.Capture, for a capture that Join made.

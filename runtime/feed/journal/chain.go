@@ -23,7 +23,8 @@ type receiver struct {
 	receiverID
 	// first and last are sequence numbers, and base makes places of them.
 	first, last, base int64
-	previous          string
+	previous          receiverID
+	attached          bool
 }
 
 // chain is the receivers that can be read without a break up to the attached
@@ -53,10 +54,11 @@ func (f *feed) readChain(ctx context.Context, src ccd.Source) (c chain, now valu
 	err = src.Query(ctx, f.SQL.Receivers, named("library", f.site.library, "journal", f.Name), func(row value.Image) (err error) {
 		r := &receiver{
 			receiverID: receiverID{trimmed(row[0]), trimmed(row[1]), trimmed(row[7])},
-			previous:   trimmed(row[2]) + "/" + trimmed(row[3]),
+			previous:   receiverID{Library: trimmed(row[2]), Name: trimmed(row[3])},
 		}
 		switch trimmed(row[4]) {
 		case "ATTACHED":
+			r.attached = true
 			attached = append(attached, r)
 		case "ONLINE", "SAVED":
 			readable[r.String()] = r
@@ -83,7 +85,7 @@ func (f *feed) readChain(ctx context.Context, src ccd.Source) (c chain, now valu
 			Remedy: "If this lasts, give the profile *USE to that receiver",
 		}
 	}
-	for r := attached[0]; r != nil; r = readable[r.previous] {
+	for r := attached[0]; r != nil; r = readable[r.previous.String()] {
 		c = append(c, r)
 		delete(readable, r.String())
 	}

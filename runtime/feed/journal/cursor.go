@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"slices"
-	"strconv"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
@@ -27,74 +26,139 @@ type entry struct {
 // source sorts all that it selects, so a limit on rows would not bound its work.
 const (
 	smallestWindow = 64
-	largestWindow  = 1 << 16
+	largestWindow  = 1 << 20
+	windowGrowth   = 4
 )
 
 // cursor reads the entries of a range of places. A statement keeps to one
 // receiver, in which no sequence number repeats.
+//
+// The attached receiver counts entries that are still in the journal's cache, and
+// that no read returns. So a cursor passes a place there only once a read has
+// returned that entry or a later one.
 type cursor struct {
 	*feed
 	src   ccd.Source
 	chain chain
 	// next is the first place that has not been read.
 	next, end int64
-	// cycle, if not 0, keeps to one transaction.
+	// cycle, if not 0, keeps to one transaction, all of whose entries have been returned before.
 	cycle  int64
 	window int64
+	// back is how far before next a read starts, so that it starts on an entry which is not in the cache.
+	back int64
+
+	// behind is the time of the last entry before next that the last read returned, if any.
+	behind string
+	// newest is the last entry that was passed, wanted or not. It has only a place and a time.
+	newest entry
+	// short is true if the range ends with entries that the last read did not return.
+	short bool
 }
 
-func (c *cursor) done() bool { return c.next > c.end }
+func (c *cursor) done() bool { return c.next > c.end || c.short }
 
-var errEnough = errors.New("enough entries")
+var (
+	errEnough    = errors.New("enough entries")
+	errLongImage = errors.New("an image is longer than its cast")
+)
 
 // read sends one statement, and gives up to about most entries. It may give none.
-func (c *cursor) read(ctx context.Context, most int) (entries []entry, err error) {
+func (c *cursor) read(ctx context.Context, most int) ([]entry, error) {
 	most = max(most, smallestWindow)
 	c.window = max(c.window, int64(most))
 	r := c.chain.holding(c.next)
 	first := max(c.next-r.base, r.first)
-	last := min(first+c.window-1, r.last, c.end-r.base)
+	end := min(r.last, c.end-r.base)
+	last := min(first+c.window-1, end)
+	if r.attached && c.cycle == 0 && r.last-last < cacheReach {
+		last = end // no range may end in the cache
+	}
 	if first > last {
 		c.next = c.end + 1
 		return nil, nil
 	}
-	statement := c.SQL.Entries
-	if c.cycle != 0 {
-		statement = c.SQL.Transaction
+
+	entries, err := c.fetch(ctx, r, first, last, most)
+	if errors.Is(err, errLongImage) && !c.largeImages {
+		c.largeImages = true
+		entries, err = c.fetch(ctx, r, first, last, most)
 	}
-	args := named("library", c.site.library, "journal", c.Name, "receiverLibrary", r.Library, "receiver", r.Name,
-		"first", strconv.FormatInt(first, 10), "last", strconv.FormatInt(last, 10), "cycle", strconv.FormatInt(c.cycle, 10))
+	full := errors.Is(err, errEnough)
+	if err != nil && !full {
+		return nil, err
+	}
+
+	before := c.next
+	c.next = max(c.next, c.newest.place+1)
+	switch {
+	case full:
+		c.window = c.next - r.base - first
+	case c.cycle != 0 || !r.attached && last == end:
+		c.next = r.base + last + 1
+	case last == end:
+		c.short = c.next <= c.end
+	}
+	switch {
+	case full || last == end:
+	case c.next == before:
+		c.window *= windowGrowth // all of it was hidden
+	case len(entries) < most/2:
+		c.window = min(windowGrowth*c.window, largestWindow)
+	}
+	if c.next != before {
+		c.back = min(c.back, 1)
+	}
+	return entries, nil
+}
+
+// fetch gives the wanted entries among some sequence numbers of r. With errEnough, there are more.
+func (c *cursor) fetch(ctx context.Context, r *receiver, first, last int64, most int) (entries []entry, err error) {
+	statement, ofTransaction := c.SQL.reads(c.largeImages)
+	if c.cycle != 0 {
+		statement = ofTransaction
+	}
+	err = c.src.Query(ctx, statement, c.args(r, first, last), func(row value.Image) error {
+		e, wanted, err := c.entryOf(row)
+		switch {
+		case err != nil:
+			return err
+		case e.place < first:
+			c.behind = e.at.String()
+			return nil
+		case wanted && len(entries) == most:
+			return errEnough
+		}
+		e.place += r.base
+		c.newest = entry{place: e.place, at: e.at}
+		if wanted {
+			entries = append(entries, e)
+		}
+		return nil
+	})
+	return entries, err
+}
+
+func (c *cursor) args(r *receiver, first, last int64) ccd.Args {
+	awaited := c.unseen.place - r.base
+	markers := []string{
+		"first", digits(max(r.first, first-c.back)), "next", digits(first), "last", digits(last), "cycle", digits(c.cycle),
+		"tail", digits(last - hiddenReach), "awaited", digits(awaited), "awaitedEnd", digits(awaited + hiddenReach),
+	}
+	// The attached receiver's last number may be in the cache, so a range that goes to it is left open.
+	if !r.attached || last < r.last || c.cycle != 0 {
+		markers = append(markers, "ending", digits(last))
+	}
+	args := c.displayArgs(r.receiverID, markers...)
 	others := args.Value
-	args.Items, args.Value = len(c.site.objects), func(marker string, item int) driver.Value {
+	args.Items = len(c.site.objects)
+	args.Value = func(marker string, item int) driver.Value {
 		if marker == "object" {
 			return c.site.objects[item]
 		}
 		return others(marker, item)
 	}
-
-	err = c.src.Query(ctx, statement, args, func(row value.Image) error {
-		e, wanted, err := c.entryOf(row)
-		if err != nil || !wanted {
-			return err
-		}
-		if len(entries) == most {
-			last = e.place - 1
-			return errEnough
-		}
-		e.place += r.base
-		entries = append(entries, e)
-		return nil
-	})
-	switch {
-	case errors.Is(err, errEnough):
-		c.window = last - first + 1
-	case err != nil:
-		return nil, err
-	case len(entries) < most/2:
-		c.window = min(2*c.window, largestWindow)
-	}
-	c.next = r.base + last + 1
-	return entries, nil
+	return args
 }
 
 // entryOf leaves the sequence number in place of the place. The changes
@@ -113,6 +177,9 @@ func (c *cursor) entryOf(row value.Image) (e entry, wanted bool, err error) {
 	if e.at, err = entryTime(row[5]); err != nil {
 		return e, false, err
 	}
+	if trimmed(row[13]) != "1" {
+		return e, false, nil
+	}
 	if e.code == "C" || e.code == "J" {
 		return e, true, nil
 	}
@@ -126,6 +193,9 @@ func (c *cursor) entryOf(row value.Image) (e entry, wanted bool, err error) {
 	if e.code == "R" {
 		if !c.takes(&e) {
 			return e, false, nil
+		}
+		if length := trimmed(row[12]); row[11].Null && length != "" && length != "0" {
+			return e, false, errLongImage
 		}
 		e.slot.RRN, err = sequenceOf(row[4])
 	}

@@ -3,6 +3,7 @@ package journal
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -30,6 +31,11 @@ type feed struct {
 	// awaited is the place of a before image, first seen without its after image at awaitedSince.
 	awaited      int64
 	awaitedSince time.Time
+	unseen       unseen
+	// reach is the window that the last batch ended with, so that reads stay large while the job is behind.
+	reach int64
+	// largeImages is true once a record image has been too long for the generated cast.
+	largeImages bool
 }
 
 // Prune implements ccd.Feed. Receivers are the site's to delete, so no batch asks for it.
@@ -58,7 +64,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 			return nil, err
 		}
 	}
-	s := &scan{feed: f, src: src, receipt: &r, limit: limit, batch: &ccd.Batch{Order: ccd.Logged}}
+	s := &scan{feed: f, src: src, receipt: &r, limit: limit, started: time.Now(), batch: &ccd.Batch{Order: ccd.Logged}}
 	if s.chain, s.now, err = f.readChain(ctx, src); err != nil {
 		return nil, err
 	}
@@ -66,6 +72,16 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	if err != nil {
 		return nil, err
 	}
+	if in == nil {
+		postponed, err := s.questionGap(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if postponed {
+			return &ccd.Batch{Order: ccd.Logged, Receipt: r.encode(), Note: neededNote + r.Needed, Backlog: 1}, nil
+		}
+	}
+	r.Gone = false
 	f.located = true
 	s.chain.resume(&r, in)
 	s.place = r.place()
@@ -77,11 +93,15 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	default:
 		err = s.run(ctx)
 	}
-	if err == nil && s.place != r.place() {
-		err = s.stamp(ctx)
+	if errors.Is(err, errPutBack) {
+		s.chain.resume(&r, nil)
+		err = s.restart(ctx, putBack(r.Receiver))
 	}
 	if err != nil {
 		return nil, err
+	}
+	if s.place != r.place() {
+		s.stamp()
 	}
 
 	needed := r.Needed
@@ -125,8 +145,16 @@ func (s *scan) restart(ctx context.Context, lost string) error {
 	} else {
 		s.gap(lost)
 	}
-	s.place = s.chain.end()
-	*s.receipt = receipt{Since: s.place}
+	newest, found, err := s.newest(ctx, s.src, s.chain)
+	if err != nil {
+		return err
+	}
+	if found {
+		s.latest = &newest
+	}
+	s.place = newest.place
+	s.unseen = unseen{}
+	*s.receipt = receipt{Since: s.chain.end()}
 	for i, t := range s.tables {
 		s.receipt.Files = append(s.receipt.Files, fileState{Table: t.Name, Listings: t.Listings, Format: s.site.files[i].format})
 	}

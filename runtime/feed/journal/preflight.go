@@ -74,7 +74,11 @@ func (f *feed) tryReading(ctx context.Context, src ccd.Source) error {
 	if err != nil {
 		return err
 	}
-	if _, err = (&cursor{feed: f, src: src, chain: c, next: c.end(), end: c.end()}).read(ctx, 1); err != nil {
+	newest, _, err := f.newest(ctx, src, c)
+	if err == nil {
+		_, err = (&cursor{feed: f, src: src, chain: c, next: newest.place, end: newest.place}).read(ctx, 1)
+	}
+	if err != nil {
 		p := ccd.AsProblem(err)
 		p.Remedy = "Give the profile *USE and *OBJEXIST to journal " + f.journal() + ", and *USE to its receivers"
 		return p

@@ -21,6 +21,10 @@ type receipt struct {
 	Base     int64      `json:"base,omitempty"`
 	// Stamp is the time of the entry at the position, or of the last one before it that is not hidden.
 	Stamp string `json:"stamp,omitempty"`
+	// Returned is true if a read has returned the entry at the position. An older program did not see to that.
+	Returned bool `json:"returned,omitempty"`
+	// Gone is true once a receiver that is needed has proved to be gone, and not just hidden from the profile.
+	Gone bool `json:"gone,omitempty"`
 	// Since is the place after which nothing has been missed.
 	Since int64 `json:"since"`
 	// Needed names the oldest receiver that may have to be read again.
@@ -94,6 +98,14 @@ func (r *receipt) rename(file *fileState, t *ccd.Table) {
 }
 
 func (r *receipt) place() int64 { return r.Base + r.Sequence }
+
+// back is as in cursor, for a read that follows the position.
+func (r *receipt) back() int64 {
+	if r.Returned {
+		return 1
+	}
+	return 1 + hiddenReach
+}
 
 func readReceipt(data []byte) (receipt, error) { return stored.Decode[receipt](receiptFormat, data) }
 

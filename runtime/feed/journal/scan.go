@@ -19,13 +19,18 @@ type scan struct {
 	src     ccd.Source
 	chain   chain
 	now     value.Timestamp
+	started time.Time
 	limit   ccd.Limit
 	receipt *receipt
 	batch   *ccd.Batch
 
 	// place is the last that has been read.
 	place int64
-	// latest is the last entry that was taken.
+	// unchecked is true until the entry at the receipt's position has been compared with its stamp.
+	unchecked bool
+	// short is as in cursor.
+	short bool
+	// latest is the last entry that was passed.
 	latest *entry
 	// used counts the entries read, and those to be read again, against the limit.
 	used  int
@@ -49,6 +54,8 @@ func (s *scan) cursor(first, last, cycle int64) *cursor {
 // run reads up to the end that the chain had, or until the batch is full.
 func (s *scan) run(ctx context.Context) error {
 	c := s.cursor(s.place+1, s.chain.end(), 0)
+	c.window = min(s.reach, largestWindow)
+	c.back = s.receipt.back()
 	for reads := 0; !c.done(); reads++ {
 		if reads == readsPerBatch || 2*s.used > s.limit.Rows {
 			return nil
@@ -57,9 +64,16 @@ func (s *scan) run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if s.unchecked && c.behind != s.receipt.Stamp {
+			return errPutBack
+		}
+		s.unchecked = false
+		s.reach = c.window
 		for i := range entries {
 			e := &entries[i]
-			s.place = e.place - 1
+			if e.place <= s.receipt.Since {
+				continue // it was in the cache when reading began
+			}
 			event := s.eventOf(e)
 			// An event has a batch to itself, since a batch has one reason to reconcile.
 			if s.used > 0 && (event != noEvent || s.full(e)) {
@@ -81,8 +95,19 @@ func (s *scan) run(ctx context.Context) error {
 			}
 		}
 		s.place = c.next - 1
+		if passed := c.newest; passed.place == s.place {
+			s.latest = &passed
+		}
 	}
-	s.awaitHalves()
+	s.short = c.short
+	if !s.short {
+		s.unseen = unseen{}
+	} else if err := s.awaitCache(ctx); err != nil {
+		return err
+	}
+	if !s.batch.Unwritten {
+		s.awaitHalves()
+	}
 	return nil
 }
 
@@ -194,6 +219,8 @@ func (s *scan) lone(table int) {
 	})
 }
 
+const neededNote = "oldest receiver still needed: "
+
 // finish completes the receipt and the batch.
 func (s *scan) finish() *ccd.Batch {
 	r, b := s.receipt, s.batch
@@ -212,9 +239,12 @@ func (s *scan) finish() *ccd.Batch {
 	}
 	r.Needed = s.chain.holding(oldest).String()
 
-	b.Receipt, b.Note = r.encode(), "oldest receiver still needed: "+r.Needed
+	b.Receipt, b.Note = r.encode(), neededNote+r.Needed
 	b.Stopped = s.site.faults()
-	if b.Backlog = s.chain.end() - s.place; b.Backlog == 0 && len(r.Halves) > 0 {
+	if !s.short {
+		b.Backlog = s.chain.end() - s.place
+	}
+	if b.Backlog == 0 && (len(r.Halves) > 0 || b.Unwritten) {
 		b.Backlog, b.Pairing = 1, true
 	}
 	if len(s.ready) > 0 {

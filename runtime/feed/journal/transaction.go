@@ -65,8 +65,11 @@ func (s *scan) end(e *entry) {
 	default:
 		s.use(e, max(1, t.Count))
 		p.entries = s.cursor(t.First, t.Last, t.Cycle)
+		if 0 < t.Count && t.Count <= s.limit.Rows {
+			p.entries.window = largestWindow
+		}
 		if t.Undoes && !p.rolledBack {
-			p.preview = s.cursor(t.First, t.Last, t.Cycle)
+			p.preview = new(*p.entries)
 		}
 		s.ready = append(s.ready, part{replay: p})
 	}

@@ -24,6 +24,9 @@ type Options struct {
 	Subscriber string
 	// Timeout bounds the sign-on and each statement.
 	Timeout time.Duration
+	// Pace, if not nil, keeps two calls of DISPLAY_JOURNAL on one journal JournalInterval apart.
+	Pace            *Pace
+	JournalInterval time.Duration
 }
 
 // Conn is one session at a site, for one goroutine. It never reconnects by
@@ -34,6 +37,8 @@ type Conn struct {
 	conn    *sql.Conn
 	broken  bool
 	text    []byte
+	// spoiled is the failure of a system service, after which a driver may fail every statement with SQL0519.
+	spoiled *ccd.Problem
 }
 
 // DriverOf gives the database/sql driver for an address, and its DSN.
@@ -132,6 +137,14 @@ func (c *Conn) Spell(s *ccd.Statement, args ccd.Args) (text string, values []any
 
 // Query implements ccd.Source.
 func (c *Conn) Query(ctx context.Context, s *ccd.Statement, args ccd.Args, each func(value.Image) error) error {
+	if c.spoiled != nil {
+		return new(*c.spoiled)
+	}
+	if args.Journal != "" && c.options.Pace != nil {
+		if err := c.options.Pace.await(ctx, args.Journal, c.options.JournalInterval); err != nil {
+			return c.failed(ctx, s, err)
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	text, values := c.Spell(s, args)
@@ -153,6 +166,9 @@ func (c *Conn) Query(ctx context.Context, s *ccd.Statement, args ccd.Args, each 
 
 // Exec implements ccd.Source.
 func (c *Conn) Exec(ctx context.Context, s *ccd.Statement, args ccd.Args) (int64, error) {
+	if c.spoiled != nil {
+		return 0, new(*c.spoiled)
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	text, values := c.Spell(s, args)
@@ -166,6 +182,9 @@ func (c *Conn) Exec(ctx context.Context, s *ccd.Statement, args ccd.Args) (int64
 
 // Prepare has the site prepare a statement, and does not run it.
 func (c *Conn) Prepare(ctx context.Context, s *ccd.Statement, args ccd.Args) error {
+	if c.spoiled != nil {
+		return new(*c.spoiled)
+	}
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
 	args.Items = 2
@@ -183,6 +202,9 @@ func (c *Conn) failed(ctx context.Context, s *ccd.Statement, err error) error {
 	}
 	p := classify(ctx, err)
 	p.What = s.Name + ": " + p.What
-	c.broken = c.broken || p.Class == ccd.Reconnect || ctx.Err() != nil
+	if IsServiceFailure(err) {
+		c.spoiled = new(*p)
+	}
+	c.broken = c.broken || c.spoiled != nil || p.Class == ccd.Reconnect || ctx.Err() != nil
 	return p
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"regexp"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -28,6 +29,15 @@ func SignOnRefused() *ccd.Problem {
 	}
 }
 
+// IsServiceFailure reports whether err is SQL0443: a service such as DISPLAY_JOURNAL has refused a call.
+func IsServiceFailure(err error) bool {
+	e, ok := errors.AsType[db2Error](err)
+	return ok && (e.SQLCode() == -443 || e.SQLCode() == 0 && e.SQLState() == "38501")
+}
+
+// unauthorized finds a missing authority in the text of SQL0443, which has no code of its own for that.
+var unauthorized = regexp.MustCompile(`(?i)CPF98(02|20|22)|not authori[sz]ed|authority`)
+
 // classify goes by SQLCODE first, since drivers differ in the SQLSTATE that they report.
 func classify(ctx context.Context, err error) *ccd.Problem {
 	p := &ccd.Problem{Class: ccd.Retry, What: "the source failed", Err: err}
@@ -49,6 +59,12 @@ func classify(ctx context.Context, err error) *ccd.Problem {
 		return set(ccd.Reconnect, "the source did not answer in time", "Check the link, and look for a job that holds a lock on the table")
 	case code == -30080 || code == -30081 || class("08") || errors.Is(err, driver.ErrBadConn) || errors.Is(err, sql.ErrConnDone):
 		return set(ccd.Reconnect, "the connection was lost", reconnectRemedy)
+	case IsServiceFailure(err) && (state == "42501" || unauthorized.MatchString(err.Error())):
+		return set(ccd.Schema, "the profile lacks an authority", "Give it the one that the message names. A journal needs *USE and *OBJEXIST, and *USE to its receivers")
+	case IsServiceFailure(err):
+		return set(ccd.Reconnect, "a system service failed", "ccdgen tries again on a new connection. If this lasts, look up the message's id")
+	case code == -519 || state == "24506":
+		return set(ccd.Reconnect, "the connection takes no more statements", reconnectRemedy)
 	case code == -913 || code == -911 || code == -910 || code == -904 || code == -952 || code == -666:
 		return set(ccd.Retry, "the source is busy", "If this lasts, look for a job that holds a lock on the table")
 	case code == -551 || code == -552 || state == "42501":

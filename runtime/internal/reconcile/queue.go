@@ -51,6 +51,8 @@ const (
 	queueBytes = 16 << 20
 	// walkLull is how long a walk may stand still and yet count as under way.
 	walkLull = 3 * time.Second
+	// unwrittenPoll is how often a queue is read while changes wait in a cache.
+	unwrittenPoll = 100 * time.Millisecond
 )
 
 // progress reads the job's progress row, if there can be one, and notes what has moved.
@@ -133,7 +135,7 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 
 // Peek reads the head of a job's queue with a feed of its own, and so disturbs no one.
 func Peek(ctx context.Context, src ccd.Source, spec *ccd.Spec, lacks []string, receipt []byte, limit ccd.Limit) (*ccd.Batch, error) {
-	b, err := spec.Capture.Open(spec.Captured(), lacks).Extract(ctx, src, receipt, limit)
+	b, err := extractWritten(ctx, spec.Capture.Open(spec.Captured(), lacks), src, receipt, limit)
 	if err != nil {
 		return nil, err
 	}
@@ -153,6 +155,21 @@ func Peek(ctx context.Context, src ccd.Source, spec *ccd.Spec, lacks []string, r
 	}
 	b.Entries, b.Next, b.Backlog = entries, nil, b.Backlog+past
 	return b, nil
+}
+
+// extractWritten waits until the changes that were made before it began can be read.
+func extractWritten(ctx context.Context, feed ccd.Feed, src ccd.Source, receipt []byte, limit ccd.Limit) (*ccd.Batch, error) {
+	for {
+		b, err := feed.Extract(ctx, src, receipt, limit)
+		if err != nil || !b.Unwritten {
+			return b, err
+		}
+		select {
+		case <-time.After(unwrittenPoll):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
 // own gives those of a job's entries that change the check's table.

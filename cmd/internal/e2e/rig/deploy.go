@@ -14,6 +14,8 @@ type Deploy struct {
 	// Settings are further lines. They may list the sites, if Entries does not.
 	Settings string
 	Entries  []Entry
+	// Paced leaves journal_interval at its default. Otherwise no read of a journal waits.
+	Paced bool
 }
 
 // Entry is a site of a deploy.yaml.
@@ -36,6 +38,9 @@ func (d *Deploy) List(id, group, source, more string) {
 // Save replaces the file in one step, since an earlier command may be reading it.
 func (d *Deploy) Save(path string) error {
 	text := fmt.Appendf(nil, "target: %q\n%s\n", d.Target, d.Settings)
+	if !d.Paced {
+		text = append(text, "journal_interval: 0s\n"...)
+	}
 	if len(d.Entries) > 0 {
 		text = append(text, "sites:\n"...)
 	}

@@ -33,7 +33,7 @@ func TestExampleLosesNothing(t *testing.T) {
 	}
 	t.Logf("\n%v", report)
 	for f, n := range report.Faults {
-		if n == 0 && chaos.Fault(f) != chaos.ReceiverChanged && !chaos.Fault(f).MovesRecords() { // the example has no such tables
+		if n == 0 && chaos.Fault(f) != chaos.ReceiverChanged && chaos.Fault(f) != chaos.JournalCached && !chaos.Fault(f).MovesRecords() { // the example has no such tables
 			t.Errorf("never struck: %v", chaos.Fault(f))
 		}
 	}

@@ -158,7 +158,7 @@ func (p *replica) keepRunning() (err error) {
 		}
 	}
 	p.batchRows, p.deadline = pick(p.draws, 3, tinyBatch, 150, 400, 1000, 2000), time.Time{}
-	settings := fmt.Sprintf("batch_rows: %d\ntimeout: %v\ninterval: %v\npair_wait: 1s\ndrift_interval: 30s\n",
+	settings := fmt.Sprintf("batch_rows: %d\ntimeout: %v\ninterval: %v\npair_wait: 1s\ndrift_interval: 30s\njournal_interval: 20ms\n",
 		p.batchRows,
 		pick(p.draws, time.Second, 2*time.Second, 5*time.Second),
 		pick(p.draws, 200*time.Millisecond, 500*time.Millisecond, time.Second))

@@ -32,11 +32,13 @@ const (
 	failedBefore
 	failedAfter
 	halfDeleted
+	poisoned
 	recordsLocked
 	clockChanged
 	refreshed
 	reorganized
 	ReceiverChanged
+	JournalCached
 	fileReorganized
 	fileReorganizedLive
 	memberAdded
@@ -65,6 +67,8 @@ func (f Fault) String() string {
 		failedBefore:          "site link broken before a statement",
 		failedAfter:           "site link broken after a statement",
 		halfDeleted:           "DELETE failed half done",
+		poisoned:              "site connection spoiled by SQL0443",
+		JournalCached:         "changes made into a journal's cache",
 		recordsLocked:         "records locked, with changes just made or a refresh",
 		clockChanged:          "site clock set or stopped between changes",
 		refreshed:             "refresh of a table with rows",

@@ -173,16 +173,18 @@ func (s *liveSite) spell(ctx, storm context.Context, upkeep, chores bool) error 
 			return err
 		}
 	}
-	kinds := []Fault{siteDown, siteHung, failedBefore, failedAfter, halfDeleted, recordsLocked, clockChanged}
+	kinds := []Fault{siteDown, siteHung, failedBefore, failedAfter, halfDeleted, poisoned, recordsLocked, clockChanged}
 	if upkeep {
 		kinds = append(kinds, refreshed, reorganized)
 	}
 	if len(s.journals) > 0 {
-		kinds = append(kinds, ReceiverChanged, ReceiverChanged)
+		kinds = append(kinds, ReceiverChanged, ReceiverChanged, JournalCached, JournalCached)
 	}
 	switch fault := pick(s.draws, kinds...); fault {
 	case ReceiverChanged:
 		return s.changeReceiver(ctx)
+	case JournalCached:
+		return s.cacheJournal(ctx, storm)
 	case recordsLocked:
 		return s.lockRecords(ctx, storm, upkeep)
 	case clockChanged:
@@ -216,7 +218,7 @@ func (s *liveSite) work(ctx, storm context.Context, d time.Duration) error {
 }
 
 // strikes gives the fault for each word that the simulator writes to a tally.
-var strikes = map[string]Fault{"down": siteDown, "hung": siteHung, "before": failedBefore, "after": failedAfter, "half": halfDeleted}
+var strikes = map[string]Fault{"down": siteDown, "hung": siteHung, "before": failedBefore, "after": failedAfter, "half": halfDeleted, "poison": poisoned}
 
 // fail has the site fail its clients for a while, and counts what struck them.
 func (s *liveSite) fail(ctx, storm context.Context, fault Fault) error {
@@ -228,6 +230,8 @@ func (s *liveSite) fail(ctx, storm context.Context, fault Fault) error {
 		f.FailAfter = 0.1
 	case halfDeleted:
 		f.HalfDelete = 0.25
+	case poisoned:
+		f.Poison = 0.1
 	}
 	if err := os.WriteFile(f.Tally, nil, 0o600); err != nil {
 		return err

@@ -54,6 +54,7 @@ type Config struct {
 	BatchBytes      int           `yaml:"batch_bytes" reload:"applies"`
 	MaxSynchMinutes int           `yaml:"max_synch_minutes" reload:"applies"`
 	PairWait        time.Duration `yaml:"pair_wait" reload:"applies"`
+	JournalInterval time.Duration `yaml:"journal_interval" reload:"applies"`
 	DriftInterval   time.Duration `yaml:"drift_interval" reload:"applies"`
 
 	OnBadRow            string        `yaml:"on_bad_row" reload:"applies"`
@@ -125,6 +126,7 @@ func defaultConfig() Config {
 		BatchRows:         policy.Limit.Rows,
 		BatchBytes:        policy.Bytes,
 		PairWait:          policy.Limit.PairWait,
+		JournalInterval:   time.Second,
 		DriftInterval:     policy.InspectEvery,
 		VerifySettle:      DefaultSettle,
 		OnBadRow:          "pause",
@@ -267,6 +269,7 @@ func (c *Config) faults() (faults []string) {
 	need(c.BatchBytes > 0, "batch_bytes", positive)
 	need(c.MaxSynchMinutes >= 0, "max_synch_minutes", notNegative)
 	need(c.PairWait >= 0, "pair_wait", notNegative)
+	need(c.JournalInterval >= 0, "journal_interval", notNegative)
 	need(c.ExpectChangesWithin >= 0, "expect_changes_within", notNegative)
 	need(c.OnBadRow == "pause" || c.OnBadRow == "reject", "on_bad_row", "must be pause or reject")
 	need(c.OnClear == "apply" || c.OnClear == "hold", "on_clear", "must be apply or hold")

@@ -23,6 +23,7 @@ type Database struct {
 	entry
 	// key is the one of deploy.yaml that gives the address, and setting is its text.
 	key, setting string
+	pace         ibmi.Pace
 
 	// signingOn makes the sign-ons one after another, and guards the fields below.
 	signingOn sync.Mutex
@@ -133,7 +134,10 @@ func (db *Database) connect(ctx context.Context, access Access) (*ibmi.Conn, err
 	if db.wasRefused(address, known) {
 		return nil, ibmi.SignOnRefused()
 	}
-	conn, err := ibmi.Connect(ctx, ibmi.Options{Address: address, Libraries: db.site.Libraries, Subscriber: db.config.Subscriber, Timeout: db.config.Timeout})
+	conn, err := ibmi.Connect(ctx, ibmi.Options{
+		Address: address, Libraries: db.site.Libraries, Subscriber: db.config.Subscriber, Timeout: db.config.Timeout,
+		Pace: &db.pace, JournalInterval: db.config.JournalInterval,
+	})
 	if ccd.Is(err, ccd.SignOn) {
 		db.noteRefusal(ctx, address)
 	}

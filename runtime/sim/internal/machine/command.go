@@ -26,7 +26,8 @@ var commands map[string]command
 func init() {
 	commands = map[string]command{
 		"ADDPFM":    {[]string{"FILE", "MBR"}, 2, "TEXT EXPDATE SHARE SRCTYPE", onFile("FILE", addMemberCommand)},
-		"CHGJRN":    {[]string{"JRN", "JRNRCV", "SEQOPT *RESET *CONT", "MINENTDTA *NONE *FILE *FLDBDY", "JRNSTATE *ACTIVE *STANDBY", "DLTRCV *YES *NO"}, 2, "TEXT", changeJournal},
+		"CHGJRN":    {[]string{"JRN", "JRNRCV", "SEQOPT *RESET *CONT", "MINENTDTA *NONE *FILE *FLDBDY", "JRNSTATE *ACTIVE *STANDBY", "DLTRCV *YES *NO", "JRNCACHE *YES *NO"}, 2, "TEXT", changeJournal},
+		"CHGJRNA":   {[]string{"CACHEWAIT"}, 0, "JRNRCYCNT", changeCacheWait},
 		"CHGJRNOBJ": {[]string{"OBJ", "ATR *IMAGES", "IMAGES *AFTER *BOTH"}, 1, "", onFile("OBJ", changeImages)},
 		"CHGPF": {[]string{"FILE", "REUSEDLT *YES *NO *SAME"}, 1,
 			"MAXMBRS SYSTEM EXPDATE ACCPTHSIZ MAINT RECOVER FRCACCPTH SIZE ALLOCATE UNIT FRCRATIO WAITFILE WAITRCD SHARE DLTPCT LVLCHK KEEPINMEM TEXT", onFile("FILE", changeFile)},
@@ -34,8 +35,11 @@ func init() {
 		"CLRSAVF": {[]string{"FILE"}, 1, "", clearSaveFile},
 		"CPYF": {[]string{"FROMFILE", "TOFILE", "FROMMBR", "TOMBR", "MBROPT *NONE *ADD *REPLACE", "CRTFILE *YES *NO",
 			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
-		"CRTJRN": {[]string{"JRN"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {
-			return Outcome{}, m.createJournal(m.qualify(p["JRN"]))
+		"CRTJRN": {[]string{"JRN", "JRNCACHE *YES *NO"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {
+			if err := m.createJournal(m.qualify(p["JRN"])); err != nil {
+				return Outcome{}, err
+			}
+			return Outcome{}, m.setCache(m.qualify(p["JRN"]), p["JRNCACHE"])
 		}},
 		"CRTSAVF": {[]string{"FILE"}, 1, "TEXT MAXRCDS ASP WAITFILE SHARE AUT", createSaveFile},
 		"DLTF":    {[]string{"FILE"}, 1, "SYSTEM RMVCST", deleteFile},
@@ -43,12 +47,14 @@ func init() {
 			return Outcome{}, m.deleteReceiver(m.qualify(p["JRNRCV"]))
 		}},
 		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onFile("FILE", func(m *Machine, t *Table, _ parameters) error { return m.Mark(t, true, t.Denied) })},
+		"GRTOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(true)},
 		"PWRDWNSYS": {[]string{"RESTART *YES"}, 0, "OPTION DELAY IPLSRC ENDSBSOPT TIMOUTOPT CONFIRM INZSYS", restart},
 		"RGZPFM":    {[]string{"FILE", "MBR", "KEYFILE", "ALWCANCEL *YES *NO"}, 2, "RBDACCPTH LOCK FROMRCD SRCOPT SRCSEQ RCDFMT", reorganizeMember},
 		"RMVM":      {[]string{"FILE", "MBR"}, 2, "", removeMembers},
 		"RNMM":      {[]string{"FILE", "MBR", "NEWMBR"}, 3, "", onFile("FILE", renameMember)},
 		"RSTOBJ": {[]string{"OBJ", "SAVLIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "RSTLIB", "MBROPT *MATCH *ALL *NEW *OLD", "OPTION *ALL *NEW *OLD", "FILEMBR"}, 4,
 			"ALWOBJDIF FRCOBJCVN OUTPUT ENDOPT VOL SEQNBR LABEL PVTAUT STRJRN SPLFDTA RSTASP RSTASPDEV", restoreObjects},
+		"RVKOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(false)},
 		"SAVOBJ": {[]string{"OBJ", "LIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "FILEMBR"}, 4,
 			"CLEAR UPDHST TGTRLS PRECHK SAVACT SAVACTWAIT SAVACTMSGQ ACCPTH SAVFDTA DTACPR COMPACT OUTPUT ENDOPT VOL SEQNBR LABEL EXPDATE PVTAUT SPLFDTA QDTA", saveObjects},
 		"SNDJRNE": {[]string{"JRN"}, 1, "", func(m *Machine, p parameters, now string) (Outcome, error) {
@@ -168,6 +174,9 @@ func changeJournal(m *Machine, p parameters, _ string) (Outcome, error) {
 		return Outcome{}, err
 	}
 	if err := m.setState(name, p["JRNSTATE"]); err != nil {
+		return Outcome{}, err
+	}
+	if err := m.setCache(name, p["JRNCACHE"]); err != nil {
 		return Outcome{}, err
 	}
 	if option := p["DLTRCV"]; option != "" {

@@ -80,11 +80,16 @@ func computedViews(c *dialect.Catalog) []*Table {
 
 var journalViews = []*Table{
 	displayJournal(),
+	computedView("QSYS2.SYSTEM_STATUS_INFO", "sim_state",
+		"JOURNAL_CACHE_WAIT_TIME:#", fmt.Sprintf("coalesce(json_extract(settings, '$.CacheWait'), %d)", defaultCacheWait)),
 	computedView("QSYS2.JOURNAL_INFO", "sim_journal AS j JOIN sim_receiver AS r ON r.id = j.receiver",
 		"JOURNAL_LIBRARY", "j.library", "JOURNAL_NAME", "j.name", "ATTACHED_JOURNAL_RECEIVER_LIBRARY", "j.library",
-		"ATTACHED_JOURNAL_RECEIVER_NAME", "r.name", "JOURNAL_TYPE", "'*LOCAL'", "JOURNAL_STATE", ifListed("Standby", "*STANDBY", "*ACTIVE"), "JOURNAL_CACHE", "'NO'",
+		"ATTACHED_JOURNAL_RECEIVER_NAME", "r.name", "JOURNAL_TYPE", "'*LOCAL'", "JOURNAL_STATE", ifListed("Standby", "*STANDBY", "*ACTIVE"),
+		"JOURNAL_CACHE", ifListed("Cached", "YES", "NO"),
+		"NUMBER_JOURNAL_RECEIVERS:#", fmt.Sprintf("(SELECT count(*) FROM sim_receiver WHERE id >> %d = j.id)", serialBits),
 		"MANAGE_RECEIVER_OPTION", "'*USER'", "DELETE_RECEIVER_OPTION", ifListed("DeleteReceivers", "YES", "NO"), "MINIMIZE_ESD_FOR_FILES", "j.minimized"),
-	computedView("QSYS2.JOURNAL_RECEIVER_INFO", fmt.Sprintf("sim_receiver AS r JOIN sim_journal AS j ON j.id = r.id >> %d", serialBits),
+	computedView("QSYS2.JOURNAL_RECEIVER_INFO", fmt.Sprintf("sim_receiver AS r JOIN sim_journal AS j ON j.id = r.id >> %d", serialBits)+
+		" WHERE NOT EXISTS (SELECT 1 FROM sim_state, json_each(settings, '$.Revoked') WHERE value = j.library || '/' || r.name || ' *JRNRCV')",
 		"JOURNAL_RECEIVER_LIBRARY", "j.library", "JOURNAL_RECEIVER_NAME", "r.name", "JOURNAL_LIBRARY", "j.library", "JOURNAL_NAME", "j.name",
 		"STATUS", "iif(r.detached IS NULL, 'ATTACHED', 'ONLINE')", "FIRST_SEQUENCE_NUMBER:#", sequenceAt("min"), "LAST_SEQUENCE_NUMBER:#", sequenceAt("max"),
 		"ATTACH_TIMESTAMP:@", "r.attached", "DETACH_TIMESTAMP:@", "r.detached",

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 )
 
 // displayJournal describes QSYS2.DISPLAY_JOURNAL. selectEntries gives its inputs.
@@ -105,6 +107,9 @@ func (m *Machine) receivers(j *journal, a arguments) ([]receiver, error) {
 	for i, row := range rows {
 		chain[i] = receiver{row[0].(int64), row[1].(int64), row[2].(int64), row[3].(string)}
 	}
+	if b, held := m.bundle(j.library + "/" + j.name); held {
+		chain[len(chain)-1].last = b.First - 1
+	}
 	find := func(end string) (int, error) {
 		i, name := len(chain)-1, a.text(end+"_RECEIVER_NAME")
 		switch name {
@@ -132,14 +137,37 @@ func (m *Machine) receivers(j *journal, a arguments) ([]receiver, error) {
 	return chain[from : to+1], nil
 }
 
+// requireParameters refuses, before 7.4, the parameters that came with that release.
+func (m *Machine) requireParameters(a arguments) error {
+	for _, name := range []string{"COMMIT_CYCLE", "INCLUDE_INTERNAL"} {
+		if a.value(name) == nil {
+			continue
+		}
+		release, err := m.number("SELECT c1 * 100 + c2 FROM " + m.Find("SYSIBMADM", "ENV_SYS_INFO").Storage())
+		if err != nil {
+			return err
+		}
+		if release < 704 {
+			return data.Errorf(-20483, "4274K", "%s has no parameter %s", a.function, name)
+		}
+	}
+	return nil
+}
+
 // selectEntries turns DISPLAY_JOURNAL's arguments into the inputs of its query.
 func (m *Machine) selectEntries(a arguments) ([]Value, error) {
+	if err := m.requireParameters(a); err != nil {
+		return nil, err
+	}
 	j, err := m.journal(a.text("JOURNAL_LIBRARY") + "/" + a.text("JOURNAL_NAME"))
 	if err != nil {
 		return nil, err
 	}
 	chain, err := m.receivers(j, a)
 	if err != nil {
+		return nil, err
+	}
+	if err := m.requireAuthority(j, chain); err != nil {
 		return nil, err
 	}
 	for _, end := range []string{"STARTING", "ENDING"} {

@@ -285,7 +285,10 @@ func (m *Machine) log(qualified string, e entry) error {
 	j.sequence = j.following()
 	_, err = m.exec("INSERT INTO sim_entry VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)", j.receiver<<sequenceBits|j.sequence, j.sequence, e.at, e.code, e.kind,
 		object, e.rrn, m.options.Job, dialect.JobNumber(m.options.Job), cycle, level, m.firing > 0, minimized, nulls, image)
-	return err
+	if err != nil {
+		return err
+	}
+	return m.cache(qualified, e, j.sequence)
 }
 
 // recordImage gives a row's bytes and its null indicators. A field that is equal

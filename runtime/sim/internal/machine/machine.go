@@ -65,6 +65,13 @@ type Settings struct {
 	Units map[string]*Unit `json:",omitempty"`
 	// Standby names the journals with JRNSTATE(*STANDBY), and DeleteReceivers those with DLTRCV(*YES).
 	Standby, DeleteReceivers []string `json:",omitempty"`
+	// Cached names the journals with JRNCACHE(*YES), and Bundles has what their caches hold.
+	Cached  []string          `json:",omitempty"`
+	Bundles map[string]Bundle `json:",omitempty"`
+	// CacheWait, unless zero, is the seconds for which an entry may stay in a cache.
+	CacheWait int `json:",omitzero"`
+	// Revoked lists the journals and receivers that clients may not read, each as LIBRARY/NAME *TYPE.
+	Revoked []string `json:",omitempty"`
 	// IPLs counts the site's restarts. A connection does not outlast one.
 	IPLs int `json:",omitzero"`
 	// LastIPL is the time of the latest.
@@ -86,8 +93,10 @@ type Faults struct {
 	// remove half of their rows and then fail. Seed fixes the draws.
 	FailBefore, FailAfter, HalfDelete float64 `json:",omitzero"`
 	Seed                              uint64  `json:",omitzero"`
+	// Poison is the share of queries that fail with SQL0443, after which their connection is of no use.
+	Poison float64 `json:",omitzero"`
 	// Tally, unless empty, is a file to which a client adds a line for each fault
-	// that strikes it: down, hung, before, after or half.
+	// that strikes it: down, hung, before, after, half or poison.
 	Tally string `json:",omitzero"`
 }
 

@@ -1,0 +1,32 @@
+package machine
+
+import (
+	"context"
+	"slices"
+)
+
+// setAuthority is GRTOBJAUT or RVKOBJAUT, of a journal or a receiver. A site has
+// one profile for all its clients, which has every authority to an object or none.
+func setAuthority(granted bool) func(*Machine, parameters, string) (Outcome, error) {
+	return func(m *Machine, p parameters, _ string) (Outcome, error) {
+		if err := p.needs("OBJTYPE"); err != nil {
+			return Outcome{}, err
+		}
+		object := m.qualify(p["OBJ"]) + " " + p["OBJTYPE"]
+		return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.Revoked = listed(s.Revoked, object, !granted) })
+	}
+}
+
+// requireAuthority fails a client that may not read a journal, or one of the receivers.
+func (m *Machine) requireAuthority(j *journal, chain []receiver) error {
+	objects := []string{j.library + "/" + j.name + " *JRN"}
+	for _, r := range chain {
+		objects = append(objects, j.library+"/"+r.name+" *JRNRCV")
+	}
+	for _, object := range objects {
+		if !m.options.Operator && slices.Contains(m.Settings.Revoked, object) {
+			return failed("CPF9802", "not authorized to object %s", object)
+		}
+	}
+	return nil
+}
