@@ -119,7 +119,7 @@ func (r *run) try(ctx context.Context, s step) error {
 	if err := r.w.Tx.Exec(ctx, []byte("SAVEPOINT single")); err != nil {
 		return err
 	}
-	c := chain{state: map[keyID]placing{}}
+	c := chain{state: map[keyID]placing{}, lingering: map[keyID]error{}}
 	err := r.place(ctx, &c, r.verbOf(s), s)
 	if isRowFault(err) {
 		if err := r.w.Tx.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT single")); err != nil {
@@ -137,6 +137,8 @@ func (r *run) try(ctx context.Context, s step) error {
 type chain struct {
 	state map[keyID]placing
 	done  []step
+	// lingering holds, for each row that was parked because its delete has to wait, why that is.
+	lingering map[keyID]error
 }
 
 type placing uint8
@@ -197,6 +199,9 @@ func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 			c.state[s.old] = kept
 			c.state[holder] = blocked
 			s.old = holder
+		case c.lingering[holder] != nil:
+			// MySQL takes the two keys for one, so this row waits with that delete.
+			err = c.lingering[holder]
 		default:
 			// The source itself has both rows with this value.
 			err = refusal
@@ -234,6 +239,7 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 	}
 	if v == remove && r.Lingers && r.knot != nil && r.breaksReplicatedKey(err) {
 		c.state[key] = parked
+		c.lingering[key] = err
 		return r.park(ctx, key)
 	}
 	return err

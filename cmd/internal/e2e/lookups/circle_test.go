@@ -126,3 +126,13 @@ func TestARowWhoseParentHasACodeThatTheSourceCannotHoldIsExtra(t *testing.T) {
 		o.Want("SELECT COUNT(*) FROM room", "0")
 	})
 }
+
+func TestAKeyWaitsForTheDeleteOfItsLikeInAnotherCase(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO TEAM VALUES ('a', 1, NULL), ('b', 2, 'a')`)
+		o.SQL(`DELETE FROM TEAM WHERE CODE = 'a'; INSERT INTO TEAM VALUES ('A', 3, NULL)`)
+		o.App(1, "run --once")
+		o.Says(1, "status", "waiting")
+		o.change(`UPDATE TEAM SET PARENT = NULL`)
+	})
+}
