@@ -119,14 +119,19 @@ func (w *world) post() {
 // namedLine finds where a job has stopped.
 var namedLine = regexp.MustCompile(`(\w+\.D2026\S+), line (\d+)`)
 
+// corrected gives a table's records with good values in place of the bad ones.
+func (w *world) corrected(name, records string) string {
+	t := w.tables[slices.IndexFunc(w.tables, func(t *table) bool { return t.name == name })]
+	var pairs []string
+	for _, s := range append([]slip{badDate, badFlag, badQty}, w.misfits(t)...) {
+		pairs = append(pairs, `"`+strings.Trim(s.bad, "'")+`"`, `"`+strings.Trim(s.good, "'")+`"`)
+	}
+	return strings.NewReplacer(pairs...).Replace(records)
+}
+
 // correctLines corrects the bad values from the line that a job names onwards, or in
 // the request that was refused, as the clerk does at the source.
 func (w *world) correctLines() {
-	var pairs []string
-	for _, s := range slices.Concat([]slip{badDate, badFlag, badQty}, w.misfits(w.tables[0]), w.misfits(w.tables[1])) {
-		pairs = append(pairs, `"`+strings.Trim(s.bad, "'")+`"`, `"`+strings.Trim(s.good, "'")+`"`)
-	}
-	correct := strings.NewReplacer(pairs...).Replace
 	w.correctRows()
 	w.deliver()
 	for _, j := range w.jobs {
@@ -137,14 +142,15 @@ func (w *world) correctLines() {
 		number, err := strconv.Atoi(named[2])
 		w.check(err)
 		lines := strings.SplitAfter(rig.ReadFile(w.T, w.Path("spool", named[1])), "\n")
+		name, _, _ := strings.Cut(named[1], ".")
 		for i := number - 1; i < len(lines); i++ {
-			lines[i] = correct(lines[i])
+			lines[i] = w.corrected(name, lines[i])
 		}
 		w.Write("spool/"+named[1], strings.Join(lines, ""))
 	}
 	if w.refused != nil {
 		for i, part := range w.refused.parts {
-			w.refused.parts[i].Records = correct(part.Records)
+			w.refused.parts[i].Records = w.corrected(part.Table, part.Records)
 		}
 	}
 	w.sourceChanged()
