@@ -225,3 +225,16 @@ func TestEntryDataIsNoLargeObjectUnlessAnImageIsLonger(t *testing.T) {
 	s.rewrite("UPDATE sim_entry SET image = printf('%.33000c', '@') WHERE place = (SELECT max(place) FROM sim_entry)")
 	s.App(1, "run --once", "it has 33000 bytes")
 }
+
+func TestReadsOfAJournalGrowWhileTheJobIsBehind(t *testing.T) {
+	s := contacted(t)
+	s.Settings = "batch_rows: 100"
+	s.SQL("CREATE TABLE OTHER (N INTEGER); INSERT INTO OTHER VALUES (1)" + strings.Repeat("; INSERT INTO OTHER SELECT N FROM OTHER", 14))
+	s.SQL("INSERT INTO ORDER_HEADER (ID, TOTAL) VALUES (1, 1)")
+	reads := s.onRead(func(int64, string) error { return nil })
+	s.sync()
+	s.equal(0)
+	if reads.Load() > 5 {
+		t.Errorf("%d calls for 16,384 entries of another table, want at most 5", reads.Load())
+	}
+}
