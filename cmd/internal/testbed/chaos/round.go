@@ -154,7 +154,7 @@ func (r *run) owed(faults Counts, round int) (owed []Fault) {
 			due = due && pruned
 		case refreshed:
 			due = hasUpkeep(round) && audited
-		case ReceiverChanged:
+		case ReceiverChanged, JournalCached:
 			due = due && slices.ContainsFunc(r.sites, func(s *liveSite) bool { return len(s.journals) > 0 })
 		case reorganized:
 			due = hasUpkeep(round) && pruned
