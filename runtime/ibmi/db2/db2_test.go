@@ -65,8 +65,10 @@ func TestDSN(t *testing.T) {
 		unixODBC bool
 		added    string
 	}{
-		{"SYSTEM=a;PWD={x;CMT=0}", true, "CMT=1;"},
-		{"SYSTEM=a; cmt = 0;", true, ""},
+		{"SYSTEM=a;PWD={x;CMT=0}", true, "CMT=1;XDYNAMIC=0;"},
+		{"SYSTEM=a; cmt = 0;", true, "XDYNAMIC=0;"},
+		{"SYSTEM=a;xdynamic=1", true, "CMT=1;"},
+		{"SYSTEM=a;CommitMode=1; ExtendedDynamic = 1", true, ""},
 		{"HOSTNAME=a", false, "TxnIsolation=2;ConnectTimeout=30;"},
 		{"HOSTNAME=a;txnisolation=32;ConnectTimeout=5", false, ""},
 	} {
@@ -79,6 +81,14 @@ func TestDSN(t *testing.T) {
 		if _, err := parseDSN(bad); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: got %v", bad, err)
 		}
+	}
+}
+
+func TestARefusedSignOnDoesNotTellThePasswordsLength(t *testing.T) {
+	e := dsn{}.translate(&ibm.Error{APIName: "SQLDriverConnect", Diag: []ibm.DiagRecord{
+		{State: "28000", Message: "CWBSY0002 - Password for user APP is not correct, Password length = 17, Prompt Mode = Never"}}})
+	if text := e.Error(); strings.Contains(text, "17") || !strings.Contains(text, "CWBSY0002") {
+		t.Errorf("got %s", text)
 	}
 }
 

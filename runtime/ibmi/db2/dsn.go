@@ -5,6 +5,7 @@ package db2
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -73,14 +74,17 @@ func (d dsn) has(keywords ...string) bool {
 	return false
 }
 
-// withDefaults returns the string to connect with. IBM i Access ODBC reads
-// uncommitted rows unless told otherwise, and clidriver waits for a connection
-// as long as the operating system does.
+// withDefaults returns the string to connect with. Unless told otherwise, IBM i Access ODBC
+// creates an SQL package in QGPL, and clidriver waits for a connection as long as the operating
+// system does. The isolation level is only a safeguard: each statement names its own.
 func (d dsn) withDefaults(unixODBC bool) string {
 	var defaults string
 	if unixODBC {
 		if !d.has("CMT", "COMMITMODE") {
 			defaults += "CMT=1;"
+		}
+		if !d.has("XDYNAMIC", "EXTENDEDDYNAMIC") {
+			defaults += "XDYNAMIC=0;"
 		}
 		return defaults + d.text
 	}
@@ -102,8 +106,12 @@ func (d dsn) address() string {
 	return b.String()
 }
 
-// redact removes the string's passwords from a message.
+// passwordLength is in IBM's message for a refused sign-on.
+var passwordLength = regexp.MustCompile(`(?i),?\s*password length\s*[=:]?\s*\d+`)
+
+// redact removes the string's passwords from a message, and their length.
 func (d dsn) redact(message string) string {
+	message = passwordLength.ReplaceAllString(message, "")
 	for keyword, value := range d.values {
 		if value != "" && (strings.Contains(keyword, "PWD") || strings.Contains(keyword, "PASSWORD")) {
 			message = strings.NewReplacer(strings.ReplaceAll(value, "}", "}}"), "***", value, "***").Replace(message)

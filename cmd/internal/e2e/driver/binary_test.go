@@ -81,7 +81,7 @@ func TestReadUncommittedDefault(t *testing.T) {
 		return string(text)
 	}
 	equal(t, "trap sets a level", strings.Contains(logged(bare, site.DSN()), "CMT="), false)
-	equal(t, "wrapper sets CS", strings.Contains(logged(wrapped, site.DSN()), "CMT=1;"), true)
+	equal(t, "wrapper sets CS", strings.Contains(logged(wrapped, site.DSN()), "CMT=1;XDYNAMIC=0;"), true)
 	equal(t, "wrapper overrides the user", strings.Contains(logged(wrapped, "CommitMode=0;"+site.DSN()), "CMT="), false)
 	equal(t, "the statement's own level arrives", slices.ContainsFunc(site.Statements(), func(s string) bool {
 		return strings.Contains(s, "WITH CS WAIT FOR OUTCOME")
