@@ -157,7 +157,7 @@ func TestPhysicalFile(t *testing.T) {
 	cfg := project(t, file)
 	files := generate(t, cfg)
 	for name, want := range map[string]string{
-		"pf/extract.sql": "THEN CAST(C.C0 AS CHAR(8)) ELSE 'x' || HEX(C.C0) END",
+		"pf/extract.sql": "THEN CAST(C.C0 AS CHAR(8)) WHEN HEX(C.C0) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.C0) END",
 		"pf/codec.go":    "r.Scaled = d.Decimal(9, 2)",
 		"pf/create.sql":  "`scaled` DECIMAL(9,2) NOT NULL",
 	} {

@@ -2,12 +2,13 @@ package ccd
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// HasInvalidKey reports whether a packed or zoned field of an image's key holds blanks
-// or other invalid data. MySQL never held such a key, and the source cannot be asked for it.
+// HasInvalidKey reports whether a packed or zoned field of an image's key holds blanks or other
+// invalid data, or a part cannot be converted. MySQL never held such a key, and the source cannot be asked for it.
 func (t *SourceTable) HasInvalidKey(image value.Image) bool {
 	return t.IsInvalidKey(Pick(nil, image, t.KeyColumns()))
 }
@@ -16,6 +17,9 @@ func (t *SourceTable) HasInvalidKey(image value.Image) bool {
 func (t *SourceTable) IsInvalidKey(key value.Image) bool {
 	for i := range t.Columns {
 		c := &t.Columns[i]
+		if c.Key > 0 && c.Wire != Binary && isNoText(key[c.Key-1].Text) {
+			return true
+		}
 		if c.Key == 0 || c.Type != "DECIMAL" && c.Type != "NUMERIC" || key[c.Key-1].Null {
 			continue
 		}
@@ -24,6 +28,11 @@ func (t *SourceTable) IsInvalidKey(key value.Image) bool {
 		}
 	}
 	return false
+}
+
+// isNoText is true of value.Unconverted, and of a journal's bytes that spell nothing.
+func isNoText(text string) bool {
+	return !utf8.ValidString(text) && !strings.HasPrefix(text, StrayMark)
 }
 
 // StrayMark starts a cell of a key that holds the id of a looked-up row, since no code leads to that row. No text starts so, as it is not UTF-8.

@@ -131,6 +131,9 @@ type Column struct {
 	CCSID         int
 	Nullable      bool
 	Wire          Wire
+	// MarksNull is true if statements select a true NULL as the word NULL. A NULL that
+	// arrives is then a value that the source could not convert.
+	MarksNull bool
 	// Key is the column's place in the key, from 1, or 0.
 	Key int
 	// Optional lets a site lack the column.

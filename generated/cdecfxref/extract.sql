@@ -28,9 +28,10 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- again from the table itself. A row's tag names it to the prune.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen cdecfxref extract.sql */
 WITH BATCH AS (
   SELECT
@@ -49,8 +50,8 @@ WITH BATCH AS (
       ORDER BY RRN(C)) AS CCDGEN_NTH,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UB', 'BR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_BEFORES,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UP', 'UR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_AFTERS,
-    CAST(RTRIM(C.MFRCODE) AS VARCHAR(6) CCSID 37) || '.' AS MFRCODE,
-    CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' AS LINECODE
+    CASE WHEN C.MFRCODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.MFRCODE) AS VARCHAR(6) CCSID 37) || '.' END AS MFRCODE,
+    CASE WHEN C.LINECODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' END AS LINECODE
   FROM /*lib*/CCDLIB.CDECFXREF AS C
   WHERE RRN(C) BETWEEN :first AND :last
 )

@@ -84,8 +84,8 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "CDECFXREF",
 		Columns: []ccd.Column{
-			{Name: "MFRCODE", Field: "Mfrcode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "mfr_code"},
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "line_code"},
+			{Name: "MFRCODE", Field: "Mfrcode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "mfr_code"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "line_code"},
 		},
 	}
 }

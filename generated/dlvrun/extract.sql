@@ -19,21 +19,22 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- found. Locked rows are waited for, never skipped.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen dlvrun extract.sql */
 SELECT
   C.AUD_SEQ,
   CAST(C.AUD_TS AS CHAR(32)),
   C.AUD_ENTTYP,
-  CHAR(C.RUNDATE, ISO),
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.RUN#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.RUN# AS CHAR(6)) ELSE 'x' || HEX(C.RUN#) END,
-  CAST(RTRIM(C.DRIVER) AS VARCHAR(40) CCSID 37) || '.',
+  CASE WHEN C.RUNDATE IS NULL THEN 'NULL' ELSE CHAR(C.RUNDATE, ISO) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.RUN#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.RUN# AS CHAR(6)) WHEN HEX(C.RUN#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.RUN#) END,
+  CASE WHEN C.DRIVER IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.DRIVER) AS VARCHAR(40) CCSID 37) || '.' END,
   C.STOPS,
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.MILES), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.MILES AS CHAR(8)) ELSE 'x' || HEX(C.MILES) END,
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.COD$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.COD$ AS CHAR(12)) ELSE 'x' || HEX(C.COD$) END,
-  CAST(C.LEFTAT AS CHAR(32))
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.MILES), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.MILES AS CHAR(8)) WHEN HEX(C.MILES) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.MILES) END,
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.COD$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.COD$ AS CHAR(12)) WHEN HEX(C.COD$) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.COD$) END,
+  CASE WHEN C.LEFTAT IS NULL THEN 'NULL' ELSE CAST(C.LEFTAT AS CHAR(32)) END
 FROM /*lib*/CCDLIB.DLVRUN AS C
 WHERE C.AUD_SEQ <= :bound
 ORDER BY C.AUD_SEQ

@@ -91,13 +91,13 @@ func source() ccd.SourceTable {
 		Library: "STRLIB",
 		Name:    "DLVRUN",
 		Columns: []ccd.Column{
-			{Name: "RUNDATE", Field: "Rundate", Type: "DATE", Wire: ccd.Plain, Key: 1, Target: "rundate"},
-			{Name: "RUN#", Field: "RunNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, Key: 2, Target: "run#"},
-			{Name: "DRIVER", Field: "Driver", Type: "CHAR", Length: 20, CCSID: 37, Wire: ccd.Text, Target: "driver"},
+			{Name: "RUNDATE", Field: "Rundate", Type: "DATE", Wire: ccd.Plain, MarksNull: true, Key: 1, Target: "rundate"},
+			{Name: "RUN#", Field: "RunNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, MarksNull: true, Key: 2, Target: "run#"},
+			{Name: "DRIVER", Field: "Driver", Type: "CHAR", Length: 20, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "driver"},
 			{Name: "STOPS", Field: "Stops", Type: "SMALLINT", Wire: ccd.Plain, Target: "stops"},
-			{Name: "MILES", Field: "Miles", Type: "DECIMAL", Length: 5, Scale: 1, Nullable: true, Wire: ccd.Plain, Target: "miles"},
-			{Name: "COD$", Field: "CodAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, Target: "cod$"},
-			{Name: "LEFTAT", Field: "Leftat", Type: "TIMESTAMP", Scale: 6, Nullable: true, Wire: ccd.Plain, Target: "leftat"},
+			{Name: "MILES", Field: "Miles", Type: "DECIMAL", Length: 5, Scale: 1, Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "miles"},
+			{Name: "COD$", Field: "CodAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, MarksNull: true, Target: "cod$"},
+			{Name: "LEFTAT", Field: "Leftat", Type: "TIMESTAMP", Scale: 6, Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "leftat"},
 		},
 	}
 }

@@ -28,9 +28,10 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- again from the table itself. A row's tag names it to the prune.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen itmfit extract.sql */
 WITH BATCH AS (
   SELECT
@@ -51,10 +52,10 @@ WITH BATCH AS (
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UB', 'BR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_BEFORES,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UP', 'UR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_AFTERS,
     C.VEHID AS VEHID,
-    CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' AS LINECODE,
-    CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.' AS ITEM#,
-    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.FTQTY), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.FTQTY AS CHAR(6)) ELSE 'x' || HEX(C.FTQTY) END AS FTQTY,
-    CAST(C.FTNOTE AS VARCHAR(160) CCSID 37) || '.' AS FTNOTE
+    CASE WHEN C.LINECODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' END AS LINECODE,
+    CASE WHEN C.ITEM# IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.' END AS ITEM#,
+    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.FTQTY), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.FTQTY AS CHAR(6)) WHEN HEX(C.FTQTY) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.FTQTY) END AS FTQTY,
+    CASE WHEN C.FTNOTE IS NULL THEN 'NULL' ELSE CAST(C.FTNOTE AS VARCHAR(160) CCSID 37) || '.' END AS FTNOTE
   FROM /*lib*/CCDLIB.ITMFIT AS C
   WHERE RRN(C) BETWEEN :first AND :last
 )

@@ -92,10 +92,10 @@ func source() ccd.SourceTable {
 		Name:    "ITMFIT",
 		Columns: []ccd.Column{
 			{Name: "VEHID", Field: "Vehid", Type: "INTEGER", Wire: ccd.Plain, Key: 1, Target: "vehicle_id"},
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Key: 3, Target: "part_no"},
-			{Name: "FTQTY", Field: "Ftqty", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, Target: "qty"},
-			{Name: "FTNOTE", Field: "Ftnote", Type: "VARCHAR", Length: 80, CCSID: 37, Nullable: true, Wire: ccd.Text, Target: "note"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 3, Target: "part_no"},
+			{Name: "FTQTY", Field: "Ftqty", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, MarksNull: true, Target: "qty"},
+			{Name: "FTNOTE", Field: "Ftnote", Type: "VARCHAR", Length: 80, CCSID: 37, Nullable: true, Wire: ccd.Text, MarksNull: true, Target: "note"},
 		},
 	}
 }

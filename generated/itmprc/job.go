@@ -96,13 +96,13 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "ITMPRC",
 		Columns: []ccd.Column{
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "part_no"},
-			{Name: "PRLVL", Field: "Prlvl", Type: "NUMERIC", Length: 2, Wire: ccd.Plain, Key: 3, Target: "price_level"},
-			{Name: "PRAMT$", Field: "PramtAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, Target: "price"},
-			{Name: "PRBRKQ", Field: "Prbrkq", Type: "DECIMAL", Length: 5, Wire: ccd.Plain, Target: "break_qty"},
-			{Name: "PREFDT", Field: "Prefdt", Type: "NUMERIC", Length: 8, Wire: ccd.Plain, Target: "starts_on"},
-			{Name: "PREXDT", Field: "Prexdt", Type: "NUMERIC", Length: 8, Wire: ccd.Plain, Target: "ends_on"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "part_no"},
+			{Name: "PRLVL", Field: "Prlvl", Type: "NUMERIC", Length: 2, Wire: ccd.Plain, MarksNull: true, Key: 3, Target: "price_level"},
+			{Name: "PRAMT$", Field: "PramtAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, MarksNull: true, Target: "price"},
+			{Name: "PRBRKQ", Field: "Prbrkq", Type: "DECIMAL", Length: 5, Wire: ccd.Plain, MarksNull: true, Target: "break_qty"},
+			{Name: "PREFDT", Field: "Prefdt", Type: "NUMERIC", Length: 8, Wire: ccd.Plain, MarksNull: true, Target: "starts_on"},
+			{Name: "PREXDT", Field: "Prexdt", Type: "NUMERIC", Length: 8, Wire: ccd.Plain, MarksNull: true, Target: "ends_on"},
 		},
 	}
 }

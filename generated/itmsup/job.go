@@ -95,12 +95,12 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "ITMSUP",
 		Columns: []ccd.Column{
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "part_no"},
-			{Name: "SUNLIN", Field: "Sunlin", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Target: "new_line_code"},
-			{Name: "SUNITM#", Field: "SunitmNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Target: "new_part_no"},
-			{Name: "SUEFDT", Field: "Suefdt", Type: "NUMERIC", Length: 5, Wire: ccd.Plain, Target: "starts_on"},
-			{Name: "SURESN", Field: "Suresn", Type: "VARCHAR", Length: 40, CCSID: 37, Nullable: true, Wire: ccd.Text, Target: "reason"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "part_no"},
+			{Name: "SUNLIN", Field: "Sunlin", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "new_line_code"},
+			{Name: "SUNITM#", Field: "SunitmNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "new_part_no"},
+			{Name: "SUEFDT", Field: "Suefdt", Type: "NUMERIC", Length: 5, Wire: ccd.Plain, MarksNull: true, Target: "starts_on"},
+			{Name: "SURESN", Field: "Suresn", Type: "VARCHAR", Length: 40, CCSID: 37, Nullable: true, Wire: ccd.Text, MarksNull: true, Target: "reason"},
 		},
 	}
 }

@@ -28,9 +28,10 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- again from the table itself. A row's tag names it to the prune.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen linmst extract.sql */
 WITH BATCH AS (
   SELECT
@@ -48,10 +49,10 @@ WITH BATCH AS (
       ORDER BY RRN(C)) AS CCDGEN_NTH,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UB', 'BR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_BEFORES,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UP', 'UR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_AFTERS,
-    CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' AS LINECODE,
-    CAST(RTRIM(C.LNDESC) AS VARCHAR(60) CCSID 37) || '.' AS LNDESC,
-    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.LNCAT#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.LNCAT# AS CHAR(6)) ELSE 'x' || HEX(C.LNCAT#) END AS LNCAT#,
-    CASE WHEN LTRIM(TRANSLATE(HEX(C.LNDISC), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.LNDISC AS CHAR(8)) ELSE 'x' || HEX(C.LNDISC) END AS LNDISC
+    CASE WHEN C.LINECODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' END AS LINECODE,
+    CASE WHEN C.LNDESC IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LNDESC) AS VARCHAR(60) CCSID 37) || '.' END AS LNDESC,
+    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.LNCAT#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.LNCAT# AS CHAR(6)) WHEN HEX(C.LNCAT#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.LNCAT#) END AS LNCAT#,
+    CASE WHEN LTRIM(TRANSLATE(HEX(C.LNDISC), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.LNDISC AS CHAR(8)) WHEN HEX(C.LNDISC) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.LNDISC) END AS LNDISC
   FROM /*lib*/CCDLIB.LINMST AS C
   WHERE RRN(C) BETWEEN :first AND :last
 )

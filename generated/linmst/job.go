@@ -91,10 +91,10 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "LINMST",
 		Columns: []ccd.Column{
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "line_code"},
-			{Name: "LNDESC", Field: "Lndesc", Type: "CHAR", Length: 30, CCSID: 37, Wire: ccd.Text, Target: "name"},
-			{Name: "LNCAT#", Field: "LncatNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, Target: "category_no"},
-			{Name: "LNDISC", Field: "Lndisc", Type: "DECIMAL", Length: 5, Scale: 4, Wire: ccd.Plain, Target: "trade_discount"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "line_code"},
+			{Name: "LNDESC", Field: "Lndesc", Type: "CHAR", Length: 30, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "name"},
+			{Name: "LNCAT#", Field: "LncatNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, MarksNull: true, Target: "category_no"},
+			{Name: "LNDISC", Field: "Lndisc", Type: "DECIMAL", Length: 5, Scale: 4, Wire: ccd.Plain, MarksNull: true, Target: "trade_discount"},
 		},
 		Excluded: []string{
 			"LNBUYR",

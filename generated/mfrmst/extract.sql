@@ -28,9 +28,10 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- again from the table itself. A row's tag names it to the prune.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen mfrmst extract.sql */
 WITH BATCH AS (
   SELECT
@@ -48,12 +49,12 @@ WITH BATCH AS (
       ORDER BY RRN(C)) AS CCDGEN_NTH,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UB', 'BR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_BEFORES,
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UP', 'UR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_AFTERS,
-    CAST(RTRIM(C.MFRCODE) AS VARCHAR(6) CCSID 37) || '.' AS MFRCODE,
-    CAST(RTRIM(C.MFNAME) AS VARCHAR(60) CCSID 37) || '.' AS MFNAME,
-    CAST(RTRIM(C.MFCTRY) AS VARCHAR(4) CCSID 37) || '.' AS MFCTRY,
-    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.MFDUNS#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.MFDUNS# AS CHAR(12)) ELSE 'x' || HEX(C.MFDUNS#) END AS MFDUNS#,
-    CAST(RTRIM(C.MFACTV) AS VARCHAR(2) CCSID 37) || '.' AS MFACTV,
-    CASE WHEN LTRIM(TRANSLATE(HEX(C.MFADDT), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.MFADDT AS CHAR(10)) ELSE 'x' || HEX(C.MFADDT) END AS MFADDT
+    CASE WHEN C.MFRCODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.MFRCODE) AS VARCHAR(6) CCSID 37) || '.' END AS MFRCODE,
+    CASE WHEN C.MFNAME IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.MFNAME) AS VARCHAR(60) CCSID 37) || '.' END AS MFNAME,
+    CASE WHEN C.MFCTRY IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.MFCTRY) AS VARCHAR(4) CCSID 37) || '.' END AS MFCTRY,
+    CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.MFDUNS#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.MFDUNS# AS CHAR(12)) WHEN HEX(C.MFDUNS#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.MFDUNS#) END AS MFDUNS#,
+    CASE WHEN C.MFACTV IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.MFACTV) AS VARCHAR(2) CCSID 37) || '.' END AS MFACTV,
+    CASE WHEN LTRIM(TRANSLATE(HEX(C.MFADDT), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.MFADDT AS CHAR(10)) WHEN HEX(C.MFADDT) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.MFADDT) END AS MFADDT
   FROM /*lib*/CCDLIB.MFRMST AS C
   WHERE RRN(C) BETWEEN :first AND :last
 )

@@ -100,12 +100,12 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "MFRMST",
 		Columns: []ccd.Column{
-			{Name: "MFRCODE", Field: "Mfrcode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "mfr_code"},
-			{Name: "MFNAME", Field: "Mfname", Type: "CHAR", Length: 30, CCSID: 37, Wire: ccd.Text, Target: "name"},
-			{Name: "MFCTRY", Field: "Mfctry", Type: "CHAR", Length: 2, CCSID: 37, Wire: ccd.Text, Target: "country"},
-			{Name: "MFDUNS#", Field: "MfdunsNo", Type: "NUMERIC", Length: 9, Nullable: true, Wire: ccd.Plain, Target: "duns_no"},
-			{Name: "MFACTV", Field: "Mfactv", Type: "CHAR", Length: 1, CCSID: 37, Wire: ccd.Text, Target: "active"},
-			{Name: "MFADDT", Field: "Mfaddt", Type: "DECIMAL", Length: 7, Wire: ccd.Plain, Target: "added_on"},
+			{Name: "MFRCODE", Field: "Mfrcode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "mfr_code"},
+			{Name: "MFNAME", Field: "Mfname", Type: "CHAR", Length: 30, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "name"},
+			{Name: "MFCTRY", Field: "Mfctry", Type: "CHAR", Length: 2, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "country"},
+			{Name: "MFDUNS#", Field: "MfdunsNo", Type: "NUMERIC", Length: 9, Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "duns_no"},
+			{Name: "MFACTV", Field: "Mfactv", Type: "CHAR", Length: 1, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "active"},
+			{Name: "MFADDT", Field: "Mfaddt", Type: "DECIMAL", Length: 7, Wire: ccd.Plain, MarksNull: true, Target: "added_on"},
 		},
 	}
 }

@@ -19,22 +19,23 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- found. Locked rows are waited for, never skipped.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen orddtl extract.sql */
 SELECT
   C.AUD_SEQ,
   CAST(C.AUD_TS AS CHAR(32)),
   C.AUD_ENTTYP,
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ORDER# AS CHAR(12)) ELSE 'x' || HEX(C.ORDER#) END,
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.ODSEQ#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.ODSEQ# AS CHAR(6)) ELSE 'x' || HEX(C.ODSEQ#) END,
-  CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
-  CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.',
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.ODQTY), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ODQTY AS CHAR(8)) ELSE 'x' || HEX(C.ODQTY) END,
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.ODPRC$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ODPRC$ AS CHAR(12)) ELSE 'x' || HEX(C.ODPRC$) END,
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.ODCOR$), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.ODCOR$ AS CHAR(10)) ELSE 'x' || HEX(C.ODCOR$) END,
-  CAST(C.ODNOTE AS VARCHAR(120) CCSID 37) || '.'
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.ORDER#), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ORDER# AS CHAR(12)) WHEN HEX(C.ORDER#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ORDER#) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.ODSEQ#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.ODSEQ# AS CHAR(6)) WHEN HEX(C.ODSEQ#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ODSEQ#) END,
+  CASE WHEN C.LINECODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' END,
+  CASE WHEN C.ITEM# IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.' END,
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.ODQTY), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ODQTY AS CHAR(8)) WHEN HEX(C.ODQTY) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ODQTY) END,
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.ODPRC$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ODPRC$ AS CHAR(12)) WHEN HEX(C.ODPRC$) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ODPRC$) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.ODCOR$), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.ODCOR$ AS CHAR(10)) WHEN HEX(C.ODCOR$) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ODCOR$) END,
+  CASE WHEN C.ODNOTE IS NULL THEN 'NULL' ELSE CAST(C.ODNOTE AS VARCHAR(120) CCSID 37) || '.' END
 FROM /*lib*/CCDLIB.ORDDTL AS C
 WHERE C.AUD_SEQ <= :bound
 ORDER BY C.AUD_SEQ

@@ -102,14 +102,14 @@ func source() ccd.SourceTable {
 		Library: "STRLIB",
 		Name:    "ORDDTL",
 		Columns: []ccd.Column{
-			{Name: "ORDER#", Field: "OrderNo", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, Key: 1, Target: "order_no"},
-			{Name: "ODSEQ#", Field: "OdseqNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, Key: 2, Target: "line_no"},
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Target: "part_no"},
-			{Name: "ODQTY", Field: "Odqty", Type: "DECIMAL", Length: 5, Wire: ccd.Plain, Target: "qty"},
-			{Name: "ODPRC$", Field: "OdprcAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, Target: "unit_price"},
-			{Name: "ODCOR$", Field: "OdcorAmt", Type: "NUMERIC", Length: 7, Scale: 2, Wire: ccd.Plain, Target: "core_charge"},
-			{Name: "ODNOTE", Field: "Odnote", Type: "VARCHAR", Length: 60, CCSID: 37, Nullable: true, Wire: ccd.Text, Target: "note"},
+			{Name: "ORDER#", Field: "OrderNo", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, MarksNull: true, Key: 1, Target: "order_no"},
+			{Name: "ODSEQ#", Field: "OdseqNo", Type: "NUMERIC", Length: 3, Wire: ccd.Plain, MarksNull: true, Key: 2, Target: "line_no"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "part_no"},
+			{Name: "ODQTY", Field: "Odqty", Type: "DECIMAL", Length: 5, Wire: ccd.Plain, MarksNull: true, Target: "qty"},
+			{Name: "ODPRC$", Field: "OdprcAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, MarksNull: true, Target: "unit_price"},
+			{Name: "ODCOR$", Field: "OdcorAmt", Type: "NUMERIC", Length: 7, Scale: 2, Wire: ccd.Plain, MarksNull: true, Target: "core_charge"},
+			{Name: "ODNOTE", Field: "Odnote", Type: "VARCHAR", Length: 60, CCSID: 37, Nullable: true, Wire: ccd.Text, MarksNull: true, Target: "note"},
 		},
 	}
 }

@@ -19,20 +19,21 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- found. Locked rows are waited for, never skipped.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen stkprc extract.sql */
 SELECT
   C.AUD_SEQ,
   CAST(C.AUD_TS AS CHAR(32)),
   C.AUD_ENTTYP,
-  CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.',
-  CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.',
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.SPAMT$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.SPAMT$ AS CHAR(12)) ELSE 'x' || HEX(C.SPAMT$) END,
-  CASE WHEN LTRIM(TRANSLATE(HEX(C.SPSAL$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.SPSAL$ AS CHAR(12)) ELSE 'x' || HEX(C.SPSAL$) END,
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.SPENDT), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.SPENDT AS CHAR(9)) ELSE 'x' || HEX(C.SPENDT) END,
-  CAST(RTRIM(C.SPCLRF) AS VARCHAR(2) CCSID 37) || '.'
+  CASE WHEN C.LINECODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.LINECODE) AS VARCHAR(6) CCSID 37) || '.' END,
+  CASE WHEN C.ITEM# IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.ITEM#) AS VARCHAR(30) CCSID 37) || '.' END,
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.SPAMT$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.SPAMT$ AS CHAR(12)) WHEN HEX(C.SPAMT$) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.SPAMT$) END,
+  CASE WHEN LTRIM(TRANSLATE(HEX(C.SPSAL$), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.SPSAL$ AS CHAR(12)) WHEN HEX(C.SPSAL$) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.SPSAL$) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.SPENDT), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.SPENDT AS CHAR(9)) WHEN HEX(C.SPENDT) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.SPENDT) END,
+  CASE WHEN C.SPCLRF IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.SPCLRF) AS VARCHAR(2) CCSID 37) || '.' END
 FROM /*lib*/CCDLIB.STKPRC AS C
 WHERE C.AUD_SEQ <= :bound
 ORDER BY C.AUD_SEQ

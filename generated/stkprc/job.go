@@ -96,12 +96,12 @@ func source() ccd.SourceTable {
 		Library: "STRLIB",
 		Name:    "STKPRC",
 		Columns: []ccd.Column{
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "part_no"},
-			{Name: "SPAMT$", Field: "SpamtAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, Target: "price"},
-			{Name: "SPSAL$", Field: "SpsalAmt", Type: "DECIMAL", Length: 9, Scale: 2, Nullable: true, Wire: ccd.Plain, Target: "sale_price"},
-			{Name: "SPENDT", Field: "Spendt", Type: "NUMERIC", Length: 6, Wire: ccd.Plain, Target: "sale_ends_on"},
-			{Name: "SPCLRF", Field: "Spclrf", Type: "CHAR", Length: 1, CCSID: 37, Wire: ccd.Text, Target: "clearance"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "part_no"},
+			{Name: "SPAMT$", Field: "SpamtAmt", Type: "DECIMAL", Length: 9, Scale: 2, Wire: ccd.Plain, MarksNull: true, Target: "price"},
+			{Name: "SPSAL$", Field: "SpsalAmt", Type: "DECIMAL", Length: 9, Scale: 2, Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "sale_price"},
+			{Name: "SPENDT", Field: "Spendt", Type: "NUMERIC", Length: 6, Wire: ccd.Plain, MarksNull: true, Target: "sale_ends_on"},
+			{Name: "SPCLRF", Field: "Spclrf", Type: "CHAR", Length: 1, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "clearance"},
 		},
 	}
 }

@@ -19,19 +19,20 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- found. Locked rows are waited for, never skipped.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen strhrs extract.sql */
 SELECT
   C.AUD_SEQ,
   CAST(C.AUD_TS AS CHAR(32)),
   C.AUD_ENTTYP,
-  CAST(RTRIM(C.HRDEPT) AS VARCHAR(6) CCSID 37) || '.',
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HRDAY#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HRDAY# AS CHAR(4)) ELSE 'x' || HEX(C.HRDAY#) END,
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HROPEN), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HROPEN AS CHAR(7)) ELSE 'x' || HEX(C.HROPEN) END,
-  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HRCLOS), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HRCLOS AS CHAR(7)) ELSE 'x' || HEX(C.HRCLOS) END,
-  CHAR(C.HRCUTT, ISO)
+  CASE WHEN C.HRDEPT IS NULL THEN 'NULL' ELSE CAST(RTRIM(C.HRDEPT) AS VARCHAR(6) CCSID 37) || '.' END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HRDAY#), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HRDAY# AS CHAR(4)) WHEN HEX(C.HRDAY#) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.HRDAY#) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HROPEN), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HROPEN AS CHAR(7)) WHEN HEX(C.HROPEN) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.HROPEN) END,
+  CASE WHEN REPLACE(REPLACE(TRANSLATE(HEX(C.HRCLOS), '000000000SSSSS', '123456789ABCDE') || '.', 'S0.', '.'), 'F0', '') = '.' THEN CAST(C.HRCLOS AS CHAR(7)) WHEN HEX(C.HRCLOS) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.HRCLOS) END,
+  CASE WHEN C.HRCUTT IS NULL THEN 'NULL' ELSE CHAR(C.HRCUTT, ISO) END
 FROM /*lib*/CCDLIB.STRHRS AS C
 WHERE C.AUD_SEQ <= :bound
 ORDER BY C.AUD_SEQ

@@ -96,11 +96,11 @@ func source() ccd.SourceTable {
 		Library: "STRLIB",
 		Name:    "STRHRS",
 		Columns: []ccd.Column{
-			{Name: "HRDEPT", Field: "Hrdept", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "department"},
-			{Name: "HRDAY#", Field: "HrdayNo", Type: "NUMERIC", Length: 1, Wire: ccd.Plain, Key: 2, Target: "weekday"},
-			{Name: "HROPEN", Field: "Hropen", Type: "NUMERIC", Length: 4, Wire: ccd.Plain, Target: "opens_at"},
-			{Name: "HRCLOS", Field: "Hrclos", Type: "NUMERIC", Length: 4, Wire: ccd.Plain, Target: "closes_at"},
-			{Name: "HRCUTT", Field: "Hrcutt", Type: "TIME", Nullable: true, Wire: ccd.Plain, Target: "last_delivery_at"},
+			{Name: "HRDEPT", Field: "Hrdept", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "department"},
+			{Name: "HRDAY#", Field: "HrdayNo", Type: "NUMERIC", Length: 1, Wire: ccd.Plain, MarksNull: true, Key: 2, Target: "weekday"},
+			{Name: "HROPEN", Field: "Hropen", Type: "NUMERIC", Length: 4, Wire: ccd.Plain, MarksNull: true, Target: "opens_at"},
+			{Name: "HRCLOS", Field: "Hrclos", Type: "NUMERIC", Length: 4, Wire: ccd.Plain, MarksNull: true, Target: "closes_at"},
+			{Name: "HRCUTT", Field: "Hrcutt", Type: "TIME", Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "last_delivery_at"},
 		},
 	}
 }

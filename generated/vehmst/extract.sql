@@ -28,9 +28,10 @@ FOR READ ONLY WITH CS WAIT FOR OUTCOME;
 -- again from the table itself. A row's tag names it to the prune.
 --
 -- Decimals, dates and times are read as text, which no driver rounds or shifts.
--- The full stop after a text tells an empty one from NULL, and shows if it was
--- cut. A number that holds invalid data would fail the statement, so its HEX is
--- tested, and it arrives as an x and its bytes.
+-- The full stop after a text shows if it was cut. A value that cannot be
+-- converted may arrive as NULL, so a true NULL is read as a word. A number's
+-- HEX is tested first, and one that holds invalid data arrives as an x and its
+-- bytes.
 /* ccdgen vehmst extract.sql */
 WITH BATCH AS (
   SELECT
@@ -50,10 +51,10 @@ WITH BATCH AS (
     SUM(CASE WHEN C.AUD_ENTTYP IN ('UP', 'UR') THEN 1 ELSE 0 END) OVER (PARTITION BY C.AUD_TS) AS CCDGEN_AFTERS,
     C.VEHICLE_ID AS VEHICLE_ID,
     C.MODEL_YEAR AS MODEL_YEAR,
-    CAST(C.MAKE_NAME AS VARCHAR(90) CCSID 1208) || '.' AS MAKE_NAME,
-    CAST(C.MODEL_NAME AS VARCHAR(120) CCSID 1208) || '.' AS MODEL_NAME,
-    CAST(C.TRIM_LEVEL AS VARCHAR(80) CCSID 1208) || '.' AS TRIM_LEVEL,
-    CASE WHEN LTRIM(TRANSLATE(HEX(C.ENGINE_LITERS), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ENGINE_LITERS AS CHAR(6)) ELSE 'x' || HEX(C.ENGINE_LITERS) END AS ENGINE_LITERS
+    CASE WHEN C.MAKE_NAME IS NULL THEN 'NULL' ELSE CAST(C.MAKE_NAME AS VARCHAR(90) CCSID 1208) || '.' END AS MAKE_NAME,
+    CASE WHEN C.MODEL_NAME IS NULL THEN 'NULL' ELSE CAST(C.MODEL_NAME AS VARCHAR(120) CCSID 1208) || '.' END AS MODEL_NAME,
+    CASE WHEN C.TRIM_LEVEL IS NULL THEN 'NULL' ELSE CAST(C.TRIM_LEVEL AS VARCHAR(80) CCSID 1208) || '.' END AS TRIM_LEVEL,
+    CASE WHEN LTRIM(TRANSLATE(HEX(C.ENGINE_LITERS), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.' THEN CAST(C.ENGINE_LITERS AS CHAR(6)) WHEN HEX(C.ENGINE_LITERS) IS NULL THEN 'NULL' ELSE 'x' || HEX(C.ENGINE_LITERS) END AS ENGINE_LITERS
   FROM /*lib*/CCDLIB.VEHMST AS C
   WHERE RRN(C) BETWEEN :first AND :last
 )

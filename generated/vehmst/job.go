@@ -93,10 +93,10 @@ func source() ccd.SourceTable {
 		Columns: []ccd.Column{
 			{Name: "VEHICLE_ID", Field: "VehicleID", Type: "INTEGER", Wire: ccd.Plain, Key: 1, Target: "vehicle_id"},
 			{Name: "MODEL_YEAR", Field: "ModelYear", Type: "SMALLINT", Wire: ccd.Plain, Target: "model_year"},
-			{Name: "MAKE_NAME", Field: "MakeName", Type: "VARGRAPHIC", Length: 30, CCSID: 1200, Wire: ccd.Text, Target: "make"},
-			{Name: "MODEL_NAME", Field: "ModelName", Type: "VARGRAPHIC", Length: 40, CCSID: 1200, Wire: ccd.Text, Target: "model"},
-			{Name: "TRIM_LEVEL", Field: "TrimLevel", Type: "VARCHAR", Length: 40, CCSID: 1208, Nullable: true, Wire: ccd.Text, Target: "trim_level"},
-			{Name: "ENGINE_LITERS", Field: "EngineLiters", Type: "DECIMAL", Length: 3, Scale: 1, Nullable: true, Wire: ccd.Plain, Target: "engine_liters"},
+			{Name: "MAKE_NAME", Field: "MakeName", Type: "VARGRAPHIC", Length: 30, CCSID: 1200, Wire: ccd.Text, MarksNull: true, Target: "make"},
+			{Name: "MODEL_NAME", Field: "ModelName", Type: "VARGRAPHIC", Length: 40, CCSID: 1200, Wire: ccd.Text, MarksNull: true, Target: "model"},
+			{Name: "TRIM_LEVEL", Field: "TrimLevel", Type: "VARCHAR", Length: 40, CCSID: 1208, Nullable: true, Wire: ccd.Text, MarksNull: true, Target: "trim_level"},
+			{Name: "ENGINE_LITERS", Field: "EngineLiters", Type: "DECIMAL", Length: 3, Scale: 1, Nullable: true, Wire: ccd.Plain, MarksNull: true, Target: "engine_liters"},
 		},
 	}
 }

@@ -95,14 +95,14 @@ func source() ccd.SourceTable {
 		Library: "WHSLIB",
 		Name:    "WHSINV",
 		Columns: []ccd.Column{
-			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, Key: 1, Target: "line_code"},
-			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, Key: 2, Target: "part_no"},
-			{Name: "WIONHD", Field: "Wionhd", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, Target: "on_hand"},
-			{Name: "WIALOC", Field: "Wialoc", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, Target: "allocated"},
-			{Name: "WIONPO", Field: "Wionpo", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, Target: "on_order"},
-			{Name: "WIBIN#", Field: "WibinNo", Type: "CHAR", Length: 8, CCSID: 37, Wire: ccd.Text, Target: "bin"},
-			{Name: "WIDUDT", Field: "Widudt", Type: "DECIMAL", Length: 7, Wire: ccd.Plain, Target: "next_due_on"},
-			{Name: "WICHTS", Field: "Wichts", Type: "TIMESTAMP", Scale: 6, Wire: ccd.Plain, Target: "changed_at"},
+			{Name: "LINECODE", Field: "Linecode", Type: "CHAR", Length: 3, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 1, Target: "line_code"},
+			{Name: "ITEM#", Field: "ItemNo", Type: "CHAR", Length: 15, CCSID: 37, Wire: ccd.Text, MarksNull: true, Key: 2, Target: "part_no"},
+			{Name: "WIONHD", Field: "Wionhd", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, MarksNull: true, Target: "on_hand"},
+			{Name: "WIALOC", Field: "Wialoc", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, MarksNull: true, Target: "allocated"},
+			{Name: "WIONPO", Field: "Wionpo", Type: "DECIMAL", Length: 9, Wire: ccd.Plain, MarksNull: true, Target: "on_order"},
+			{Name: "WIBIN#", Field: "WibinNo", Type: "CHAR", Length: 8, CCSID: 37, Wire: ccd.Text, MarksNull: true, Target: "bin"},
+			{Name: "WIDUDT", Field: "Widudt", Type: "DECIMAL", Length: 7, Wire: ccd.Plain, MarksNull: true, Target: "next_due_on"},
+			{Name: "WICHTS", Field: "Wichts", Type: "TIMESTAMP", Scale: 6, Wire: ccd.Plain, MarksNull: true, Target: "changed_at"},
 		},
 	}
 }

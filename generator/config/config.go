@@ -22,7 +22,7 @@ type Config struct {
 type Group struct {
 	Name    string `yaml:"name"`
 	Library string `yaml:"library"`
-	// Source is the sim: or db2: address that introspect reads. It may hold ${VARIABLES}.
+	// Source is the sim:, db2: or sql: address that introspect reads. It may hold ${VARIABLES}.
 	Source string `yaml:"source"`
 	// DDL lists the files that introspect reads when there is no source.
 	DDL []string `yaml:"ddl"`

@@ -32,12 +32,22 @@ func Group(ctx context.Context, db *sql.DB, dir string, g *config.Group) (s *cat
 
 	var errs []error
 	for _, t := range g.Tables {
-		if s.Table(t.Library, t.Name) == nil {
-			errs = append(errs, fmt.Errorf("table %s.%s of group %s (line %d of the config) %s", t.Library, t.Name, g.Name, t.Line, missing))
+		if s.Table(t.Library, t.Name) != nil {
+			continue
 		}
+		why := missing
+		if db != nil {
+			why += SpellingHint(t.Library, t.Name)
+		}
+		errs = append(errs, fmt.Errorf("table %s.%s of group %s (line %d of the config) %s", t.Library, t.Name, g.Name, t.Line, why))
 	}
 	if len(errs) > 0 {
 		return nil, warnings, errors.Join(errs...)
+	}
+	if db != nil {
+		if err := checkSpelling(dir, g, s); err != nil {
+			return nil, warnings, err
+		}
 	}
 	for _, wanted := range g.Tables {
 		if t := s.Table(wanted.Library, wanted.Name); t.Members > 1 && len(wanted.Members) == 0 {

@@ -58,6 +58,21 @@ func noteJournals(ctx context.Context, db *sql.DB, dir string, g *config.Group, 
 		strings.Join(unnamed, ", ")}, nil
 }
 
+// Unjournaled gives those of the tables for which the catalog names no journal. The profile may only be unable to see it.
+func Unjournaled(ctx context.Context, db *sql.DB, tables []catalog.Table) (names []Name, err error) {
+	live := journalReader{db: db, libraries: map[string]map[string]catalog.Journal{}}
+	for _, t := range tables {
+		found, err := live.journalOf(ctx, &t)
+		if err != nil {
+			return nil, fmt.Errorf("table %s.%s: %w", t.Library, t.Name, err)
+		}
+		if found == (catalog.Journal{}) {
+			names = append(names, Name{t.Library, t.Name})
+		}
+	}
+	return names, nil
+}
+
 // journalReader asks for each library once, since the view is slow.
 type journalReader struct {
 	db *sql.DB

@@ -5,6 +5,7 @@
 //
 //	latency=20ms    a delay for each round trip
 //	decimal=comma   numbers are cast to text with a decimal comma
+//	mapping=error   a value that cannot be converted fails its query, and does not arrive as NULL
 //	password=...    for a site that demands one
 //
 // Errors have the methods SQLState() string and SQLCode() int, with Db2's values.
@@ -49,7 +50,7 @@ func (simDriver) OpenConnector(dsn string) (driver.Connector, error) {
 	if err != nil {
 		return nil, invalid("the options are not name=value pairs, escaped and joined as in a URL")
 	}
-	c := &connector{path: path, options: machine.Options{Job: "QZDASOINIT"}}
+	c := &connector{path: path, options: machine.Options{Job: "QZDASOINIT", MappingNulls: true}}
 	for name := range options {
 		switch value := options.Get(name); name {
 		case "latency":
@@ -60,10 +61,15 @@ func (simDriver) OpenConnector(dsn string) (driver.Connector, error) {
 			if c.options.Comma = value == "comma"; !c.options.Comma && value != "point" {
 				return nil, invalid("decimal must be comma or point")
 			}
+		case "mapping":
+			if value != "null" && value != "error" {
+				return nil, invalid("mapping must be null or error")
+			}
+			c.options.MappingNulls = value == "null"
 		case "password":
 			c.password = value
 		default:
-			return nil, invalid("an option is unknown; there are latency, decimal and password")
+			return nil, invalid("an option is unknown; there are latency, decimal, mapping and password")
 		}
 	}
 	return c, nil

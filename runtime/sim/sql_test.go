@@ -108,8 +108,8 @@ func TestQueries(t *testing.T) {
 		{`SELECT "v" FROM L.T A WHERE A.K >= ? AND (A.K > ? OR (A.K = ? AND A.N > ?)) ORDER BY A.K, A.N`, "1;6;3", []any{"a", "a", "a", "9"}},
 		{"SELECT CAST(RTRIM(K) AS VARCHAR(8)) || '.', CAST(V AS CLOB(1K) CCSID 1208) || '.', CAST(Z AS CHAR(6)) FROM L.T WHERE K = 'a' ORDER BY N", "a.|<nil>|.00   ;a.|.|-.50  ", nil},
 		{"SELECT CASE WHEN HEX(Z) = '404040' THEN ' ' ELSE CAST(Z AS CHAR(6)) END, HEX(N) FROM L.T WHERE N = -1", " |0000000000000000000000001D", nil},
-		{"SELECT CAST(Z AS CHAR(6)) FROM L.T", "22023", nil},
-		{"SELECT Z FROM L.T", "22023", nil},
+		{"SELECT CAST(Z AS CHAR(6)), Z, 'db2(' FROM L.T WHERE N = -1", "<nil>|<nil>|db2(", nil},
+		{"SELECT N FROM L.T WHERE CAST(Z AS CHAR(6)) = 'x'", "22023", nil},
 		{"SELECT SUM(N), MIN(N), MAX(K), COUNT_BIG(*) FROM L.T", "2469135780246913578024689|-20|1   |6", nil},
 		{"VALUES (TRANSLATE('abcé', 'xy', 'éba'), TRANSLATE('abc', '', 'ac', '*'))", " ycx|*b*", nil},
 		{"SELECT B, CAST(RTRIM(CAST(B AS CHAR(3) CCSID 37)) AS VARCHAR(6)) || '.', R, HEX(G), LENGTH(G), OCTET_LENGTH(G), U FROM L.X", "[193 194 64]|AB.|[1 0]|D83DDE000020|3|6|é  ", nil},
@@ -132,7 +132,8 @@ func TestQueries(t *testing.T) {
 		{"SELECT 1", "42601", nil},
 		{"SELECT 1 FROM L.X WHERE D = 1", "42818", nil},
 		{"SELECT 1 FROM L.T WHERE K = CAST(? AS CHAR(4))", "22001", []any{"ABCDE"}},
-		{"SELECT 1 / (SEQ - 2) FROM L.Q", "22012", nil},
+		{"SELECT 1 / (SEQ - 2) FROM L.Q", "-1;<nil>;1", nil},
+		{"SELECT SEQ FROM L.Q WHERE 1 / (SEQ - 2) = 1", "22012", nil},
 		{"VALUES " + strings.Repeat("- ", 5000) + "1", "54001", nil},
 	} {
 		if got := f.show(c.query, c.args...); got != c.want {
@@ -144,6 +145,17 @@ func TestQueries(t *testing.T) {
 func TestDecimalComma(t *testing.T) {
 	if got := newFixture(t, "?decimal=comma").show("SELECT CAST(Z AS CHAR(5)) FROM L.T WHERE N = 10"); got != "-,50 " {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestMappingErrorsCanFailTheQuery(t *testing.T) {
+	f := newFixture(t, "?mapping=error")
+	for query, want := range map[string]string{
+		"SELECT CAST(Z AS CHAR(6)) FROM L.T": "22023", "SELECT Z FROM L.T": "22023", "SELECT 1 / (SEQ - 2) FROM L.Q": "22012",
+	} {
+		if got := f.show(query); got != want {
+			t.Errorf("%s: got %s, want %s", query, got, want)
+		}
 	}
 }
 

@@ -14,6 +14,10 @@ type Cell struct {
 	Null bool
 }
 
+// Unconverted is the Text of a cell whose value the source could not convert.
+// It is not UTF-8, so it is no text, number or date.
+const Unconverted = "\xffunconverted"
+
 // Image is a row that has not been decoded. It can hold values that no typed row can.
 type Image []Cell
 

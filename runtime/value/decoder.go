@@ -51,6 +51,8 @@ var (
 	errData  = errors.New("is not a number: its field holds invalid decimal data")
 	errFlag  = errors.New("is neither of its flag's two values")
 	errExact = errors.New("is a key at hour 24 or finer than a microsecond, which MySQL cannot hold")
+
+	errUnconverted = &Fault{what: "could not be converted by the source, which sent NULL in its place", Remedy: "If its text is in another CCSID, give the column a ccsid rule in ccdgen.yaml"}
 )
 
 // Reset starts on an image.
@@ -88,8 +90,12 @@ func Nullable[T comparable](d *Decoder, v T) Null[T] {
 }
 
 func (d *Decoder) check(err error) {
-	if err != nil && d.err == nil {
-		d.bad, d.err = d.next-1, err
+	if err == nil || d.err != nil {
+		return
+	}
+	d.bad, d.err = d.next-1, err
+	if d.bad >= 0 && d.image[d.bad].Text == Unconverted {
+		d.err = errUnconverted
 	}
 }
 

@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -21,11 +19,14 @@ import (
 
 const signOnTimeout = 30 * time.Second
 
-// address is a database to read. Its dsn holds a password, so no message may repeat it.
-type address struct{ driver, dsn string }
+// address is a database to read. Its text holds a password, so no message may repeat it.
+type address struct {
+	text   string
+	opener func(text string) (*sql.DB, error)
+}
 
 var (
-	addressLike = regexp.MustCompile(`(?i)@tcp[46]?\(|@unix\(|@/|PWD=|(^|=)db2:`)
+	addressLike = regexp.MustCompile(`(?i)@tcp[46]?\(|@unix\(|@/|PWD=|(^|=)(db2|sql):`)
 	addressFlag = regexp.MustCompile(`^--?(dsn|source|target)(=|$)`)
 )
 
@@ -51,15 +52,16 @@ func parseSource(written, dir string) (*address, error) {
 	if err != nil {
 		return nil, err
 	}
-	text = strings.TrimSpace(text)
-	if file, ok := strings.CutPrefix(text, "sim:"); ok && !filepath.IsAbs(file) {
-		text = "sim:" + filepath.Join(dir, file)
-	}
-	name, dsn, err := ibmi.DriverOf(text)
-	if err != nil {
+	text = ibmi.Relocate(strings.TrimSpace(text), func(file string) string {
+		if filepath.IsAbs(file) {
+			return file
+		}
+		return filepath.Join(dir, file)
+	})
+	if _, _, err := ibmi.DriverOf(text); err != nil {
 		return nil, err
 	}
-	return &address{name, dsn}, nil
+	return &address{text, ibmi.Open}, nil
 }
 
 func parseTarget(written string) (*address, error) {
@@ -74,21 +76,18 @@ func parseTarget(written string) (*address, error) {
 	if err != nil || cfg.DBName == "" || !regexp.MustCompile(`^(tcp[46]?|unix)$`).MatchString(cfg.Net) {
 		return nil, errors.New("target: a MySQL DSN is written user:password@tcp(host:3306)/database")
 	}
-	return &address{"mysql", text}, nil
+	return &address{text, func(dsn string) (*sql.DB, error) { return sql.Open("mysql", dsn) }}, nil
 }
 
-// open signs on, once. A nil address gives a nil database.
+// open signs on. A nil address gives a nil database.
 func (a *address) open(ctx context.Context) (*sql.DB, error) {
 	if a == nil {
 		return nil, nil
 	}
-	registered, err := sql.Open(a.driver, a.dsn)
+	db, err := a.opener(a.text)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = registered.Close() }()
-	db := sql.OpenDB(&oneSignOn{driver: registered.Driver(), dsn: a.dsn})
-	db.SetMaxOpenConns(1)
 	ctx, cancel := context.WithTimeout(ctx, signOnTimeout)
 	defer cancel()
 	if err := db.PingContext(ctx); err != nil {
@@ -96,29 +95,4 @@ func (a *address) open(ctx context.Context) (*sql.DB, error) {
 		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
 	return db, nil
-}
-
-// oneSignOn keeps database/sql from connecting again on its own: an IBM i
-// disables a profile after a few refused sign-ons.
-type oneSignOn struct {
-	driver driver.Driver
-	dsn    string
-	used   atomic.Bool
-}
-
-func (o *oneSignOn) Driver() driver.Driver { return o.driver }
-
-func (o *oneSignOn) Connect(ctx context.Context) (driver.Conn, error) {
-	if o.used.Swap(true) {
-		return nil, errors.New("the connection was lost, and ccdgen signs on only once")
-	}
-	withContext, ok := o.driver.(driver.DriverContext)
-	if !ok {
-		return o.driver.Open(o.dsn)
-	}
-	connector, err := withContext.OpenConnector(o.dsn)
-	if err != nil {
-		return nil, err
-	}
-	return connector.Connect(ctx)
 }

@@ -29,7 +29,7 @@ Example:
    ccdgen init shop --dsn '${SOURCE_DSN}' --tables 'STRLIB.*,HQ*.ITM*' --target '${MYSQL_DSN}'`,
 		Flags: []cli.Flag{
 			&cli.StringSliceFlag{Name: "ddl", Usage: "read tables from `FILE`, or from the files in a folder; takes several", TakesFile: true, KeepSpace: true},
-			&cli.StringFlag{Name: "dsn", Usage: "read tables from the catalog at a sim: or db2: `ADDRESS`"},
+			&cli.StringFlag{Name: "dsn", Usage: "read tables from the catalog at a sim:, db2: or sql: `ADDRESS`"},
 			&cli.StringSliceFlag{Name: "tables", Usage: "take the tables that fit a `PATTERN` such as STRLIB.* or, with --ddl, ITEM*; commas part several"},
 			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252"},
 			&cli.StringFlag{Name: "target", Usage: "match the MySQL tables at `DSN`, as user:password@tcp(host:3306)/database"},

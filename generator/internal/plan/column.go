@@ -36,6 +36,8 @@ type Column struct {
 	mask, clear *Column
 	// checked is true in a table that only our triggers write, whose numbers are all valid.
 	checked bool
+	// inView is true in a view, which may compute the value at each read.
+	inView bool
 	// stored is the kind of the source's value, and kind that of Row's field.
 	// They differ for legacy dates and times, flags, decimals, and a MySQL column of another kind.
 	stored, kind kind

@@ -10,8 +10,13 @@ import (
 // Values are selected as text in a fixed format, and text in a cast that is
 // wider than the column, because ODBC drivers turn decimals into floats, put
 // dates in a time zone and size their buffers by characters.
+//
+// A value that Db2 for i cannot convert may arrive as NULL, with no warning. So a true
+// NULL is selected as a word, and the runtime takes any NULL that arrives for a bad value.
 
 const (
+	// nullWord is no number or date, and lacks the full stop of a text.
+	nullWord = "'NULL'"
 	// maxSelectList is Db2 for i's 32,766 bytes, less what it sets aside in a
 	// row that has varying columns and large objects.
 	maxSelectList = 32766 - 100
@@ -128,10 +133,31 @@ func (c *Column) wireType() (name string, width int) {
 	case timestampKind:
 		return timestampText, 32
 	}
+	if c.MarksNull() {
+		return "CHAR(20)", 20
+	}
 	return string(c.Type), integerBits[c.Type] / 8
 }
 
+// MarksNull reports whether the column's NULL is selected as nullWord. That of the others
+// needs no mark, since their values are selected as they are stored.
+func (c *Column) MarksNull() bool {
+	switch c.stored {
+	case textKind, decimalKind, dateKind, timeKind, timestampKind:
+		return c.Role != numberRole
+	}
+	return c.stored == integerKind && c.inView && c.Nullable
+}
+
+// width is the bytes that the column takes of a select list.
 func (c *Column) width() int {
+	if c.MarksNull() && c.Wire() == "Plain" && !c.mayBeInvalid() {
+		return c.valueWidth() + 2 // beside nullWord, it has a length
+	}
+	return c.valueWidth()
+}
+
+func (c *Column) valueWidth() int {
 	_, width := c.wireType()
 	if c.mayBeInvalid() {
 		return max(width, c.invalidWidth())
@@ -158,11 +184,23 @@ func (c *Column) Select(table string) string {
 	if c.Role == numberRole {
 		return cast(c.Of(table), "BIGINT")
 	}
-	expression := c.selectStored(c.Of(table))
+	expression, lacking := c.selectStored(c.Of(table)), c.SelectNull()
+	if c.MarksNull() {
+		expression, lacking = c.selectMarked(c.Of(table)), nullWord
+	}
 	if c.rule.Optional {
-		return fmt.Sprintf("/*optional %s else %s*/%s/*end*/", c.Field, c.SelectNull(), expression)
+		return fmt.Sprintf("/*optional %s else %s*/%s/*end*/", c.Field, lacking, expression)
 	}
 	return expression
+}
+
+// selectMarked gives x, or nullWord for NULL.
+func (c *Column) selectMarked(x string) string {
+	if c.mayBeInvalid() {
+		to, _ := c.wireType()
+		return c.selectNumber(x, to)
+	}
+	return fmt.Sprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END", x, nullWord, c.selectStored(x))
 }
 
 func (c *Column) selectStored(x string) string {
@@ -173,12 +211,10 @@ func (c *Column) selectStored(x string) string {
 		return cast("RTRIM("+x+")", to) + " || '.'"
 	case c.Wire() == "Text":
 		return cast(x, to) + " || '.'"
-	case c.stored == integerKind, c.stored == bytesKind && !c.lob:
+	case c.stored == integerKind && !c.MarksNull(), c.stored == bytesKind && !c.lob:
 		return x
 	case c.stored == dateKind, c.stored == timeKind:
 		return "CHAR(" + x + ", ISO)"
-	case c.mayBeInvalid():
-		return c.selectNumber(x, to)
 	}
 	return cast(x, to)
 }

@@ -33,8 +33,9 @@ func (c *Column) isNumber(x string) string {
 func isBlank(x string) string { return "REPLACE(HEX(" + x + "), '40', '') = ''" }
 
 // selectNumber gives the field x as text of the given type or, if it holds no number, an x and its bytes.
+// Its test for NULL does not read the field as a number.
 func (c *Column) selectNumber(x, to string) string {
-	return fmt.Sprintf("CASE WHEN %s THEN %s ELSE 'x' || HEX(%s) END", c.isNumber(x), cast(x, to), x)
+	return fmt.Sprintf("CASE WHEN %s THEN %s WHEN HEX(%s) IS NULL THEN %s ELSE 'x' || HEX(%s) END", c.isNumber(x), cast(x, to), x, nullWord, x)
 }
 
 // invalidWidth is the length of the x and the bytes.

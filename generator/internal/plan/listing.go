@@ -161,7 +161,7 @@ func (t *Table) newShared() *Table {
 
 // asStored gives a column with only the rules that decide how it is selected.
 func (c *Column) asStored() *Column {
-	plain := &Column{Column: c.Column, SQL: c.SQL, Field: c.Field, Role: c.Role, stored: c.stored, kind: c.stored}
+	plain := &Column{Column: c.Column, SQL: c.SQL, Field: c.Field, Role: c.Role, inView: c.inView, stored: c.stored, kind: c.stored}
 	plain.rule = config.Column{CCSID: c.rule.CCSID, Optional: c.rule.Optional, Blank: c.rule.Blank}
 	if c.kind == refusedKind {
 		plain.kind = refusedKind

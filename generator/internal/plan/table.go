@@ -114,6 +114,7 @@ func (t *Table) listColumns() {
 			Column: source,
 			SQL:    db2Name(source.Name),
 			Field:  fields.claim(field, field+"_"+fingerprint(source.Name)),
+			inView: t.Source.View,
 		})
 	}
 	t.all = append(t.listPlaces(fields), t.all...)

@@ -171,7 +171,7 @@ func (c *Column) storedBytes() int {
 	case c.stored == textKind || c.stored == bytesKind:
 		return c.length() + lengthPrefix
 	}
-	return c.width()
+	return c.valueWidth()
 }
 
 func layoutOf(columns []*Column, more string) string {

@@ -11,6 +11,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
+	"github.com/ccdgen/ccdgen/runtime/variant"
 )
 
 // site is how one machine names the journal and the tables. System names that
@@ -173,7 +174,7 @@ func (f *feed) surveyFile(ctx context.Context, src ccd.Source, table int) (found
 		switch {
 		case at > len(want):
 			return changed(have.Name, "the column was added")
-		case have.Name != want[at-1].Name && trimmed(row[3]) != want[at-1].Name:
+		case !variant.Alike(want[at-1].Name, have.Name) && trimmed(row[3]) != want[at-1].Name:
 			return changed(have.Name, "the column stands where "+want[at-1].Name+" did")
 		case want[at-1].matches(have):
 			found.resized = append(found.resized, nil)

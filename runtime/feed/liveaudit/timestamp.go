@@ -126,6 +126,7 @@ func (f *feed) nextSpan(ctx context.Context, src ccd.Source, rows int) (s span, 
 // the result counts only if it holds each row of the control record's count once.
 func (f *feed) readSpan(ctx context.Context, src ccd.Source, s span) ([]stamped, error) {
 	var rows []stamped
+	keyColumns := ibmi.KeyOf(&f.table.Source)
 	tags, seen, control := 0, make(map[string]bool, s.rows), int64(-1)
 	err := src.Query(ctx, f.ByTimestamp.Extract, f.numbers("first", s.first, s.last), func(cells value.Image) (err error) {
 		if cells[0].Text == "1" {
@@ -140,11 +141,11 @@ func (f *feed) readSpan(ctx context.Context, src ccd.Source, s span) ([]stamped,
 		}
 		tags, seen[row.tag] = tags+1, true
 		if !cells[6].Null {
-			row.beforeTag, row.before = cells[6].Text, ccd.DoubtKey(f.table, keys).Before
-			tags, seen[row.beforeTag] = tags+1, true
-			if err := f.unwrap(row.before); err != nil {
+			if err := ibmi.Unwrap(&f.table.Source, f.lacks, keyColumns, keys); err != nil {
 				return err
 			}
+			row.beforeTag, row.before = cells[6].Text, ccd.DoubtKey(f.table, keys).Before
+			tags, seen[row.beforeTag] = tags+1, true
 		}
 		if err := f.unwrap(row.image); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
+	"github.com/ccdgen/ccdgen/runtime/variant"
 )
 
 //go:embed sql/*.sql
@@ -33,9 +34,13 @@ func (c *Conn) System(ctx context.Context) (string, error) {
 type liveColumn struct {
 	ccd.Column
 	systemName string
+	// spelled is its name in the catalog, if another CCSID gives the project another.
+	spelled string
 }
 
-func (c liveColumn) isNamed(name string) bool { return c.Name == name || c.systemName == name }
+func (c liveColumn) isNamed(name string) bool {
+	return c.Name == name || c.systemName == name || c.spelled != "" && c.spelled == name
+}
 
 func findColumn(columns []liveColumn, name string) int {
 	return slices.IndexFunc(columns, func(c liveColumn) bool { return c.isNamed(name) })
@@ -55,13 +60,35 @@ func Columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]c
 
 func columns(ctx context.Context, c ccd.Source, tables []ccd.SourceTable) ([][]liveColumn, error) {
 	live := make([][]liveColumn, len(tables))
-	return live, askOfEach(ctx, c, columnsSQL, tables, func(table int, row value.Image) error {
-		column := liveColumn{Describe(row[2:7]), strings.TrimRight(row[1].Text, " ")}
+	err := askOfEach(ctx, c, columnsSQL, tables, func(table int, row value.Image) error {
+		column := liveColumn{Column: Describe(row[2:7]), systemName: strings.TrimRight(row[1].Text, " ")}
 		column.Name = strings.TrimRight(row[0].Text, " ")
 		column.Nullable = strings.HasPrefix(row[7].Text, "Y")
 		live[table] = append(live[table], column)
 		return nil
 	})
+	for i, t := range tables {
+		respell(live[i], t)
+	}
+	return live, err
+}
+
+// respell gives the project's name to each column that the catalog spells in another CCSID, so that none
+// passes for missing. If the job spells it otherwise too, the statements fail, and check says what to set.
+func respell(live []liveColumn, t ccd.SourceTable) {
+	names := slices.Clone(t.Excluded)
+	for _, c := range t.Columns {
+		names = append(names, c.Name)
+	}
+	for _, name := range names {
+		if findColumn(live, name) >= 0 {
+			continue
+		}
+		isTwin := func(c liveColumn) bool { return variant.Alike(name, c.Name) && !slices.ContainsFunc(names, c.isNamed) }
+		if at := slices.IndexFunc(live, isTwin); at >= 0 {
+			live[at].spelled, live[at].Name = live[at].Name, name
+		}
+	}
 }
 
 // tablesAtOnce keeps a query of the catalog's views within Db2's limits on a statement.

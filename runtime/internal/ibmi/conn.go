@@ -5,8 +5,6 @@ package ibmi
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +14,7 @@ import (
 
 // Options says how to reach a site.
 type Options struct {
-	// Address is sim:FILE or db2:DSN. It may hold a password.
+	// Address is sim:FILE, db2:DSN or sql:DRIVER:DSN. It may hold a password.
 	Address string
 	// Libraries gives the site's name for each library that has another there.
 	Libraries map[string]string
@@ -41,36 +39,16 @@ type Conn struct {
 	spoiled *ccd.Problem
 }
 
-// DriverOf gives the database/sql driver for an address, and its DSN.
-func DriverOf(address string) (name, dsn string, err error) {
-	scheme, dsn, _ := strings.Cut(address, ":")
-	var remedy string
-	switch scheme {
-	case "sim":
-		name = "ccdsim"
-		remedy = "build it without -tags db2, or with -tags db2,sim (for make, DB2_TAGS=db2,sim); a project that has no sim.go must import runtime/sim in main.go"
-	case "db2":
-		name = "ccddb2"
-		remedy = "import runtime/ibmi/db2 in main.go"
-	default:
-		return "", "", errors.New(`a source starts with "db2:" or "sim:"`)
-	}
-	if !slices.Contains(sql.Drivers(), name) {
-		return "", "", errors.New("this program has no driver for " + scheme + " sources; " + remedy)
-	}
-	return name, dsn, nil
-}
-
 // Connect signs on, once.
 func Connect(ctx context.Context, o Options) (*Conn, error) {
-	name, dsn, err := DriverOf(o.Address)
+	_, _, err := DriverOf(o.Address)
 	if err != nil {
 		return nil, &ccd.Problem{Class: ccd.Schema, Err: err}
 	}
 	ctx, cancel := context.WithTimeout(ctx, o.Timeout)
 	defer cancel()
 	c := &Conn{options: o}
-	if c.db, err = sql.Open(name, dsn); err == nil {
+	if c.db, err = Open(o.Address); err == nil {
 		if c.conn, err = c.db.Conn(ctx); err != nil {
 			_ = c.db.Close()
 		}

@@ -9,6 +9,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
+	"github.com/ccdgen/ccdgen/runtime/variant"
 )
 
 // Inspect compares a job's tables at the site with what they were at
@@ -129,10 +130,14 @@ func fieldsOf(t ccd.SourceTable) ccd.SourceTable {
 }
 
 func notAtSite(c ccd.Source, t ccd.SourceTable) *ccd.Problem {
-	return &ccd.Problem{
+	p := &ccd.Problem{
 		Class: ccd.Schema, What: c.Library(t.Library) + "." + t.Name + " is not at the site, or the profile may not see it",
 		Remedy: cmp.Or(t.Remedy, "See the site's libraries in deploy.yaml, and the GRANTs from setup --print-source"),
 	}
+	if variant.Respellings(c.Library(t.Library), t.Name) != nil {
+		p.Remedy += ". If the site's CCSID spells the name otherwise, check says so"
+	}
+	return p
 }
 
 // tooNarrow fails if a column of a change table holds less than the site's own application table does.

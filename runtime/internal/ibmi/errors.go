@@ -6,12 +6,13 @@ import (
 	"database/sql/driver"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
-// db2Error is what both drivers return. Its text holds no row value or password.
+// db2Error is what each driver returns, a foreign one by way of siteError. Its text holds no row value or password.
 type db2Error interface {
 	error
 	SQLState() string
@@ -37,6 +38,9 @@ func IsServiceFailure(err error) bool {
 
 // unauthorized finds a missing authority in the text of SQL0443, which has no code of its own for that.
 var unauthorized = regexp.MustCompile(`(?i)CPF98(02|20|22)|not authori[sz]ed|authority`)
+
+// busyStates are those of a lock, a deadlock and a limit on resources.
+var busyStates = []string{"40001", "57005", "57007", "57011", "57014", "57033"}
 
 // classify goes by SQLCODE first, since drivers differ in the SQLSTATE that they report.
 func classify(ctx context.Context, err error) *ccd.Problem {
@@ -65,7 +69,12 @@ func classify(ctx context.Context, err error) *ccd.Problem {
 		return set(ccd.Reconnect, "a system service failed", "ccdgen tries again on a new connection. If this lasts, look up the message's id")
 	case code == -519 || state == "24506":
 		return set(ccd.Reconnect, "the connection takes no more statements", reconnectRemedy)
-	case code == -913 || code == -911 || code == -910 || code == -904 || code == -952 || code == -666:
+	case state == stateUntold:
+		// The link may be gone, for all that we know.
+		return set(ccd.Reconnect, "the source failed, and its driver does not say how", "Give the driver a function with ibmi.RegisterSQLState in main.go")
+	case state == stateInexact:
+		return set(ccd.Schema, "the driver gave a value in a type that may not be exact", "Set the driver to give decimals, dates and times as text, or use another")
+	case code == -913 || code == -911 || code == -910 || code == -904 || code == -952 || code == -666 || code == 0 && slices.Contains(busyStates, state):
 		return set(ccd.Retry, "the source is busy", "If this lasts, look for a job that holds a lock on the table")
 	case code == -551 || code == -552 || state == "42501":
 		return set(ccd.Schema, "the profile lacks an authority", "Have the GRANTs from setup --print-source approved")

@@ -48,11 +48,7 @@ func (r reader) rows(ctx context.Context, s *ccd.Statement, ending string, keys 
 
 // keys runs a statement of the table that selects keys.
 func (r reader) keys(ctx context.Context, s *ccd.Statement, ending string, keys []value.Image, limit int) (found []value.Image, err error) {
-	var columns []ccd.Column
-	for _, at := range r.table.Source.KeyColumns() {
-		columns = append(columns, r.table.Source.Columns[at])
-	}
-	err = images(ctx, r.src, r.table, s, r.args(ending, keys, limit), columns, func(key value.Image) error {
+	err = images(ctx, r.src, r.table, s, r.args(ending, keys, limit), KeyOf(&r.table.Source), func(key value.Image) error {
 		found = append(found, key)
 		return nil
 	})

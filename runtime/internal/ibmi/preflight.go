@@ -63,11 +63,19 @@ type Queue struct {
 
 // TrySelect fails unless the profile can read the table.
 func (c *Conn) TrySelect(ctx context.Context, o Object) error {
+	return c.TryNames(ctx, c.Library(o.Library), o.Name, nil)
+}
+
+// TryNames fails unless the profile can read a table, and the job knows it and its columns by these names.
+func (c *Conn) TryNames(ctx context.Context, library, table string, columns []string) error {
 	ctx, cancel := context.WithTimeout(ctx, c.options.Timeout)
 	defer cancel()
+	text := "/* ccdgen check */ SELECT COUNT(*) FROM " + delimit(library) + "." + delimit(table) + " WHERE 1 = 0"
+	for _, column := range columns {
+		text += " AND " + delimit(column) + " IS NULL"
+	}
 	var n int64
-	text := "/* ccdgen check */ SELECT COUNT(*) FROM " + c.delimited(o) + " WHERE 1 = 0 FOR READ ONLY WITH UR"
-	return c.failed(ctx, &ccd.Statement{Name: "SELECT"}, c.conn.QueryRowContext(ctx, text).Scan(&n))
+	return c.failed(ctx, &ccd.Statement{Name: "SELECT"}, c.conn.QueryRowContext(ctx, text+" FOR READ ONLY WITH UR").Scan(&n))
 }
 
 // TryDelete fails unless the profile can delete from the table. Its DELETE
@@ -81,9 +89,10 @@ func (c *Conn) TryDelete(ctx context.Context, o Object) error {
 }
 
 func (c *Conn) delimited(o Object) string {
-	escape := strings.NewReplacer(`"`, `""`).Replace
-	return `"` + escape(c.Library(o.Library)) + `"."` + escape(o.Name) + `"`
+	return delimit(c.Library(o.Library)) + "." + delimit(o.Name)
 }
+
+func delimit(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // Script gives a statement without markers as a site with these libraries would get it.
 func Script(s *ccd.Statement, libraries map[string]string) string {
@@ -98,5 +107,5 @@ func Identifier(name string) string {
 	if ordinary.MatchString(name) {
 		return name
 	}
-	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	return delimit(name)
 }

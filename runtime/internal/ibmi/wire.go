@@ -17,7 +17,11 @@ import (
 func Unwrap(t *ccd.SourceTable, lacks []string, columns []ccd.Column, image value.Image) error {
 	for i := range columns {
 		switch column, cell := &columns[i], &image[i]; {
+		case cell.Null && column.MarksNull:
+			*cell = value.Cell{Text: value.Unconverted}
 		case cell.Null:
+		case column.MarksNull && strings.TrimRight(cell.Text, " ") == "NULL":
+			*cell = value.Cell{Null: true}
 		case column.Wire == ccd.Text:
 			if err := unwrapText(column, cell); err != nil {
 				return err
@@ -30,6 +34,14 @@ func Unwrap(t *ccd.SourceTable, lacks []string, columns []ccd.Column, image valu
 		}
 	}
 	return nil
+}
+
+// KeyOf gives the columns of a table's key, in its order.
+func KeyOf(t *ccd.SourceTable) (columns []ccd.Column) {
+	for _, at := range t.KeyColumns() {
+		columns = append(columns, t.Columns[at])
+	}
+	return columns
 }
 
 // unwrapText takes the closing full stop off a text.

@@ -77,6 +77,8 @@ type table struct {
 	keyRefused string
 	// uncaptured is true if a live site lacks the change table.
 	uncaptured bool
+	// unjournaled is true if a live site names no journal for it, and its capture needs one.
+	unjournaled bool
 	// existing is the MySQL table that was matched, and refused what generation first had against it.
 	existing *catalog.TargetTable
 	refused  []string

@@ -79,7 +79,7 @@ func (o Options) readCatalog(ctx context.Context, site *sql.DB) ([]catalog.Table
 			return nil, ReadError{"--dsn", err}
 		}
 		if names = append(names, found...); len(found) == 0 {
-			errs = append(errs, fmt.Errorf("no table or physical file fits %s; check the names, and the user's authority", p))
+			errs = append(errs, fmt.Errorf("no table or physical file fits %s; check the names, and the user's authority%s", p, introspect.SpellingHint(p.String())))
 		}
 	}
 	if len(errs) > 0 {
@@ -107,6 +107,25 @@ func (o Options) readCatalog(ctx context.Context, site *sql.DB) ([]catalog.Table
 		}
 	}
 	return source.Tables, nil
+}
+
+// noteUnjournaled marks the replicated tables that are to be read from a journal, and have none at the site.
+func (d *draft) noteUnjournaled(ctx context.Context, site *sql.DB) error {
+	if site == nil || d.Capture != "journal" {
+		return nil
+	}
+	var tables []catalog.Table
+	for _, t := range d.replicated() {
+		tables = append(tables, t.Table)
+	}
+	names, err := introspect.Unjournaled(ctx, site, tables)
+	if err != nil {
+		return ReadError{"--dsn", err}
+	}
+	for _, t := range d.replicated() {
+		t.unjournaled = slices.Contains(names, introspect.Name{Library: t.Library, Table: t.Name})
+	}
+	return nil
 }
 
 // changeTableOf finds the table of t's SQL or system name in the change library.
@@ -170,7 +189,9 @@ func (d *draft) adoptChangeTable(t *table, source *catalog.Source) bool {
 	return true
 }
 
-var onlyVariable = regexp.MustCompile(`^(db2:|sim:)?\$\{\w+\}$`)
+var plainSimulator = regexp.MustCompile(`^(sim:|sql:ccdsim:)([^?]*)$`)
+
+var onlyVariable = regexp.MustCompile(`^(db2:|sim:|sql:[\w./-]+:)?\$\{\w+\}$`)
 
 // nameDatabases chooses the addresses that are written to the config, and gives the
 // variables that it made up. No address is searched for its password: only a lone
@@ -186,8 +207,8 @@ func (d *draft) nameDatabases(o Options) (variables []string) {
 	}
 	if o.Source != nil {
 		written := strings.TrimSpace(o.Source.Written)
-		if file, ok := strings.CutPrefix(written, "sim:"); ok && !strings.Contains(file, "?") && !strings.Contains(file, "${") {
-			d.Source = "sim:" + pathFrom(filepath.Join(o.Dir, "schemas"), file)
+		if m := plainSimulator.FindStringSubmatch(written); m != nil && !strings.Contains(written, "${") {
+			d.Source = m[1] + pathFrom(filepath.Join(o.Dir, "schemas"), m[2])
 		} else {
 			d.Source = name(written, "SOURCE_DSN")
 		}

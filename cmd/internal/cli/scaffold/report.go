@@ -43,6 +43,7 @@ var (
 	renamedColumn  = heading{noun: "column", text: "given another name in MySQL"}
 	unmatched      = heading{noun: "table", text: "that \"setup\" will create in MySQL"}
 	uncaptured     = heading{noun: "table", text: "without a change table"}
+	unjournaled    = heading{noun: "table", text: "without a journal"}
 	unsequenced    = heading{noun: "table", text: "read by timestamp"}
 	otherRefusals  = heading{noun: "table", text: "left out for other reasons"}
 )
@@ -99,6 +100,9 @@ func (d *draft) describe(t *table, add func(h heading, format string, args ...an
 	}
 	if t.uncaptured {
 		add(uncaptured, "has no change table %s.%s; \"setup --print-source\" prints the SQL that creates it", d.ChangeLibrary, t.Name)
+	}
+	if t.unjournaled {
+		add(unjournaled, "is not journaled, or the profile may not see its journal; its job cannot run until \"check\" passes")
 	}
 	if t.ChangeTable != "" && t.ChangeTable != t.SystemName {
 		add(renamedTable, "is read from the change table %s.%s, since another table has its name", d.ChangeLibrary, t.ChangeTable)

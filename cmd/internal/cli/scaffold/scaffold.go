@@ -123,6 +123,9 @@ func Create(ctx context.Context, o Options) (Result, error) {
 	if err := d.settle(ctx, o, source, files); err != nil {
 		return failed, err
 	}
+	if err := d.noteUnjournaled(ctx, source); err != nil {
+		return failed, err
+	}
 	for _, name := range []string{"main.go", "sim.go", "deploy.yaml", "Makefile", ".gitignore"} {
 		if files[name], err = render(strings.TrimPrefix(name, "."), d); err != nil {
 			return Result{}, err

@@ -28,7 +28,7 @@ var spellings = []struct {
 	{"the HEX test of a packed number", outsideQuotes(`\bLTRIM\(TRANSLATE\(HEX\((?P<number>[^()]*)\)[^()]*\)\) \|\| '\.' = 'S\.'(?: AND LENGTH\(TRIM\([^()]*\([^()]*\)\)\) <= \d+)?`), "${number} IS NOT NULL"},
 	{"the HEX test of a zoned number", outsideQuotes(`\bREPLACE\(REPLACE\(TRANSLATE\(HEX\((?P<number>[^()]*)\)[^=]*= '\.'`), "${number} IS NOT NULL"},
 	{"the HEX test for blanks", outsideQuotes(`\bREPLACE\(HEX\((?P<number>[^()]*)\), '40', ''\) = ''`), "${number} IS NULL"},
-	{"the HEX of an invalid number", outsideQuotes(`\bELSE 'x' \|\| HEX\([^()]*\)`), ""},
+	{"the HEX of an invalid number", outsideQuotes(`\bWHEN HEX\([^()]*\) IS NULL THEN 'NULL' ELSE 'x' \|\| HEX\([^()]*\)`), "ELSE 'NULL'"},
 	{"names with # $ @", outsideQuotes(`(?P<name>[\pL\d_]*[#$@][\pL\d_#$@]*)`), `"${name}"`},
 }
 

@@ -92,7 +92,7 @@ func TestTextThatIsNotSureIsReadFromTheTable(t *testing.T) {
 
 	// While the site cannot read it either, the job stops, and loses nothing.
 	s.SQL("UPDATE RAW SET TEXT = X'C1C20E456245' WHERE ID = 2; INSERT INTO ADDRESS VALUES (2, '本町', 1)")
-	s.App(1, "run --once", "cannot read one of its own values")
+	s.App(1, "run --once", "could not be converted by the source")
 	s.SQL("UPDATE RAW SET TEXT = X'C1C240404040' WHERE ID = 2")
 	s.sync()
 	s.App(0, "verify")

@@ -89,7 +89,7 @@ func Judge(ctx context.Context, judge *oracle.Oracle, target *Database, sources 
 		}
 	}()
 	for _, s := range sources {
-		db, err := sql.Open("ccdsim", s.Path)
+		db, err := sql.Open("ccdsim", s.Path+"?mapping=error")
 		if err != nil {
 			return err
 		}

@@ -48,6 +48,11 @@ func TestScripts(t *testing.T) {
 			"status": status,
 			"crlf":   crlf,
 			"site":   createSite,
+			// command SITE CL runs a command at a site, and password SITE TEXT has it demand one.
+			"command": atSite(func(s *site.Site, command string) error { return s.Command(t.Context(), command) }),
+			"password": atSite(func(s *site.Site, text string) error {
+				return s.SetFaults(t.Context(), site.Faults{Password: text})
+			}),
 			// mysql FILE runs a file, and mysql-alters the SQL that the last summary printed.
 			"mysql": func(ts *testscript.TestScript, _ bool, args []string) { runMySQL(t, ts, ts.ReadFile(args[0])) },
 			"mysql-alters": func(ts *testscript.TestScript, _ bool, _ []string) {
@@ -56,6 +61,14 @@ func TestScripts(t *testing.T) {
 			},
 		},
 	})
+}
+
+func atSite(do func(s *site.Site, arg string) error) func(*testscript.TestScript, bool, []string) {
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		s, err := site.Open(ts.MkAbs(args[0]))
+		ts.Check(err)
+		ts.Check(errors.Join(do(s, args[1]), s.Close()))
+	}
 }
 
 // status N COMMAND... runs a command that must exit with N.

@@ -9,6 +9,10 @@ import (
 
 // drift makes the comparison that a running job makes, and learns what the site lacks.
 func (s *Site) drift(ctx context.Context) {
+	s.misspelled = s.spellsOtherwise(ctx)
+	if s.misspelled {
+		return
+	}
 	for _, spec := range s.Specs {
 		s.jobs = append(s.jobs, &job{Spec: spec})
 	}

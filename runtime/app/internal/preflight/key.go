@@ -8,6 +8,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/variant"
 )
 
 var columnsSQL = ccd.SQL(sqlFiles, "sql/columns.sql")
@@ -52,7 +53,9 @@ func (s *Site) key(ctx context.Context) {
 				key = append(key, t.Source.Columns[at].Name)
 			}
 			within := func(p path) bool {
-				return p.unique && !slices.ContainsFunc(p.columns, func(name string) bool { return !slices.Contains(key, name) })
+				return p.unique && !slices.ContainsFunc(p.columns, func(name string) bool {
+					return !slices.ContainsFunc(key, func(ours string) bool { return variant.Alike(ours, name) })
+				})
 			}
 			o := objectOf(t.Source)
 			if paths, ok := s.paths(ctx, t.Name, o); ok && !slices.ContainsFunc(paths, within) {

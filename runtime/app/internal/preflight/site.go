@@ -27,6 +27,8 @@ type Site struct {
 	system string
 	jobs   []*job
 	files  map[ibmi.Object]*file
+	// misspelled is true if the job has other characters for some names, so that no later check would tell the truth.
+	misspelled bool
 }
 
 // job is what is known of one job at a site.
@@ -82,6 +84,10 @@ func (s *Site) Check(ctx context.Context) {
 		s.run(c.name, func() {
 			if s.system == "" || s.conn.Broken() {
 				s.unchecked("", "there is no session", mendFirst)
+				return
+			}
+			if s.misspelled {
+				s.unchecked("", "the site spells names otherwise", mendFirst)
 				return
 			}
 			if c.run(s, ctx); s.conn.Broken() && c.name != "journaling" {

@@ -6,8 +6,6 @@ import (
 	"crypto/pbkdf2"
 	"crypto/sha256"
 	"fmt"
-	"net/url"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -34,8 +32,6 @@ type Database struct {
 	refused string
 }
 
-var hasPassword = regexp.MustCompile(`(?i)[:;?&]\s*(pwd|password)\s*=`)
-
 func (db *Database) address() (string, error) {
 	address, err := configfile.Expand(db.setting, configfile.RefuseEmpty)
 	if err == nil {
@@ -47,14 +43,12 @@ func (db *Database) address() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if file, simulated := strings.CutPrefix(address, "sim:"); simulated {
-		address = "sim:" + db.config.Resolve(file)
-	}
+	address = ibmi.Relocate(address, db.config.Resolve)
 	file := db.site.Entry.PasswordFile
 	if file == "" {
 		return address, nil
 	}
-	if hasPassword.MatchString(address) {
+	if ibmi.HasPassword(address) {
 		return "", fmt.Errorf("%s has a password, and so does password_file; keep one", db.key)
 	}
 	text, err := db.config.ReadText(file)
@@ -66,20 +60,11 @@ func (db *Database) address() (string, error) {
 		// A wrong password costs one of three sign-ons, so a doubtful one is not tried.
 		return "", fmt.Errorf("password_file %s must hold one line of UTF-8", file)
 	}
-	return withPassword(address, password), nil
-}
-
-func withPassword(address, password string) string {
-	simulated := strings.HasPrefix(address, "sim:")
-	switch {
-	case simulated && strings.Contains(address, "?"):
-		return address + "&password=" + url.QueryEscape(password)
-	case simulated:
-		return address + "?password=" + url.QueryEscape(password)
-	case strings.ContainsAny(password, ";{} "):
-		password = "{" + strings.ReplaceAll(password, "}", "}}") + "}"
+	address, err = ibmi.WithPassword(address, password)
+	if err != nil {
+		return "", fmt.Errorf("password_file: %w", err)
 	}
-	return strings.TrimSuffix(address, ";") + ";PWD=" + password
+	return address, nil
 }
 
 // refusalDigest knows a refused address again. It is short and slow, so it gives little away of the password.

@@ -165,3 +165,24 @@ func (t Type) storedPad(s string) string {
 	text := strings.TrimRight(s, " "+wideBlank)
 	return text + strings.Repeat(" ", utf8.RuneCountInString(s[len(text):]))
 }
+
+// Respell gives the characters that a name's bytes in one single-byte CCSID are in another.
+// A character that the first lacks stays.
+func Respell(name string, from, to int) string {
+	codes, texts := page(from).codes, page(to).Texts()
+	var out strings.Builder
+	for _, char := range name {
+		if code, has := codes[string(char)]; has && code <= 0xFF {
+			out.WriteString(texts[code])
+		} else {
+			out.WriteRune(char)
+		}
+	}
+	return out.String()
+}
+
+// IsJobCCSID reports whether a job can run in a CCSID.
+func IsJobCCSID(ccsid int) bool {
+	p := ebcdic.Of(ccsid)
+	return p != nil && p.Single
+}

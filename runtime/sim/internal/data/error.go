@@ -1,12 +1,14 @@
 package data
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 )
 
-// Error is a Db2 error. Its text never holds a row value or a password.
+// Error is a Db2 error. Its text never holds a row value or a password. That of a refused sign-on has the password's length, as IBM's does.
 type Error struct {
 	Code    int
 	State   string
@@ -44,6 +46,12 @@ func Recover(message string) (*Error, bool) {
 	}
 	code, _ := strconv.Atoi(m[1])
 	return &Error{Code: -code, State: m[2], Message: m[3]}, true
+}
+
+// IsMappingError reports whether err is about one value, which could not be converted or computed.
+func IsMappingError(err error) bool {
+	e, ok := errors.AsType[*Error](err)
+	return ok && strings.HasPrefix(e.State, "22")
 }
 
 // errBadDecimal is what reading a numeric field that holds no number gives.

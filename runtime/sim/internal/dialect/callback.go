@@ -59,6 +59,23 @@ func dispatch(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, err
 	return (*callbacks.list.Load())[args[0].(int64)](args[1:])
 }
 
+// orNull has the callbacks of an expression give NULL for a value that they cannot convert.
+func orNull(sql string) string {
+	parts := strings.Split(sql, "'")
+	for outside := 0; outside < len(parts); outside += 2 {
+		parts[outside] = strings.ReplaceAll(parts[outside], "db2(", "db2_or_null(")
+	}
+	return strings.Join(parts, "'")
+}
+
+func dispatchOrNull(c *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+	v, err := dispatch(c, args)
+	if data.IsMappingError(err) {
+		return nil, nil
+	}
+	return v, err
+}
+
 // exactSum is SUM of decimals, also over a window.
 type exactSum struct {
 	total data.Value
@@ -94,6 +111,7 @@ func (s *exactSum) Final(*sqlite.FunctionContext) {}
 func NewDriver() *sqlite.Driver {
 	d := &sqlite.Driver{}
 	d.MustRegisterFunction("db2", &sqlite.FunctionImpl{NArgs: -1, Deterministic: true, VolatileArgs: true, Scalar: dispatch})
+	d.MustRegisterFunction("db2_or_null", &sqlite.FunctionImpl{NArgs: -1, Deterministic: true, VolatileArgs: true, Scalar: dispatchOrNull})
 	d.MustRegisterFunction("db2_sum", &sqlite.FunctionImpl{NArgs: 1, Deterministic: true,
 		MakeAggregate: func(sqlite.FunctionContext) (sqlite.AggregateFunction, error) {
 			return &exactSum{total: "0"}, nil

@@ -14,6 +14,10 @@ import (
 // Options are the settings of a session that change a translation.
 type Options struct {
 	Comma bool // numbers are cast to text with a decimal comma
+	// MappingNulls has a query give NULL, and no warning, for a value in its select list that cannot be converted.
+	MappingNulls bool
+	// CCSID, unless zero, is the one in which the job spells names, and CatalogCCSID the one in which it reads the catalog's.
+	CCSID, CatalogCCSID int
 	// Operator allows unqualified names and LIB/TABLE, and ignores Denied.
 	Operator bool
 	// Library overrides the catalog's default library.
@@ -144,12 +148,18 @@ type parser struct {
 	aliases    int
 	depth      int
 	calls      []Call
+	querying   bool     // the statement is a query, and no other kind that holds one
 	used       []string // the tables named so far
 	transition *scope   // a trigger's old and new rows
 }
 
 // Translate rewrites one statement.
 func Translate(c *Catalog, text string, o Options) (s *Statement, err error) {
+	if o.CCSID != 0 && !o.Operator && !o.Firing {
+		if text, err = asStored(text, o.CCSID); err != nil {
+			return nil, err
+		}
+	}
 	tokens, markers, err := lex(text)
 	if err != nil {
 		return nil, err

@@ -170,6 +170,11 @@ func (p *parser) subselect() subselect {
 	s.items = slices.Concat(list(p, p.selectItem)...)
 	p.expect("FROM")
 	p.pos = resume
+	if p.querying && p.MappingNulls {
+		for i := range s.items {
+			s.items[i].sql = orNull(s.items[i].sql)
+		}
+	}
 
 	if p.accept("WHERE") {
 		s.rest += " WHERE " + p.condition()

@@ -19,6 +19,7 @@ type relation struct {
 	table         *Table // nil unless it is a real table
 	columns       []Column
 	outerJoined   bool
+	ccsid         int // unless zero, this is of the catalog, and spells names in that CCSID
 	firstSlot     int // if positive, this is a trigger's row, whose values are bound from here on
 }
 
@@ -27,6 +28,10 @@ func (r *relation) named(library, name string) bool {
 }
 
 func (r *relation) column(i int) expr {
+	return respelled(r.stored(i), r.columns[i].Name, storedCCSID, r.ccsid)
+}
+
+func (r *relation) stored(i int) expr {
 	c := r.columns[i]
 	if r.firstSlot > 0 {
 		return expr{sql: slot(r.firstSlot + i), typ: c.Type, bound: r.firstSlot + i}
@@ -83,6 +88,9 @@ func (p *parser) correlation() string {
 // enter adds a real table, whose name has just been read, to the scope.
 func (p *parser) enter(t *Table) *relation {
 	r := &relation{library: t.Library, name: p.tokens[p.pos-1].text, alias: p.newAlias(), table: t, columns: t.Columns}
+	if t.System {
+		r.ccsid = p.CatalogCCSID
+	}
 	if p.tokens[p.pos-2].is(".") || p.tokens[p.pos-2].is("/") {
 		// An alias may be in another library than its file.
 		r.library = p.Own(p.tokens[p.pos-3].text)

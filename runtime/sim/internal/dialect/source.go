@@ -83,6 +83,7 @@ func (p *parser) tableFunction() string {
 		}
 		if given[i] = true; !p.accept("DEFAULT") {
 			args[i] = p.convert(p.expr(), f.Parameters[i].Type, data.Cast)
+			args[i] = respelled(args[i], f.Parameters[i].Name, p.CCSID, storedCCSID)
 		}
 	}
 	p.expect(") )")

@@ -51,6 +51,7 @@ func (p *parser) statement() *Statement {
 	case p.Operator && p.at("SELECT") && p.endsWith("FOR UPDATE"):
 		s = p.forUpdate()
 	case p.at("SELECT"), p.at("WITH"), p.at("VALUES"), p.at("("):
+		p.querying = true
 		q := p.query(nil)
 		s = &Statement{Kind: Select, Query: finish(q.sql, q.items)}
 	default:

@@ -3,6 +3,10 @@ package machine
 import (
 	"context"
 	"slices"
+	"strconv"
+
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
 // setAuthority is GRTOBJAUT or RVKOBJAUT, of a journal or a receiver. A site has
@@ -15,6 +19,20 @@ func setAuthority(granted bool) func(*Machine, parameters, string) (Outcome, err
 		object := m.qualify(p["OBJ"]) + " " + p["OBJTYPE"]
 		return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.Revoked = listed(s.Revoked, object, !granted) })
 	}
+}
+
+// changeProfile is CHGUSRPRF, of that profile's CCSID.
+func changeProfile(m *Machine, p parameters, _ string) (Outcome, error) {
+	ccsid, _ := strconv.Atoi(p["CCSID"]) // anything else is no CCSID
+	switch {
+	case p["USRPRF"] != dialect.User:
+		return Outcome{}, failed("CPF2204", "user profile %s not found", p["USRPRF"])
+	case !data.IsJobCCSID(ccsid):
+		return Outcome{}, failed("CPF0006", "CCSID must be that of an EBCDIC code page, such as 37 or 277")
+	case ccsid == 37:
+		ccsid = 0
+	}
+	return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.CCSID = ccsid })
 }
 
 // requireAuthority fails a client that may not read a journal, or one of the receivers.

@@ -31,8 +31,9 @@ func init() {
 		"CHGJRNOBJ": {[]string{"OBJ", "ATR *IMAGES", "IMAGES *AFTER *BOTH"}, 1, "", onFile("OBJ", changeImages)},
 		"CHGPF": {[]string{"FILE", "REUSEDLT *YES *NO *SAME"}, 1,
 			"MAXMBRS SYSTEM EXPDATE ACCPTHSIZ MAINT RECOVER FRCACCPTH SIZE ALLOCATE UNIT FRCRATIO WAITFILE WAITRCD SHARE DLTPCT LVLCHK KEEPINMEM TEXT", onFile("FILE", changeFile)},
-		"CLRPFM":  {[]string{"FILE", "MBR"}, 2, "", clearMembers},
-		"CLRSAVF": {[]string{"FILE"}, 1, "", clearSaveFile},
+		"CHGUSRPRF": {[]string{"USRPRF", "CCSID"}, 1, "", changeProfile},
+		"CLRPFM":    {[]string{"FILE", "MBR"}, 2, "", clearMembers},
+		"CLRSAVF":   {[]string{"FILE"}, 1, "", clearSaveFile},
 		"CPYF": {[]string{"FROMFILE", "TOFILE", "FROMMBR", "TOMBR", "MBROPT *NONE *ADD *REPLACE", "CRTFILE *YES *NO",
 			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
 		"CRTJRN": {[]string{"JRN", "JRNCACHE *YES *NO"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {

@@ -4,6 +4,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql/driver"
@@ -72,6 +73,8 @@ type Settings struct {
 	CacheWait int `json:",omitzero"`
 	// Revoked lists the journals and receivers that clients may not read, each as LIBRARY/NAME *TYPE.
 	Revoked []string `json:",omitempty"`
+	// CCSID, unless zero, is that of the clients' profile. A job has the one that it started with.
+	CCSID int `json:",omitzero"`
 	// IPLs counts the site's restarts. A connection does not outlast one.
 	IPLs int `json:",omitzero"`
 	// LastIPL is the time of the latest.
@@ -95,6 +98,8 @@ type Faults struct {
 	Seed                              uint64  `json:",omitzero"`
 	// Poison is the share of queries that fail with SQL0443, after which their connection is of no use.
 	Poison float64 `json:",omitzero"`
+	// CatalogCCSID, unless zero, is the one in which the catalog spells names, whatever the job's.
+	CatalogCCSID int `json:",omitzero"`
 	// Tally, unless empty, is a file to which a client adds a line for each fault
 	// that strikes it: down, hung, before, after, half or poison.
 	Tally string `json:",omitzero"`
@@ -155,6 +160,10 @@ func Open(path string, o Options) (*Machine, error) {
 	}
 	if err != nil {
 		return nil, data.Errorf(-30080, "08001", "cannot connect: %s is no site that ccdsim create made: %v", path, err)
+	}
+	if !o.Operator {
+		m.options.CCSID = m.Settings.CCSID
+		m.options.CatalogCCSID = cmp.Or(m.Settings.Faults.CatalogCCSID, m.Settings.CCSID)
 	}
 	return m, nil
 }
@@ -253,7 +262,7 @@ func (m *Machine) SignOn(password string) error {
 	if _, err := m.exec("UPDATE sim_state SET refused = refused + 1"); err != nil {
 		return err
 	}
-	return data.Errorf(-30082, "28000", "authorization failure: the password is not correct")
+	return data.Errorf(-30082, "28000", "authorization failure: the password is not correct, Password length = %d", len(password))
 }
 
 // Refused counts the sign-ons that the site has refused.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
@@ -16,6 +17,8 @@ type Rows struct {
 	ctx    context.Context
 	query  *dialect.Query
 	cursor *cursor
+	// mappingNulls is as in Options.
+	mappingNulls bool
 }
 
 var _ driver.Rows = (*Rows)(nil)
@@ -94,7 +97,7 @@ func (m *Machine) query(ctx context.Context, s *Statement, args []any) (*Rows, e
 	if err != nil {
 		return nil, err
 	}
-	return &Rows{ctx, s.Query, c}, nil
+	return &Rows{ctx, s.Query, c, m.options.MappingNulls}, nil
 }
 
 // Fixed reports whether a column's values are padded.
@@ -114,7 +117,10 @@ func (r *Rows) Next(row []Value) (err error) {
 		return asDb2(r.ctx, err)
 	}
 	for i, t := range r.query.Types {
-		if row[i], err = t.Output(row[i]); err != nil {
+		row[i], err = t.Output(row[i])
+		if r.mappingNulls && data.IsMappingError(err) {
+			row[i] = nil
+		} else if err != nil {
 			return err
 		}
 	}
