@@ -93,7 +93,7 @@ func (p *codePage) next(s string) (code uint16, size int, has bool) {
 }
 
 // appendText adds the bytes of s, with shifts around the double-byte runs of mixed text. If distinct, a
-// character that the page lacks becomes x'FF' and its code point, so that no two texts share bytes.
+// character that the page lacks becomes x'FF' and its code point, which keeps it apart from every other.
 func (p *codePage) appendText(out []byte, s string, distinct bool) []byte {
 	shifted := false
 	for s != "" {
@@ -108,7 +108,7 @@ func (p *codePage) appendText(out []byte, s string, distinct bool) []byte {
 		}
 		shifted = double
 		switch {
-		case distinct && (!has || code == 0xFF):
+		case distinct && !has:
 			r, _ := utf8.DecodeRuneInString(s)
 			out = append(out, 0xFF, byte(r>>16), byte(r>>8), byte(r))
 		case double:

@@ -13,7 +13,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/ebcdic"
 )
 
-// encode gives the bytes of text under its type's CCSID. No two texts share bytes.
+// encode gives the bytes of text under its type's CCSID. Characters that it lacks stay apart.
 func encode(s string, t Type) string {
 	if p := t.page(); p != nil {
 		return string(p.appendText(nil, s, true))
