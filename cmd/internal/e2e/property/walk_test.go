@@ -80,6 +80,7 @@ func withNullableKey(t *testing.T) rig.Project {
 	jobs := generated.Project(generated.Hooks{})
 	table := jobs.Groups[0].Jobs[0].Tables[0]
 	table.WalkNext = ccd.NamedSQL(files, "seqnet/reconcile.sql", "walk_next")
+	table.LocksNext = ccd.NamedSQL(files, "seqnet/reconcile.sql", "locks_next")
 	for _, at := range table.Source.KeyColumns() {
 		table.Source.Columns[at].Nullable = true
 	}
