@@ -45,6 +45,7 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 		return rows, err
 	}
 	t.AsOf = b.AsOf
+	t.noteUncaptured(b)
 	if t.endsTooEarly(b) {
 		b.Backlog = 1
 		b.Pairing = true

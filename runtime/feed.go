@@ -93,6 +93,8 @@ type Batch struct {
 	Warning *Problem
 	// Stopped holds the fault of each table that has stopped alone, whose changes the batch may have passed over.
 	Stopped []*Problem
+	// Uncaptured is set in each extract for as long as the site records none of a table's changes.
+	Uncaptured *Problem
 
 	// Numbers is zero unless the queue numbers its rows one by one.
 	Numbers Numbers

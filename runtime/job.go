@@ -104,6 +104,8 @@ type Result struct {
 	Warning     *Problem
 	// Stopped is as Stops.Problem.
 	Stopped *Problem
+	// Uncaptured is as Progress.CaptureFault.
+	Uncaptured *Problem
 }
 
 // pairPoll is how often a queue is read while an image waits for its partner.
@@ -116,7 +118,7 @@ func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.
 
 // unfinished reports whether earlier turns have left work that is in no queue.
 func (j *Job) unfinished(p *Progress) bool {
-	if j.feed == nil || p.Unpruned || p.Rewound || !j.feed.Settled(p.Receipt) {
+	if j.feed == nil || p.Unpruned || p.Rewound || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
 		return true
 	}
 	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool {

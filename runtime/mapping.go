@@ -74,7 +74,7 @@ func (p *TableProgress) IsLoaded(t *Table) bool { return !t.isCopy() || p.Loaded
 
 // Complete reports whether, as far as is known, the job's tables lack only the changes that are on their way.
 func (p *Progress) Complete(spec *Spec) bool {
-	return !slices.ContainsFunc(spec.Tables, func(t *Table) bool {
+	return p.CaptureFault() == nil && !slices.ContainsFunc(spec.Tables, func(t *Table) bool {
 		part := p.Table(t.Name)
 		return !part.IsLoaded(t) || part.NeedsRepair || t.isCopy() && part.Reconciling()
 	})

@@ -29,6 +29,8 @@ type Progress struct {
 	// Claim is the stamp of the job's claim on its change tables, if it has one.
 	Claim string `json:"claim,omitempty"`
 	Tally Tally  `json:"tally,omitzero"`
+	// Uncaptured is zero unless the last extract found that the site records none of a table's changes.
+	Uncaptured Stop `json:"uncaptured,omitzero"`
 }
 
 // TableProgress is the part of Progress that belongs to one table.

@@ -39,6 +39,9 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 		if err := t.startTally(ctx); err != nil {
 			return rows, err
 		}
+		if err := t.takeBaseline(ctx); err != nil {
+			return rows, err
+		}
 	}
 	rate := w.Progress.Walk.Rate
 	if rate > 0 {

@@ -127,6 +127,10 @@ func (t *turn) result(err error) (Result, error) {
 		err = nil
 	case err == nil:
 		t.Stopped = AsProblem(t.place(t.progress.Stops(t.Spec).asError()))
+		if p := t.progress.CaptureFault(); p != nil {
+			p.Site = t.Site.ID
+			t.Uncaptured = p
+		}
 		for _, table := range t.Spec.Tables {
 			p := t.progress.Table(table.Name)
 			t.Waiting += p.Waiting

@@ -25,6 +25,7 @@ func createCommand() *cli.Command {
 			&cli.StringFlag{Name: "library", Value: site.DefaultLibrary, Usage: "the library's `NAME` where the DDL gives none"},
 			&cli.StringFlag{Name: "encoding", Usage: "with --ddl, the `ENCODING` of the files that are not UTF-8, such as windows-1252"},
 			&cli.StringFlag{Name: "release", Value: "7.5", Usage: "the `RELEASE` of IBM i that the site reports"},
+			&cli.BoolFlag{Name: "no-capstart", Usage: "register the tables of SQL Replication, but leave Capture waiting for its CAPSTART signal"},
 		},
 		Action: create,
 	}
@@ -49,7 +50,10 @@ func create(c *cli.Context) (err error) {
 	if err != nil {
 		return usageError{err}
 	}
-	return errors.Join(s.SetRelease(c.Context, version, release), s.Close())
+	if c.Bool("no-capstart") {
+		err = s.StopCapture(c.Context)
+	}
+	return errors.Join(err, s.SetRelease(c.Context, version, release), s.Close())
 }
 
 func createFromDDL(c *cli.Context, path string) (*site.Site, error) {

@@ -63,6 +63,9 @@ type feed struct {
 	// cursor is the last RRN read in this pass over a timestamp-only table, and
 	// nextCursor what it becomes once the batch in hand is pruned.
 	cursor, nextCursor int64
+	// asked is when the catalog last showed the table without a journal, and file its system name.
+	asked time.Time
+	file  string
 }
 
 // Extract implements ccd.Feed.
@@ -71,18 +74,34 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	if err != nil {
 		return nil, err
 	}
+	var b *ccd.Batch
+	j := journaling{ended: last.Ended}
 	if f.hasSequence(f.lacks) {
-		return f.extractBySequence(ctx, src, limit)
+		b, err = f.extractBySequence(ctx, src, &j, limit)
+	} else {
+		b, err = f.extractByTimestamp(ctx, src, last, &j, limit)
 	}
-	return f.extractByTimestamp(ctx, src, last, limit)
+	if err != nil {
+		return nil, err
+	}
+	return b, f.reportJournaling(ctx, src, b, last, j)
 }
 
 // Prune implements ccd.Feed.
 func (f *feed) Prune(ctx context.Context, src ccd.Source, stored []byte, resumed bool) (*ccd.Batch, error) {
 	r, err := readReceipt(stored)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	b, err := f.prune(ctx, src, r, resumed)
+	if err != nil || r.Ended == "" {
+		return b, err
+	}
+	return b, setEnded(b, r.Ended)
+}
+
+func (f *feed) prune(ctx context.Context, src ccd.Source, r receipt, resumed bool) (*ccd.Batch, error) {
+	switch {
 	case len(r.Runs) > 0 && f.hasSequence(f.lacks):
 		return f.pruneRuns(ctx, src, r, resumed)
 	case len(r.Tags) > 0 && f.ByTimestamp != nil:
@@ -122,6 +141,8 @@ const (
 	cleared
 	refreshing
 	renumbered
+	journalEnded
+	journalStarted
 	noChange
 )
 
@@ -144,7 +165,8 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 		return after, code
 	case "UR":
 		return restored, code
-	case "CR", "MD":
+	case "CR", "MD", "AY", "AZ", "RC", "RZ":
+		// The last four enclose journaled changes that were applied or removed, which have no rows of their own.
 		return cleared, code
 	case "RS":
 		return refreshing, code
@@ -153,7 +175,11 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 			return renumbered, code
 		}
 		return noChange, code
-	case "FB", "FP", "JM", "RE":
+	case "EJ":
+		return journalEnded, code
+	case "JM":
+		return journalStarted, code
+	case "FB", "FP", "RE":
 		return noChange, code
 	}
 	return unknown, code
@@ -162,7 +188,7 @@ func (f *feed) kindOf(cell value.Cell) (kind, string) {
 // inReplicated gives a row's kind. An event of a member that is not replicated is none of the table's. It stands as
 // a change of that member, which is passed over like any other, and shows that a member has had that name.
 func (f *feed) inReplicated(k kind, image value.Image) kind {
-	isEvent := k == cleared || k == refreshing || k == renumbered
+	isEvent := k == cleared || k == refreshing || k == renumbered || k == journalEnded
 	if isEvent && f.table.Source.LeavesOut(&ccd.Entry{Before: image}) {
 		return deleted
 	}
@@ -186,6 +212,8 @@ func addSingle(b *ccd.Batch, k kind, e ccd.Entry) {
 		b.Reconcile = ccd.Refreshed
 	case renumbered:
 		b.Reconcile = cmp.Or(b.Reconcile, ccd.Renumbered)
+	case journalEnded:
+		b.Reconcile = cmp.Or(b.Reconcile, ccd.Gap)
 	}
 	if e.Op != "" {
 		b.Entries = append(b.Entries, e)

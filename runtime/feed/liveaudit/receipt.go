@@ -24,6 +24,8 @@ type receipt struct {
 	// Unsure is true while rows may be left that are older than rows applied.
 	Unsure bool `json:"unsure,omitempty"`
 	balance
+	// Ended is the timestamp of an EJ, until the table is seen to be journaled again.
+	Ended string `json:"ended,omitempty"`
 }
 
 // balance is the unpaired before images pruned, less the unpaired after images.

@@ -44,7 +44,7 @@ func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int,
 	})
 }
 
-func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.Limit) (*ccd.Batch, error) {
+func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journaling, limit ccd.Limit) (*ccd.Batch, error) {
 	// The bound comes first. A scan sees no snapshot, so without it the scan
 	// could pass a row's place before the row is written, and then read a later
 	// change of the same key.
@@ -121,6 +121,7 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, limit ccd.
 	r := receipt{Taken: queue.Taken{Sums: make([]byte, 0, 4*n)}}
 	for i := range rows {
 		r.Add(rows[i].Row)
+		j.see(rows[i].kind, rows[i].at)
 	}
 	b.Receipt, b.Prune = r.encode(), true
 	return b, nil

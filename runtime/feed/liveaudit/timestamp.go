@@ -33,7 +33,7 @@ type stamped struct {
 	before    value.Image
 }
 
-func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last receipt, limit ccd.Limit) (*ccd.Batch, error) {
+func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last receipt, j *journaling, limit ccd.Limit) (*ccd.Batch, error) {
 	span, err := f.nextSpan(ctx, src, limit.Rows)
 	if err != nil {
 		return nil, err
@@ -59,6 +59,9 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 	}
 	if late := slices.IndexFunc(rows, func(row stamped) bool { return row.at.Sub(rows[0].at) >= limit.Span }); limit.Span > 0 && late > 0 {
 		rows, f.nextCursor = rows[:late], f.cursor
+	}
+	for _, row := range rows {
+		j.see(row.kind, row.at)
 	}
 	r := receipt{balance: last.balance}
 	paired := f.account(&r, rows)

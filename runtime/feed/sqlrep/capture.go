@@ -136,11 +136,15 @@ func (s set) Statements([]string) (all []*ccd.Statement) {
 }
 
 func (s set) Open(tables []*ccd.Table, lacks []string) ccd.Feed {
-	return &feed{set: s, tables: tables, lacks: lacks}
+	return s.open(tables, lacks)
+}
+
+func (s set) open(tables []*ccd.Table, lacks []string) *feed {
+	return &feed{set: s, tables: tables, lacks: lacks, control: controlIn(s[0].Schema)}
 }
 
 // Needs says what the feed asks of a site. Capture fills the change tables from the journal.
-func (s set) Needs([]*ccd.Table, []string) ibmi.Needs {
+func (s set) Needs(tables []*ccd.Table, lacks []string) ibmi.Needs {
 	needs := ibmi.Needs{Journaled: s[0].JoinOn != ""}
 	for _, c := range s {
 		o := ibmi.Object{Library: c.Library, Name: c.Table}
@@ -153,6 +157,8 @@ func (s set) Needs([]*ccd.Table, []string) ibmi.Needs {
 	}
 	if s[0].JoinOn != "" {
 		needs.Reads = append(needs.Reads, ibmi.Object{Library: s[0].Schema, Name: uowTable})
+		needs.Wishes = []ibmi.Object{{Library: s[0].Schema, Name: registerTable}, {Library: s[0].Schema, Name: subscriptionsTable}}
+		needs.Examine = s.open(tables, lacks).examine
 	}
 	return needs
 }

@@ -12,11 +12,13 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// feed is one set at one site. All that it remembers is in its receipts.
+// feed is one set at one site. All that it must remember is in its receipts.
 type feed struct {
 	set
-	tables []*ccd.Table
-	lacks  []string
+	tables    []*ccd.Table
+	lacks     []string
+	control   control
+	handshake handshake
 }
 
 // reading is one mini-cycle.
@@ -26,7 +28,8 @@ type reading struct {
 	log   *merge
 	limit ccd.Limit
 	// from is the receipt at the start, and to what it becomes.
-	from, to *receipt
+	from, to  *receipt
+	capturing capturing
 }
 
 // Extract implements ccd.Feed.
@@ -35,13 +38,18 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 	if err != nil {
 		return nil, err
 	}
-	// The bound comes first, and is one for all tables. Commits are written in
+	b := &ccd.Batch{Order: ccd.Logged}
+	c, err := f.lookAtCapture(ctx, src, b, from, limit.PairWait)
+	if err != nil {
+		return nil, err
+	}
+	noted := c.noteFirstStarts(from, joined)
+	// The bound comes before the changes, and is one for all tables. Commits are written in
 	// order, so every table is complete up to the newest that any has.
 	e, err := f.measure(ctx, src, from.Position)
 	if err != nil {
 		return nil, err
 	}
-	b := &ccd.Batch{Order: ccd.Logged}
 	if len(joined) > 0 {
 		reconcile(b, ccd.Load, joined...)
 	}
@@ -49,7 +57,9 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 		from = from.restarted(e.newest)
 	}
 	if e.newest <= value.Bytes(from.Position) {
-		if f.judge(b, from, e); b.Reconcile != "" {
+		f.judge(b, from, e)
+		f.followStarts(b, from, c)
+		if b.Reconcile != "" || b.Prune || noted {
 			b.Receipt, b.Note = from.encode(), from.note()
 		}
 		return b, nil
@@ -57,13 +67,16 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 
 	to := *from
 	to.Members = slices.Clone(from.Members)
-	r := &reading{feed: f, batch: b, limit: limit, from: from, to: &to, log: f.merge(src, value.Bytes(from.Position), e.newest, limit.Rows)}
+	r := &reading{feed: f, batch: b, limit: limit, from: from, to: &to, capturing: c, log: f.merge(src, value.Bytes(from.Position), e.newest, limit.Rows)}
 	changes, open, err := r.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if len(changes) > 0 && changes[0].Op != ccd.Refresh {
 		b.Lag = queue.Age(changes[0].At, e.now)
+	}
+	if len(changes) > 0 && c.registrations == nil {
+		b.Uncaptured = nil // the register cannot be read, but these show that Capture works
 	}
 	if b.Entries = r.accept(changes); open {
 		b.Backlog, b.Next = 1, r.rest
@@ -184,13 +197,19 @@ func (r *reading) finish(ctx context.Context) error {
 		reconcile(b, ccd.Gap)
 		to.Until, b.Warning = nil, r.readAgain()
 	}
+	r.followStarts(b, to, r.capturing)
 	to.Previous, to.Lost = r.from.Position, false
 	b.Receipt, b.Note = to.encode(), to.note()
 	b.Prune = b.Prune || r.set[0].Synchpoint != nil && len(to.Previous) > 0
 	return nil
 }
 
-func (r *receipt) note() string { return fmt.Sprintf("synchpoint %X", r.Position) }
+func (r *receipt) note() string {
+	if len(r.Position) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("synchpoint %X", r.Position)
+}
 
 // Prune implements ccd.Feed.
 func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed bool) (*ccd.Batch, error) {
@@ -236,6 +255,12 @@ func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed b
 				Remedy: "Define a subscription set with this set's name and sqlrep.apply_qualifier",
 			}
 		}
+	}
+	if r.Signal {
+		if err := f.signal(ctx, src); err != nil {
+			return nil, err
+		}
+		r.Signal = false
 	}
 	b.Receipt = r.encode()
 	return b, nil

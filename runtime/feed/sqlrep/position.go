@@ -27,6 +27,8 @@ type receipt struct {
 	// starts. Earlier rows may be older than the gap, and would undo what it writes.
 	Until   []byte   `json:"until,omitempty"`
 	Members []member `json:"members,omitempty"`
+	// Signal is true until the prune has sent Capture its CAPSTART.
+	Signal bool `json:"signal,omitempty"`
 }
 
 // member is one table's part of a receipt.
@@ -44,6 +46,8 @@ type member struct {
 	// is what that was when the log went back: no change up to it is applied again before Until.
 	Latest  string `json:"latest,omitempty"`
 	Repeats string `json:"repeats,omitempty"`
+	// Started is the start of its registration that the table was last loaded or reconciled under.
+	Started string `json:"started,omitempty"`
 }
 
 func (r *receipt) encode() []byte { return stored.Encode(receiptFormat, r) }
@@ -52,7 +56,7 @@ func (r *receipt) encode() []byte { return stored.Encode(receiptFormat, r) }
 func (r *receipt) restarted(until value.Bytes) *receipt {
 	again := &receipt{Until: []byte(until)}
 	for _, m := range r.Members {
-		again.Members = append(again.Members, member{Name: m.Name, Listings: m.Listings, Latest: m.Latest, Repeats: m.Latest})
+		again.Members = append(again.Members, member{Name: m.Name, Listings: m.Listings, Latest: m.Latest, Repeats: m.Latest, Started: m.Started})
 	}
 	return again
 }

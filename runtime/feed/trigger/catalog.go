@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -15,10 +16,9 @@ import (
 var files embed.FS
 
 var (
-	triggersSQL  = ccd.SQL(files, "sql/triggers.sql")
-	schemaSQL    = ccd.SQL(files, "sql/schema.sql")
-	tableSQL     = ccd.SQL(files, "sql/table.sql")
-	journaledSQL = ccd.SQL(files, "sql/journaled.sql")
+	triggersSQL = ccd.SQL(files, "sql/triggers.sql")
+	schemaSQL   = ccd.SQL(files, "sql/schema.sql")
+	copiesSQL   = ccd.SQL(files, "sql/copies.sql")
 )
 
 // texts gives a statement's rows without their pad. NULL is empty.
@@ -93,26 +93,16 @@ func notSubscribed(src ccd.Source) *ccd.Problem {
 	return &ccd.Problem{Class: ccd.Schema, What: src.Subscriber() + " is not in " + subscribersTable + ", so no change is captured for it", Remedy: startRemedy}
 }
 
-// journaled gives a table's system name, as CL spells it, and whether it is journaled.
-func journaled(ctx context.Context, src ccd.Source, library, table string) (name string, is bool, err error) {
-	names, err := lookUp(ctx, src, tableSQL, src.Library(library), table)
-	if err != nil || len(names) == 0 {
-		return "", false, err
-	}
-	rows, err := lookUp(ctx, src, journaledSQL, names[0][0], names[0][1])
-	return names[0][0] + "/" + names[0][1], len(rows) > 0, err
-}
-
 // CheckJournal fails if the application can change its table under commitment
 // control and the change table cannot take part. A trigger runs at its caller's
 // isolation level, which is what makes a rollback take the change row back too.
 func (in *Installation) CheckJournal(ctx context.Context) error {
-	changes, is, err := journaled(ctx, in.src, in.feed.Library, in.feed.Table)
+	changes, is, err := ibmi.Journaled(ctx, in.src, ibmi.Object{Library: in.feed.Library, Name: in.feed.Table})
 	if err != nil || is || changes == "" {
 		return err
 	}
 	source := in.feed.table.Source
-	application, is, err := journaled(ctx, in.src, source.Library, source.Name)
+	application, is, err := ibmi.Journaled(ctx, in.src, ibmi.Object{Library: source.Library, Name: source.Name})
 	if err != nil || !is {
 		return err
 	}

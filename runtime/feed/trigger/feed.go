@@ -191,6 +191,9 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 		f.add(b, r)
 		next.Add(r.Row)
 	}
+	if err := f.screen(ctx, src, b, rows[:n], limit); err != nil {
+		return nil, err
+	}
 	if next.Owed != "" && (n == len(rows) || rows[n].Sequence > next.Until) {
 		if b.Reconcile, next.Owed, next.Until = next.Owed, "", 0; b.Reconcile == ccd.Gap {
 			b.Warning = &ccd.Problem{Class: ccd.Notice, What: "capture was interrupted or its triggers were replaced, so the table is reconciled"}
@@ -200,8 +203,8 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 	return b, nil
 }
 
-// add adds to a batch what a change row means.
-func (f *feed) add(b *ccd.Batch, r row) {
+// entryOf gives a change row as it stands.
+func (f *feed) entryOf(r row) ccd.Entry {
 	e := ccd.Entry{After: r.image, Code: r.op, At: r.at, Sequence: r.Sequence, Origin: &ccd.Origin{User: r.user}}
 	current := r.layout == f.layout
 	switch r.op {
@@ -212,9 +215,15 @@ func (f *feed) add(b *ccd.Batch, r row) {
 	case "U":
 		e.Op, e.Before, e.WholeBefore = ccd.Update, f.oldImage(r.before), current && len(r.before) == len(r.image)
 	default:
-		e.Op, current = ccd.Unknown, true
+		e.Op = ccd.Unknown
 	}
-	if current {
+	return e
+}
+
+// add adds to a batch what a change row means.
+func (f *feed) add(b *ccd.Batch, r row) {
+	e := f.entryOf(r)
+	if r.layout == f.layout || e.Op == ccd.Unknown {
 		b.Entries = append(b.Entries, e)
 		return
 	}

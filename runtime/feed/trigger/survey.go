@@ -183,6 +183,11 @@ func (in *Installation) Findings(ctx context.Context) (findings []*ccd.Problem) 
 		})
 	}
 	add(ccd.AsProblem(in.CheckJournal(ctx)))
+	copied, err := in.feed.copies(ctx, in.src)
+	add(copied)
+	if p := ccd.AsProblem(err); p != nil {
+		add(&ccd.Problem{Class: ccd.Notice, What: "not checked: whether a copy of the table has its triggers: " + p.Fault(), Remedy: "Let the profile read QSYS2.SYSTRIGDEP"})
+	}
 	return findings
 }
 

@@ -36,6 +36,12 @@ func IsServiceFailure(err error) bool {
 	return ok && (e.SQLCode() == -443 || e.SQLCode() == 0 && e.SQLState() == "38501")
 }
 
+// IsMissing reports whether err says that a table does not exist.
+func IsMissing(err error) bool {
+	e, ok := errors.AsType[db2Error](err)
+	return ok && (e.SQLCode() == -204 || e.SQLState() == "42704")
+}
+
 // unauthorized finds a missing authority in the text of SQL0443, which has no code of its own for that.
 var unauthorized = regexp.MustCompile(`(?i)CPF98(02|20|22)|not authori[sz]ed|authority`)
 

@@ -2,6 +2,7 @@ package ibmi
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -142,6 +143,14 @@ func (r reader) nameOfRow(row value.Image) keyName {
 // LockedRows is the error of a read that has passed over some rows.
 func LockedRows(rows []value.Image) *ccd.Problem {
 	return &ccd.Problem{Class: ccd.Retry, What: "the source is busy", Remedy: ccd.LockRemedy, Err: &knot.Locked{Rows: rows}}
+}
+
+// RowsLockedIn gives the rows of such an error, which may be uncommitted. ok is false for any other error.
+func RowsLockedIn(err error) (rows []value.Image, ok bool) {
+	if locked, ok := errors.AsType[*knot.Locked](err); ok {
+		return locked.Rows, true
+	}
+	return nil, false
 }
 
 // Chunk is a stretch of a table in key order.

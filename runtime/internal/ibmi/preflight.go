@@ -21,6 +21,8 @@ type Needs struct {
 	NumbersSuffice bool
 	// Reads are the other tables that the feed selects from.
 	Reads []Object
+	// Wishes are those that it selects from if it may. Examine says what their lack costs.
+	Wishes []Object
 	// Queues are the tables that it selects and deletes from.
 	Queues []Queue
 	// Shared are those of Reads and Queues whose rows are the same for every

@@ -146,7 +146,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		job.Stalled = poll.Started
 	}
 	switch {
-	case t.NeedsRepair || t.Waiting > 0 || t.Problem != nil || t.Stopped != nil:
+	case t.NeedsRepair || t.Waiting > 0 || t.Problem != nil || t.Stopped != nil || t.Uncaptured != nil:
 	case drained:
 		job.Fresh = cmp.Or(t.AsOf, poll.Started)
 	case t.Lag > 0 && t.Changes > 0 && t.Walked == 0:
@@ -175,6 +175,8 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		r.trouble(who, t.Stopped)
 	case t.NeedsRepair:
 		r.trouble(who, needsRepair)
+	case t.Uncaptured != nil:
+		r.trouble(who, t.Uncaptured)
 	case t.Waiting > 0:
 		// Most waits end within a poll, so one is logged only if a run ends on it.
 		r.troubles[who] = waiting.What

@@ -145,6 +145,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(Stopped, stops.Problem().Fault(), stops.Problem().Remedy)
 	case limits.Stall > 0 && !job.Stalled.IsZero() && time.Since(later(job.Stalled, job.Succeeded)) > limits.Stall:
 		return is(Stalled, "the job has work and takes its turns, but makes no progress", "Run it with --debug-job, and look at the head of its change table")
+	case progress.CaptureFault() != nil:
+		return is(Alerted, progress.Uncaptured.What, progress.Uncaptured.Remedy)
 	case warned && job.Warning.Class == ccd.Alert.String():
 		return is(Alerted, "", "")
 	case limits.Silence > 0 && !job.FirstSeen.IsZero() && time.Since(lastChange(site)) > limits.Silence:

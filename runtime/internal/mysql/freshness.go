@@ -116,7 +116,7 @@ func isComplete(state []byte, spec *ccd.Spec) bool {
 
 // losesFreshness reports whether a commit may be the one that leaves a job's tables incomplete.
 func losesFreshness(p *ccd.Progress) bool {
-	return slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool {
+	return p.CaptureFault() != nil || slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool {
 		return t.NeedsRepair || t.Doubt.Owed || t.Walk != nil && !t.Walk.Started
 	})
 }

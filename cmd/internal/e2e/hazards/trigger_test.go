@@ -27,6 +27,8 @@ var notOfTriggers = regexp.MustCompile(`CCDLIB\b[^.]|CCDLIB\.[^CVH]|(^|\] |=> )(
 var notForTriggers = []string{
 	// Their counts assume two rows for an update.
 	"a-tie-of-ten-batches", "a-tie-of-50000-updates", "a-prune-stops-half-way",
+	// It counts re-reads, and this feed has its own.
+	"many-keys",
 	// A site's first contact is their subject, and subscribe has made it.
 	"a-site-that-did-move", "a-new-site-is-given-a-machine-that-is-taken", "added-before-a-run",
 	// With no receipt, the job loads the table by itself.

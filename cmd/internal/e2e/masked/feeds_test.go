@@ -120,6 +120,10 @@ func TestAReceiptSaysNothingOfAMaskedValue(t *testing.T) {
 					if strings.HasSuffix(c.Field, field) {
 						s.Must(s.Site.ScriptUncaptured(t.Context(), fmt.Sprintf("UPDATE %s.%s SET %s = %s", changeTable.Library, changeTable.Name, c.Name, value), nil))
 					}
+					// Triggers' changes count only if the table shows them.
+					if c.Field == field {
+						s.Must(s.Site.ScriptUncaptured(t.Context(), fmt.Sprintf("UPDATE CUST SET %s = %s", c.Name, value), nil))
+					}
 				}
 				batch, err := spec.Capture.Open(spec.Captured(), nil).Extract(t.Context(), subscribed{src}, stored, ccd.Limit{Rows: 10})
 				s.Must(err)

@@ -95,6 +95,19 @@ func TestReleasedProjectRunsOnTodaysRuntime(t *testing.T) {
 		r.App(0, "verify --repair --settle 0s"+readable)
 		r.Equal()
 
+		// The release's code meets the habits of capture: applied journal changes, a clear, and a copy with triggers.
+		for _, table := range []string{"SEQNET", "TSNET"} {
+			r.Must(r.Sites["1"].ScriptUncaptured(t.Context(), "UPDATE "+table+" SET QTY = 44; INSERT INTO CCDLIB."+table+
+				" (AUD_TS, AUD_ENTTYP) VALUES (CURRENT TIMESTAMP, 'AY'), (CURRENT TIMESTAMP, 'AZ'), (CURRENT TIMESTAMP, 'EJ')", nil))
+		}
+		r.Must(r.Sites["3"].Script(t.Context(), "TRUNCATE SHREP; INSERT INTO SHREP VALUES (5, 'a', 5, 5, 5)", nil))
+		r.Must(r.Sites["4"].Command(t.Context(), "CRTDUPOBJ SHTRG APPLIB *FILE TEST DATA(*YES)"))
+		r.Must(r.Sites["4"].Script(t.Context(), "UPDATE TEST.SHTRG SET QTY = 9; DELETE FROM TEST.SHTRG", nil))
+		r.App(0, "check --site 4", "TEST.SHTRG has triggers")
+		r.App(0, "run --once")
+		r.Equal()
+		r.Must(r.Sites["4"].Command(t.Context(), "DLTF TEST/SHTRG"))
+
 		// The project then takes today's generator, with changes still queued.
 		atEveryTable(r, "INSERT INTO %[1]s VALUES (7, 'a', 7, 7, 47)")
 		deliver(r, "SHFLT.D2026060.T090100000", `"2026-03-01 09:01:00","0","I","APP",,,,,,"7","a","7","7","7.00"`+"\n")

@@ -132,6 +132,10 @@ func (s *Site) capture(out machine.Outcome) error {
 	if len(out.Changes) == 0 && out.Event == "" {
 		return nil
 	}
+	// Both products read the journal.
+	if out.Table.Unjournaled && out.Event != "EJ" {
+		return nil
+	}
 	writers, err := s.writers(out.Table)
 	if err == nil && len(writers) > 0 && writers[0].SQLRep != nil {
 		return s.replicate(writers, out)

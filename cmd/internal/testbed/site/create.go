@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -119,7 +120,16 @@ func CreateGroup(path string, g config.Group, tables []catalog.Table) (*Site, er
 	if err != nil {
 		return nil, err
 	}
-	return create(path, func() error { return machine.Format(path, cmp.Or(g.Library, DefaultLibrary), all, audits) })
+	return create(path, func() error {
+		if err := machine.Format(path, cmp.Or(g.Library, DefaultLibrary), all, audits); err != nil {
+			return err
+		}
+		s, err := Open(path)
+		if err != nil {
+			return err
+		}
+		return errors.Join(s.onRegistrations(context.Background(), s.register), s.Close())
+	})
 }
 
 // Listings gives a group's tables by their source, which the config may list several times.

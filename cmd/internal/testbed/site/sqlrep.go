@@ -24,7 +24,7 @@ const (
 	uowTable  = "IBMSNAP_UOW"
 )
 
-// replicationTables derives a table's CCD table, or its CD table and the UOW table.
+// replicationTables derives a table's CCD table, or its CD table and Capture's own tables.
 func replicationTables(app catalog.Table, table config.Table) []catalog.Table {
 	c := table.Capture
 	sequence := func(name string) catalog.Column {
@@ -51,15 +51,15 @@ func replicationTables(app catalog.Table, table config.Table) []catalog.Table {
 	if c.SQLRep.Type == "ccd" {
 		return []catalog.Table{t}
 	}
-	return []catalog.Table{t, {Library: c.SQLRep.Schema, Name: uowTable, Columns: []catalog.Column{
-		sequence(uowID), sequence(commitSeq), marker, {Name: authID, Type: catalog.VarChar, Length: 30, CCSID: 37}}}}
+	return append(controlTables(c.SQLRep.Schema), t, catalog.Table{Library: c.SQLRep.Schema, Name: uowTable, Columns: []catalog.Column{
+		sequence(uowID), sequence(commitSeq), marker, {Name: authID, Type: catalog.VarChar, Length: 30, CCSID: 37}}})
 }
 
-// prepareReplication gives t the indexes that Capture's tables have, and makes a captured table's clear
+// prepareReplication gives t the indexes that Capture's tables have, and makes the clear of a CCD table's source
 // a delete of each row, unless it is captured by record number.
 func prepareReplication(t *machine.Table, list []audit) {
 	t.SlowClear = slices.ContainsFunc(list, func(a audit) bool {
-		return a.SQLRep != nil && a.RecordNumber == "" && a.Library == t.Library && a.Table == t.Name
+		return a.SQLRep != nil && a.SQLRep.Type == "ccd" && a.RecordNumber == "" && a.Library == t.Library && a.Table == t.Name
 	})
 	for _, first := range []string{uowID, commitSeq} {
 		if t.Ordinal(first) < 0 || slices.ContainsFunc(t.Keys, func(k machine.Key) bool { return k.Columns[0] == first }) {
@@ -110,8 +110,9 @@ func (k mark) row(t *machine.Table) (row []machine.Value, err error) {
 // replicate writes a statement's changes. Outside a transaction it is one by itself.
 // An event of a whole member leaves no row: Capture asks for a full refresh instead.
 func (s *Site) replicate(writers []auditWriter, out machine.Outcome) error {
-	if len(out.Changes) == 0 {
-		return nil
+	writers, err := s.started(writers, out)
+	if err != nil || len(writers) == 0 || len(out.Changes) == 0 {
+		return err
 	}
 	room := 2*len(out.Changes) + 2
 	first, err := s.m.Count(room)

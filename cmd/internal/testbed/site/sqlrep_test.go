@@ -21,7 +21,20 @@ func TestCDTablesHoldRolledBackWork(t *testing.T) {
 	s := overlapping(t, config.SQLRep{Type: "cd", Updates: "before_image"})
 	expect(t, s, `SELECT IBMSNAP_OPERATION, SKU, QTY, XQTY, U.IBMSNAP_AUTHID FROM CCDLIB.CD C
 		LEFT JOIN ASN.IBMSNAP_UOW U ON U.IBMSNAP_UOWID = C.IBMSNAP_UOWID ORDER BY IBMSNAP_COMMITSEQ, IBMSNAP_INTENTSEQ`,
-		"I,2,2,NULL,CCDSIM I,1,1,NULL,CCDSIM U,1,5,1,CCDSIM D,1,5,NULL,CCDSIM D,2,2,NULL,CCDSIM D,2,2,NULL,NULL")
+		"I,2,2,NULL,CCDSIM I,1,1,NULL,CCDSIM U,1,5,1,CCDSIM D,2,2,NULL,NULL")
+}
+
+func TestCaptureWaitsForCapstartAfterAClear(t *testing.T) {
+	const (
+		state    = "SELECT STATE, (SELECT COUNT(*) FROM CCDLIB.CD WHERE SKU = 7) FROM ASN.IBMSNAP_REGISTER"
+		signal   = "INSERT INTO ASN.IBMSNAP_SIGNAL (SIGNAL_TYPE, SIGNAL_SUBTYPE, SIGNAL_INPUT_IN, SIGNAL_STATE) VALUES ('CMD', "
+		capstart = signal + "'CAPSTART', '0', 'P');"
+		capstop  = signal + "'CAPSTOP', 'APPLIB.ITEM', 'P');"
+	)
+	s := overlapping(t, config.SQLRep{Type: "cd", Updates: "before_image"})
+	expect(t, s, "INSERT INTO ITEM VALUES (7, 1);"+state, "I,0")
+	expect(t, s, capstart+"UPDATE ITEM SET QTY = 2;"+state, "A,1")
+	expect(t, s, capstop+"UPDATE ITEM SET QTY = 3;"+state, "I,1")
 }
 
 func TestCCDTablesHoldCommittedWork(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 // index wants an index that starts with the sequence. A change table without a
-// sequence is read by record number, and needs none.
+// sequence is read by record number, and needs none. Either may be slow for its deleted records.
 func (s *Site) index(ctx context.Context) {
 	s.eachSequence(func(j *job, q ibmi.Queue) {
 		paths, ok := s.paths(ctx, j.Name, q.Object)
@@ -17,4 +17,5 @@ func (s *Site) index(ctx context.Context) {
 				"Create a unique index on the column; see setup --print-source")
 		}
 	})
+	s.deletedRecords(ctx)
 }

@@ -21,7 +21,7 @@ func Script(specs []*ccd.Spec, libraries map[string]string, profile string) (set
 	}
 	for _, spec := range specs {
 		needs := ibmi.NeedsOf(spec, nil)
-		for _, o := range readsOf(spec, needs) {
+		for _, o := range append(readsOf(spec, needs), needs.Wishes...) {
 			grant("SELECT", o)
 		}
 		for _, q := range needs.Queues {

@@ -136,3 +136,11 @@ func Age(changed value.Timestamp, now value.Cell) time.Duration {
 	}
 	return max(0, t.Sub(changed))
 }
+
+// KeepsHistory reports whether a table's changes are kept as such, so that no re-read can stand in for one.
+func KeepsHistory(t *ccd.Table) bool {
+	return slices.ContainsFunc(t.Outputs(), func(output *ccd.Table) bool {
+		_, isCopy := output.Shape.(ccd.Copy)
+		return !isCopy
+	})
+}

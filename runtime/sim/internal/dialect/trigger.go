@@ -3,6 +3,7 @@ package dialect
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Trigger is an AFTER trigger for each row. Its Text is the whole CREATE TRIGGER.
@@ -17,6 +18,20 @@ type Trigger struct {
 	Disabled   bool   `json:",omitempty"`
 	Text       Text
 }
+
+// TextOn gives the trigger's text with another table in place of its own.
+func (g Trigger) TextOn(t *Table) string {
+	tokens, _, _ := lex(g.Text.SQL) // it has been parsed before
+	first := 1 + slices.IndexFunc(tokens, func(t token) bool { return t.kind == word && t.text == "ON" })
+	next := first + 1
+	if tokens[next].kind == symbol {
+		next += 2
+	}
+	return g.Text.SQL[:tokens[first].offset] + Delimited(t.Library) + "." + Delimited(t.Name) + " " + g.Text.SQL[tokens[next].offset:]
+}
+
+// Delimited spells a name in quotes.
+func Delimited(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // Action is what a trigger does. Its bound values are CURRENT TIMESTAMP, the old row and the new row.
 type Action struct {

@@ -36,22 +36,26 @@ func init() {
 		"CLRSAVF":   {[]string{"FILE"}, 1, "", clearSaveFile},
 		"CPYF": {[]string{"FROMFILE", "TOFILE", "FROMMBR", "TOMBR", "MBROPT *NONE *ADD *REPLACE", "CRTFILE *YES *NO",
 			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
+		"CRTDUPOBJ": {[]string{"OBJ", "FROMLIB", "OBJTYPE *FILE *ALL", "TOLIB", "NEWOBJ", "DATA *YES *NO", "TRG *YES *NO", "CST *YES *NO"}, 6,
+			"ASPDEV TOASPDEV FILEID ACCCTL", duplicateObjects},
 		"CRTJRN": {[]string{"JRN", "JRNCACHE *YES *NO"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {
 			if err := m.createJournal(m.qualify(p["JRN"])); err != nil {
 				return Outcome{}, err
 			}
 			return Outcome{}, m.setCache(m.qualify(p["JRN"]), p["JRNCACHE"])
 		}},
+		"CRTLIB":  {[]string{"LIB", "TYPE *PROD *TEST"}, 2, "TEXT AUT CRTAUT CRTOBJAUD ASP ASPDEV", createLibrary},
 		"CRTSAVF": {[]string{"FILE"}, 1, "TEXT MAXRCDS ASP WAITFILE SHARE AUT", createSaveFile},
 		"DLTF":    {[]string{"FILE"}, 1, "SYSTEM RMVCST", deleteFile},
 		"DLTJRNRCV": {[]string{"JRNRCV"}, 1, "DLTOPT", func(m *Machine, p parameters, _ string) (Outcome, error) {
 			return Outcome{}, m.deleteReceiver(m.qualify(p["JRNRCV"]))
 		}},
-		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onFile("FILE", func(m *Machine, t *Table, _ parameters) error { return m.Mark(t, true, t.Denied) })},
+		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onJournaling(endJournaling)},
 		"GRTOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(true)},
 		"PWRDWNSYS": {[]string{"RESTART *YES"}, 0, "OPTION DELAY IPLSRC ENDSBSOPT TIMOUTOPT CONFIRM INZSYS", restart},
 		"RGZPFM":    {[]string{"FILE", "MBR", "KEYFILE", "ALWCANCEL *YES *NO"}, 2, "RBDACCPTH LOCK FROMRCD SRCOPT SRCSEQ RCDFMT", reorganizeMember},
 		"RMVM":      {[]string{"FILE", "MBR"}, 2, "", removeMembers},
+		"RMVPFTRG":  {[]string{"FILE", "TRGTIME *ALL *AFTER", "TRGEVENT *ALL", "TRG"}, 3, "TRGLIB", onFile("FILE", removeTriggers)},
 		"RNMM":      {[]string{"FILE", "MBR", "NEWMBR"}, 3, "", onFile("FILE", renameMember)},
 		"RSTOBJ": {[]string{"OBJ", "SAVLIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "RSTLIB", "MBROPT *MATCH *ALL *NEW *OLD", "OPTION *ALL *NEW *OLD", "FILEMBR"}, 4,
 			"ALWOBJDIF FRCOBJCVN OUTPUT ENDOPT VOL SEQNBR LABEL PVTAUT STRJRN SPLFDTA RSTASP RSTASPDEV", restoreObjects},
@@ -61,7 +65,7 @@ func init() {
 		"SNDJRNE": {[]string{"JRN"}, 1, "", func(m *Machine, p parameters, now string) (Outcome, error) {
 			return Outcome{}, m.log(m.qualify(p["JRN"]), entry{code: "U", kind: "00", at: now})
 		}},
-		"STRJRNPF": {[]string{"FILE", "JRN", "IMAGES *AFTER *BOTH"}, 2, "OMTJRNE LOGLVL", onFile("FILE", startJournaling)},
+		"STRJRNPF": {[]string{"FILE", "JRN", "IMAGES *AFTER *BOTH"}, 2, "OMTJRNE LOGLVL", onJournaling(startJournaling)},
 	}
 }
 
@@ -233,8 +237,42 @@ func changeImages(m *Machine, t *Table, p parameters) error {
 // startJournaling keeps only after images unless told otherwise, as the command does.
 func startJournaling(m *Machine, t *Table, p parameters) error {
 	journal := m.qualify(cmp.Or(p["JRN"], t.Journal, defaultJournal(t)))
-	if _, err := m.journal(journal); err != nil {
+	j, err := m.findJournal(journal)
+	switch {
+	case err != nil:
 		return err
+	case j == nil && journal == defaultJournal(t):
+		// JOURNALED_OBJECTS shows this one, though the site keeps no entries for it.
+		journal = ""
+	case j == nil:
+		return failed("CPF9801", "journal %s not found", journal)
 	}
 	return m.edit(t, func(t *Table) { t.Journal, t.Unjournaled, t.AfterOnly = journal, false, p["IMAGES"] != "*BOTH" })
+}
+
+func endJournaling(m *Machine, t *Table, _ parameters) error { return m.Mark(t, true, t.Denied) }
+
+// onJournaling is onFile for a command that may start or end a file's journaling, which is an event of each member.
+func onJournaling(run func(*Machine, *Table, parameters) error) func(*Machine, parameters, string) (Outcome, error) {
+	return func(m *Machine, p parameters, now string) (out Outcome, err error) {
+		was, err := m.file(p.first("FILE"))
+		if err != nil {
+			return out, err
+		}
+		if err := run(m, was, p); err != nil {
+			return out, err
+		}
+		t := m.Find(was.Library, was.Name)
+		if t.Unjournaled == was.Unjournaled {
+			return out, nil
+		}
+		event := "JM"
+		if t.Unjournaled {
+			event = "EJ"
+		}
+		for _, member := range t.Each() {
+			out.Parts = append(out.Parts, Outcome{Table: member, Event: event, At: now})
+		}
+		return out, nil
+	}
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
@@ -49,7 +50,7 @@ func listedView(name, specs string, rows [][]string) *Table {
 
 // computedViews describes the catalog of schemas, views, triggers and journals.
 func computedViews(c *dialect.Catalog) []*Table {
-	var schemas, views, triggers [][]string
+	var schemas, views, triggers, dependencies [][]string
 	for _, library := range c.Libraries() {
 		schemas = append(schemas, []string{library, systemLibrary(&Table{Library: library}), dialect.User})
 	}
@@ -67,6 +68,11 @@ func computedViews(c *dialect.Catalog) []*Table {
 			}
 			triggers = append(triggers, []string{g.Library, g.Name, event, t.Library, t.Name, systemLibrary(t), t.SystemName,
 				"AFTER", "ROW", g.Mode, enabled, "Y", g.Body, g.Created, g.Comment})
+			for _, used := range c.Tables {
+				if slices.Contains(g.Text.Uses, used.String()) {
+					dependencies = append(dependencies, []string{g.Library, g.Name, used.Library, used.Name, pick(used.View != nil, "VIEW", "TABLE").(string)})
+				}
+			}
 		}
 	}
 	return append([]*Table{
@@ -74,6 +80,8 @@ func computedViews(c *dialect.Catalog) []*Table {
 		listedView("QSYS2.SYSVIEWS", "TABLE_SCHEMA TABLE_NAME SYSTEM_VIEW_SCHEMA SYSTEM_VIEW_NAME VIEW_DEFINITION VIEW_OWNER IS_UPDATABLE:1", views),
 		listedView("QSYS2.SYSTRIGGERS", `TRIGGER_SCHEMA TRIGGER_NAME EVENT_MANIPULATION EVENT_OBJECT_SCHEMA EVENT_OBJECT_TABLE SYSTEM_EVENT_OBJECT_SCHEMA
 			SYSTEM_EVENT_OBJECT_TABLE ACTION_TIMING ACTION_ORIENTATION TRIGGER_MODE ENABLED:1 OPERATIVE:1 ACTION_STATEMENT CREATED:@ LONG_COMMENT`, triggers),
+		listedView("QSYS2.SYSTRIGDEP", "TRIGGER_SCHEMA TRIGGER_NAME OBJECT_SCHEMA OBJECT_NAME OBJECT_TYPE", dependencies),
+		tableStatistics(c),
 		activeJobInfo,
 	}, journalViews...)
 }

@@ -216,13 +216,15 @@ func (m *Machine) restoreFile(saved []savedMember, p parameters, now string) err
 	return nil
 }
 
-// restoreDefinition makes a file without members. In its own library it gets its triggers and its journal back.
+// restoreDefinition makes a file without members. In its own library it gets its triggers and its journal back, and in another copies of the triggers.
 func (m *Machine) restoreDefinition(was *Table, library string) error {
 	t := blankCopy(was, library, was.Name)
 	t.SystemName = was.SystemName
 	if library == was.Library {
 		t.Triggers, t.SlowClear = was.Triggers, was.SlowClear
 		t.Journal, t.Unjournaled, t.AfterOnly = was.Journal, was.Unjournaled, was.AfterOnly
+	} else if library != dialect.Temp && !dialect.IsPrivate(library) {
+		t.Triggers = m.copiedTriggers(was, t, m.Now())
 	}
 	return m.CreateTables(t)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
 // sim_member has what SYSPARTITIONSTAT says of a member. It is no part of the catalog, which sites share.
@@ -50,6 +52,17 @@ func withStatistics(t *Table, files []*Table) {
 	add("CLEAR_OPERATIONS:#", live("clears"))
 	add("COPY_OPERATIONS:#", live("copies"))
 	add("REORGANIZE_OPERATIONS:#", live("reorganizes"))
+}
+
+// tableStatistics is SYSTABLESTAT, which adds up the members of each file.
+func tableStatistics(c *dialect.Catalog) *Table {
+	members := c.Find("QSYS2", "SYSPARTITIONSTAT")
+	of := func(name string) string { return fmt.Sprintf("p.c%d", members.Ordinal(name)) }
+	from := fmt.Sprintf("%s AS p JOIN sim_member AS m ON m.id = %s GROUP BY %s", members.Storage(), of("NUMBER_ROWS"), of("NUMBER_DELETED_ROWS"))
+	return computedView("QSYS2.SYSTABLESTAT", from,
+		"TABLE_SCHEMA", of("TABLE_SCHEMA"), "TABLE_NAME", of("TABLE_NAME"),
+		"SYSTEM_TABLE_SCHEMA:10", of("SYSTEM_TABLE_SCHEMA"), "SYSTEM_TABLE_NAME:10", of("SYSTEM_TABLE_NAME"),
+		"NUMBER_PARTITIONS:#", "count(*)", "NUMBER_ROWS:#", "sum(m.live)", "NUMBER_DELETED_ROWS:#", "sum(m.slots - m.live)")
 }
 
 // nextIdentity goes by the file's ID in the column of that ordinal.

@@ -32,7 +32,7 @@ type Outcome struct {
 	// changing. A client's session may not be told what it deleted.
 	Table   *Table
 	Changes []Change
-	// Event is what befell the whole member before any Changes, as its journal entry type: CR, RG or MD.
+	// Event is what befell the whole member before any Changes, as its journal entry type: CR, RG, MD, EJ or JM.
 	Event string
 	// Parts are the outcomes of a command that has several, in order.
 	Parts []Outcome
@@ -120,9 +120,12 @@ func (m *Machine) run(ctx context.Context, s *Statement, bound []Value, half boo
 	return out, m.publish(ctx, s, out)
 }
 
-// publish takes a statement's changes to the table's journal and its triggers.
+// publish takes a statement's changes to the table's journal, to Capture and to its triggers.
 func (m *Machine) publish(ctx context.Context, s *Statement, out Outcome) error {
 	if err := m.record(out); err != nil {
+		return err
+	}
+	if err := m.answerSignals(ctx, s, out); err != nil {
 		return err
 	}
 	return m.fire(ctx, s, out)

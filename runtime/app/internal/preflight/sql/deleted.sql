@@ -1,0 +1,7 @@
+-- A table's rows, and its deleted records.
+/* ccdgen check deleted */
+SELECT X.NUMBER_ROWS, X.NUMBER_DELETED_ROWS
+FROM QSYS2.SYSTABLESTAT AS X
+WHERE X.TABLE_SCHEMA = CAST(:library AS VARCHAR(128))
+  AND X.TABLE_NAME = CAST(:table AS VARCHAR(128))
+FOR READ ONLY WITH UR;

@@ -1,0 +1,20 @@
+-- The registrations of some tables, each with the subscription that has this deployment's Apply qualifier.
+-- Capture keeps rows of the register locked, so the read waits for none.
+/* ccdgen register */
+SELECT
+  CAST(R.CD_OWNER AS VARCHAR(384) CCSID 1208),
+  CAST(R.CD_TABLE AS VARCHAR(384) CCSID 1208),
+  CAST(R.SOURCE_OWNER AS VARCHAR(384) CCSID 1208),
+  CAST(R.SOURCE_TABLE AS VARCHAR(384) CCSID 1208),
+  R.STATE,
+  R.STATE_INFO,
+  HEX(R.CD_OLD_SYNCHPOINT),
+  P.MAP_ID,
+  HEX(P.SYNCHPOINT)
+FROM /*lib*/LIBRARY.IBMSNAP_REGISTER AS R
+LEFT JOIN /*lib*/LIBRARY.IBMSNAP_PRUNCNTL AS P
+  ON P.SOURCE_OWNER = R.SOURCE_OWNER AND P.SOURCE_TABLE = R.SOURCE_TABLE AND P.SOURCE_VIEW_QUAL = R.SOURCE_VIEW_QUAL
+  AND P.APPLY_QUAL = CAST(:qualifier AS VARCHAR(18))
+WHERE /*each OR*/ (R.CD_TABLE = CAST(:changes AS VARCHAR(128)) OR R.SOURCE_TABLE = CAST(:table AS VARCHAR(128))) /*end*/
+ORDER BY P.MAP_ID
+FOR READ ONLY WITH UR;
