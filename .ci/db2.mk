@@ -6,7 +6,7 @@ include runtime/ibmi/db2/db2.mk
 
 # Derby's tests need no driver. make test-all has them too, so .ci/run leaves them out here.
 DERBY ?= ./derby
-DB2_PACKAGES := $(MODULE)/runtime/ibmi/db2/... ./pgsite $(DERBY) ./driver/...
+DB2_PACKAGES := $(MODULE)/runtime/ibmi/db2/... ./pgsite $(DERBY) ./driver/... ./trial
 
 .PHONY: test-odbc test-ibmi vet-odbc
 
@@ -17,12 +17,14 @@ test-odbc: fixtures
 vet-odbc: fixtures
 	$(DB2_ODBC_ENV) go vet -C $(E2E) -tags db2 $(DB2_PACKAGES)
 
-# The suite of TestMachine, which test-odbc runs on the stand-in, on a real IBM i.
+# Tries docs/assumptions.md on a real IBM i, and writes a report.
 # The DSN holds a password, so it comes from the environment and is never echoed.
+IBMI_REPORT ?= ibmi-report.txt
 DB2_CLIENT_ENV = $(if $(IBM_DB_HOME),$(DB2_CLIDRIVER_ENV),$(DB2_ODBC_ENV))
 
 test-ibmi:
 	@[ -n "$$IBMI_DSN" ] && [ -n "$$IBMI_LIBRARY" ] || \
-		{ echo 'test-ibmi needs IBMI_DSN, and IBMI_LIBRARY: a scratch schema. See docs/connecting.md' >&2; exit 2; }
+		{ echo 'test-ibmi needs IBMI_DSN, and IBMI_LIBRARY: a library that the profile owns. See docs/assumptions.md' >&2; exit 2; }
 	@.ci/install-mysql --any
-	$(DB2_CLIENT_ENV) go test -C $(E2E) -count=1 -v -timeout 30m -tags db2 ./driver -run '^TestMachine$$' -ibmi
+	$(DB2_CLIENT_ENV) go build -C $(E2E) -tags db2 $(STAMP) -o ../../../bin/ ./trial
+	$(DB2_CLIENT_ENV) bin/trial -ccdgen-dir . -report '$(IBMI_REPORT)' $(IBMI_FLAGS)

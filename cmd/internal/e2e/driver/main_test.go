@@ -5,7 +5,6 @@ package driver
 import (
 	"database/sql"
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"reflect"
@@ -33,9 +32,6 @@ var (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Parse(); *onIBMi {
-		os.Exit(m.Run())
-	}
 	var err error
 	if server, err = pgsite.Start(); err != nil {
 		fmt.Fprintln(os.Stderr, err)

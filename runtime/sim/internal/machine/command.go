@@ -38,18 +38,15 @@ func init() {
 			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
 		"CRTDUPOBJ": {[]string{"OBJ", "FROMLIB", "OBJTYPE *FILE *ALL", "TOLIB", "NEWOBJ", "DATA *YES *NO", "TRG *YES *NO", "CST *YES *NO"}, 6,
 			"ASPDEV TOASPDEV FILEID ACCCTL", duplicateObjects},
-		"CRTJRN": {[]string{"JRN", "JRNCACHE *YES *NO"}, 1, "TEXT", func(m *Machine, p parameters, _ string) (Outcome, error) {
-			if err := m.createJournal(m.qualify(p["JRN"])); err != nil {
-				return Outcome{}, err
-			}
-			return Outcome{}, m.setCache(m.qualify(p["JRN"]), p["JRNCACHE"])
-		}},
-		"CRTLIB":  {[]string{"LIB", "TYPE *PROD *TEST"}, 2, "TEXT AUT CRTAUT CRTOBJAUD ASP ASPDEV", createLibrary},
-		"CRTSAVF": {[]string{"FILE"}, 1, "TEXT MAXRCDS ASP WAITFILE SHARE AUT", createSaveFile},
-		"DLTF":    {[]string{"FILE"}, 1, "SYSTEM RMVCST", deleteFile},
-		"DLTJRNRCV": {[]string{"JRNRCV"}, 1, "DLTOPT", func(m *Machine, p parameters, _ string) (Outcome, error) {
-			return Outcome{}, m.deleteReceiver(m.qualify(p["JRNRCV"]))
-		}},
+		"CRTJRN":    {[]string{"JRN", "JRNRCV", "JRNCACHE *YES *NO", "DLTRCV *NO"}, 2, "TEXT MNGRCV AUT", createJournalCommand},
+		"CRTJRNRCV": {[]string{"JRNRCV"}, 1, "TEXT THRESHOLD AUT", createReceiver},
+		"CRTLIB":    {[]string{"LIB", "TYPE *PROD *TEST"}, 2, "TEXT AUT CRTAUT CRTOBJAUD ASP ASPDEV", createLibrary},
+		"CRTPF":     {[]string{"FILE", "SRCFILE", "SRCMBR", "MBR"}, 3, "TEXT MAXMBRS SIZE OPTION LVLCHK AUT", createPhysicalFile},
+		"CRTSRCPF":  {[]string{"FILE", "RCDLEN", "MBR"}, 3, "TEXT MAXMBRS AUT", createSourceFile},
+		"CRTSAVF":   {[]string{"FILE"}, 1, "TEXT MAXRCDS ASP WAITFILE SHARE AUT", createSaveFile},
+		"DLTF":      {[]string{"FILE"}, 1, "SYSTEM RMVCST", deleteFile},
+		"DLTJRN":    {[]string{"JRN"}, 1, "", deleteJournal},
+		"DLTJRNRCV": {[]string{"JRNRCV"}, 1, "DLTOPT", deleteReceivers},
 		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onJournaling(endJournaling)},
 		"GRTOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(true)},
 		"PWRDWNSYS": {[]string{"RESTART *YES"}, 0, "OPTION DELAY IPLSRC ENDSBSOPT TIMOUTOPT CONFIRM INZSYS", restart},

@@ -8,13 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccdgen/ccdgen/runtime/sim/internal/data"
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
 // mapping takes one table's rows to another's columns.
 type mapping struct {
 	from, to *Table
-	sources  []int // for each column of to, that of from or -1
+	sources  []int // for each column of to, that of from or -1. Without them, bytes are copied
 }
 
 // mapColumns matches columns by name.
@@ -27,6 +28,9 @@ func mapColumns(from, to *Table) mapping {
 }
 
 func (p mapping) apply(from []Value) (row []Value, err error) {
+	if p.sources == nil {
+		return p.copyBytes(from)
+	}
 	row = NewRow(p.to)
 	for i, j := range p.sources {
 		switch {
@@ -42,11 +46,46 @@ func (p mapping) apply(from []Value) (row []Value, err error) {
 	return row, nil
 }
 
+// copyBytes takes one record's bytes as those of the other. A number takes any bytes, and a date does not.
+func (p mapping) copyBytes(from []Value) (row []Value, err error) {
+	record, _ := recordImage(p.from, from, nil)
+	row = NewRow(p.to)
+	for i, c := range p.to.Columns {
+		size := recordBytes(c)
+		if size == 0 || size > len(record) {
+			return nil, failed("CPF2817", "FMTOPT(*NOCHK) into field %s of %s is not simulated", c.Name, p.to)
+		}
+		var field Value = record[:size]
+		record = record[size:]
+		form := Type{Name: "CHAR", Length: size, CCSID: data.BitData}
+		if !c.Type.Class().Number() {
+			text := Type{Name: "CHAR", Length: size, CCSID: cmp.Or(c.Type.CCSID, 37)}
+			if field, err = data.Convert(field, form, text, data.Cast); err != nil {
+				return nil, err
+			}
+			form = text
+		}
+		if row[i], err = Assign(&c, field, form); err != nil {
+			return nil, failed("CPF5029", "data mapping error in field %s of %s", c.Name, p.to)
+		}
+	}
+	return row, nil
+}
+
+// recordBytes gives the size of a field that copyBytes can fill, and zero for any other.
+func recordBytes(c Column) int {
+	switch c.Type.Name {
+	case "CHAR", "DECIMAL", "NUMERIC", "DATE":
+		return len(data.AppendField(nil, nil, c.Type, c.Format))
+	}
+	return 0
+}
+
 func sameFormat(a, b *Table) bool {
 	return slices.EqualFunc(a.Columns, b.Columns, func(x, y Column) bool { return x.Name == y.Name && x.Type == y.Type })
 }
 
-// copyMapping follows FMTOPT. *NOCHK copies bytes, which is simulated only between fields of the same types.
+// copyMapping follows FMTOPT.
 func copyMapping(from, to *Table, option string) (mapping, error) {
 	p := mapColumns(from, to)
 	switch {
@@ -57,6 +96,8 @@ func copyMapping(from, to *Table, option string) (mapping, error) {
 			p.sources[i] = i
 		}
 		return p, nil
+	case option == "*NOCHK":
+		return mapping{from: from, to: to}, nil
 	}
 	return p, failed("CPF2817", "the formats of %s and %s differ: add FMTOPT(*MAP *DROP)", from, to)
 }

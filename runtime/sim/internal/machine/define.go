@@ -24,7 +24,7 @@ func (m *Machine) CreateTables(tables ...*Table) error {
 			return err
 		}
 		if t.Journal != "" {
-			if err := m.createJournal(t.Journal); err != nil {
+			if err := m.createJournal(t.Journal, ""); err != nil {
 				return err
 			}
 		}

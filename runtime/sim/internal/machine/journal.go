@@ -87,12 +87,12 @@ func (m *Machine) journal(qualified string) (*journal, error) {
 	return j, err
 }
 
-// createJournal makes a journal and its first receiver, unless it exists.
-func (m *Machine) createJournal(qualified string) error {
+// createJournal makes a journal and its first receiver, unless it exists. An empty name is generated.
+func (m *Machine) createJournal(qualified, receiver string) error {
 	if j, err := m.findJournal(qualified); j != nil || err != nil {
 		return err
 	}
-	id, err := m.number("SELECT count(*) + 1 FROM sim_journal")
+	id, err := m.number("SELECT coalesce(max(id), 0) + 1 FROM sim_journal")
 	if err != nil {
 		return err
 	}
@@ -103,7 +103,7 @@ func (m *Machine) createJournal(qualified string) error {
 	if _, err := m.exec("INSERT INTO sim_journal VALUES (?, ?, ?, ?, '*NONE')", id, library, name, id<<serialBits); err != nil {
 		return err
 	}
-	return m.attach(qualified, "", true)
+	return m.attach(qualified, receiver, true)
 }
 
 // attach ends a journal's receiver, if it has one, and starts the next. An empty name is generated.

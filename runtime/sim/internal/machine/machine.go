@@ -71,6 +71,8 @@ type Settings struct {
 	Bundles map[string]Bundle `json:",omitempty"`
 	// CacheWait, unless zero, is the seconds for which an entry may stay in a cache.
 	CacheWait int `json:",omitzero"`
+	// SpareReceivers names the receivers that belong to no journal, each as LIBRARY/NAME.
+	SpareReceivers []string `json:",omitempty"`
 	// Revoked lists the journals and receivers that clients may not read, each as LIBRARY/NAME *TYPE.
 	Revoked []string `json:",omitempty"`
 	// CCSID, unless zero, is that of the clients' profile. A job has the one that it started with.
