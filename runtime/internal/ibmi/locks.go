@@ -100,6 +100,22 @@ func (r reader) reread(ctx context.Context, keys []value.Image) (rows, locked []
 	return rows, locked, err
 }
 
+// rereadGone is reread for keys that are likely to be gone, as after a large delete. It then takes a statement less.
+func (r reader) rereadGone(ctx context.Context, keys []value.Image) (rows, locked []value.Image, err error) {
+	if r.table.LocksFirst == nil {
+		return r.reread(ctx, keys)
+	}
+	visible, err := r.rows(ctx, r.table.Reread, uncommitted, keys, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(visible) > 0 {
+		return r.reread(ctx, keys)
+	}
+	rows, err = r.rows(ctx, r.table.Reread, committed, keys, 0)
+	return rows, nil, err
+}
+
 func (r reader) rereadOnce(ctx context.Context, keys []value.Image) (rows, locked []value.Image, err error) {
 	t := r.table
 	isAll := func(found int) bool { return found >= len(keys) && !t.Source.KeyRepeats }

@@ -23,10 +23,16 @@ func (c *Conn) Reread(ctx context.Context, t *ccd.Table, lacks []string, keys []
 	byMember := keysByMember(t, keys)
 	var locked []value.Image
 	for _, member := range slices.Sorted(maps.Keys(byMember)) {
+		r := reader{c, t, lacks, member}
+		read := r.reread
 		for keys := range slices.Chunk(byMember[member], most) {
-			rows, passed, err := reader{c, t, lacks, member}.reread(ctx, keys)
+			rows, passed, err := read(ctx, keys)
 			if err != nil {
 				return err
+			}
+			read = r.reread
+			if len(rows)+len(passed) == 0 {
+				read = r.rereadGone
 			}
 			for _, row := range rows {
 				if err := each(row); err != nil {

@@ -246,7 +246,10 @@ func (w *world) generate(c call) error {
 	p := &process{world: w, done: make(chan struct{})}
 	close(p.done)
 	w.processes = append(w.processes, p)
-	_, err = generator.Generate(cfg)
+	out, err := generator.Generate(cfg)
+	if err == nil {
+		_, err = fmt.Fprintln(p, strings.Join(out.Warnings, "\n"))
+	}
 	if _, refused := errors.AsType[generator.Refusals](err); refused {
 		p.status = 1
 		_, err = fmt.Fprintln(p, err)

@@ -63,6 +63,23 @@ func TestALockedRecordIsNeverTakenAsDeleted(t *testing.T) {
 	})
 }
 
+// A re-read names 250 keys, and reads the next ones differently once it has found none.
+func TestHeldRecordsAmongManyDeletedOnesStay(t *testing.T) {
+	eachFeed(t, []string{"identity"}, func(s *store) {
+		s.fill(2500)
+		s.App(0, "load")
+		s.quiet("DELETE FROM ITEM WHERE ID < 1200 AND ID NOT IN (400, 1100)")
+		s.as("EDIT", "SELECT * FROM ITEM WHERE ID = 400 FOR UPDATE")
+		s.as("BATCH", "BEGIN; DELETE FROM ITEM WHERE ID = 1100")
+		s.App(1, "load")
+		s.Want("SELECT id FROM item WHERE id < 1200 ORDER BY id", "400, 1100")
+
+		s.as("EDIT", "ROLLBACK")
+		s.as("BATCH", "ROLLBACK")
+		s.settles()
+	})
+}
+
 func TestALoadTakesNothingThatIsNotCommitted(t *testing.T) {
 	eachFeed(t, everyFeed, func(s *store) {
 		s.fill(4)
