@@ -131,8 +131,6 @@ func (t *trial) journaledPairs() file {
 	if f := t.pairs(); t.isJournaled(f) {
 		return f
 	}
-	j := t.journal()
-	f := t.pairs()
-	t.startJournaling(f, j)
+	f, _ := t.pairsIn()
 	return f
 }

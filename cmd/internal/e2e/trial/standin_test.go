@@ -20,7 +20,7 @@ func TestEveryAssumptionOnTheStandIn(t *testing.T) {
 
 	p := newProgram(t, s.DSN(), "SCRATCH", []string{"db2"})
 	report := p.report(t, p.Run(), 1)
-	wantNamed(t, report, holds, "catalog-sql numbers-as-text long-select-list rrn-window rrn-delete lock-committed liveaudit-feed")
+	wantNamed(t, report, holds, "catalog-sql numbers-as-text null-word long-select-list rrn-window rrn-delete lock-committed liveaudit-feed")
 	wantNamed(t, report, fails, "relabel deleted-records lock-wait lock-skip")
 	wantNamed(t, report, seen, "rrn-range")
 	wantHidden(t, report, "PUBHOST", "SCRATCH", "127.0.0.1", pgsite.Password)

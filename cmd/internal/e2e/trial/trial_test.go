@@ -102,9 +102,9 @@ func TestCtrlCRemovesWhatWasMade(t *testing.T) {
 	for lines := bufio.NewScanner(out); lines.Scan() && !strings.Contains(lines.Text(), "first-member"); {
 		continue
 	}
-	rig.Await(t, "a journal of the trial's", func() bool {
-		journals, err := s.Query(t.Context(), "SELECT JOURNAL_NAME FROM QSYS2.JOURNAL_INFO")
-		return err == nil && len(journals) > 0
+	rig.Await(t, "a table of the trial's", func() bool {
+		tables, err := s.Query(t.Context(), "SELECT TABLE_NAME FROM QSYS2.SYSTABLES WHERE TABLE_NAME LIKE 'CG%'")
+		return err == nil && len(tables) > 0
 	})
 	rig.Must(t, p.Process.Signal(os.Interrupt))
 	report := p.report(t, p.Wait(), 1)
@@ -127,11 +127,10 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 }
 
 func TestTheManualListsWhatIsTried(t *testing.T) {
-	page, err := os.ReadFile(rig.Path("docs", "assumptions.md"))
-	rig.Must(t, err)
+	_, lists, _ := strings.Cut(rig.ReadFile(t, rig.Path("docs", "assumptions.md")), "| Name | ccdgen assumes |")
 	var listed, tried []string
-	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z0-9]+(?:-[a-z0-9]+)*)` \\|").FindAllSubmatch(page, -1) {
-		listed = append(listed, string(row[1]))
+	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z0-9]+(?:-[a-z0-9]+)*)` \\|").FindAllStringSubmatch(lists, -1) {
+		listed = append(listed, row[1])
 	}
 	for _, a := range assumptions {
 		tried = append(tried, a.name)

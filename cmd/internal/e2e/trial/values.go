@@ -62,6 +62,25 @@ func jobCCSID65535(t *trial) {
 	t.readAsText(f)
 }
 
+func namesFollowJob(t *trial) {
+	t.given(cl("CHGJOB CCSID(37)"))
+	f := t.table("ITEM# INTEGER")
+	for _, job := range []struct{ ccsid, name string }{{"277", "ITEMÆ"}, {"37", "ITEM#"}} {
+		t.given(cl("CHGJOB CCSID(%s)", job.ccsid))
+		t.do("INSERT INTO " + f.String() + " (" + job.name + ") VALUES (1)")
+		t.want("the catalog's name in CCSID "+job.ccsid, t.read("SELECT CAST(COLUMN_NAME AS VARCHAR(384) CCSID 1208) FROM QSYS2.SYSCOLUMNS2"+f.inCatalog()), job.name)
+	}
+}
+
+func nullWord(t *trial) {
+	f := t.table("K INTEGER, NAME CHAR(3) CCSID 1025, NOTE CLOB(40000) CCSID 1208")
+	t.given("INSERT INTO "+f.String()+" (K, NAME, NOTE) VALUES (1, CAST(? AS CHAR(3) CCSID 1025), CAST(? AS CLOB(40000) CCSID 1208))", "Жук", "漢")
+	t.given("INSERT INTO " + f.String() + " (K) VALUES (2)")
+	got := t.read(`SELECT CASE WHEN A.NAME IS NULL THEN 'NULL' ELSE CAST(RTRIM(A.NAME) AS VARCHAR(6) CCSID 1025) || '.' END,
+		CASE WHEN A.NOTE IS NULL THEN 'NULL' ELSE CAST(A.NOTE AS CLOB(40000) CCSID 1208) || '.' END FROM ` + f.String() + " AS A ORDER BY A.K")
+	t.want("the text", got, "Жук.|漢. NULL|NULL")
+}
+
 // The byte 4A is Ä in CCSID 273, and ¢ in the column's own.
 func relabel(t *trial) {
 	f := t.table("NAME CHAR(2) CCSID 37")
@@ -87,7 +106,7 @@ func (t *trial) invalidFile() file {
 
 func invalidDecimal(t *trial) {
 	got := t.read(`SELECT CASE WHEN LTRIM(TRANSLATE(HEX(A.N), 'SSSSSS', 'ABCDEF0123456789')) || '.' = 'S.'
-		THEN CAST(A.N AS CHAR(5)) ELSE 'x' || HEX(A.N) END FROM ` + t.invalidFile().String() + " AS A ORDER BY A.K")
+		THEN CAST(A.N AS CHAR(5)) WHEN HEX(A.N) IS NULL THEN 'NULL' ELSE 'x' || HEX(A.N) END FROM ` + t.invalidFile().String() + " AS A ORDER BY A.K")
 	t.want("the numbers", got, "12 x4040 x0000 xFFFF")
 }
 

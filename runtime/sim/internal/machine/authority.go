@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -33,6 +34,20 @@ func changeProfile(m *Machine, p parameters, _ string) (Outcome, error) {
 		ccsid = 0
 	}
 	return Outcome{}, m.Configure(context.Background(), func(s *Settings) { s.CCSID = ccsid })
+}
+
+// changeJob is CHGJOB, of the session's own CCSID. Under 65535 a job goes on with its default one.
+func changeJob(m *Machine, p parameters, _ string) (Outcome, error) {
+	ccsid, _ := strconv.Atoi(p["CCSID"]) // anything else is no CCSID
+	switch {
+	case ccsid == data.BitData:
+	case data.IsJobCCSID(ccsid):
+		m.options.CCSID = ccsid
+		m.options.CatalogCCSID = cmp.Or(m.Settings.Faults.CatalogCCSID, ccsid)
+	default:
+		return Outcome{}, failed("CPF0006", "CCSID must be 65535 or that of an EBCDIC code page, such as 37 or 277")
+	}
+	return Outcome{}, nil
 }
 
 // requireAuthority fails a client that may not read a journal, or one of the receivers.

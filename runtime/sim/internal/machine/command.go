@@ -26,6 +26,7 @@ var commands map[string]command
 func init() {
 	commands = map[string]command{
 		"ADDPFM":    {[]string{"FILE", "MBR"}, 2, "TEXT EXPDATE SHARE SRCTYPE", onFile("FILE", addMemberCommand)},
+		"CHGJOB":    {[]string{"CCSID"}, 0, "", changeJob},
 		"CHGJRN":    {[]string{"JRN", "JRNRCV", "SEQOPT *RESET *CONT", "MINENTDTA *NONE *FILE *FLDBDY", "JRNSTATE *ACTIVE *STANDBY", "DLTRCV *YES *NO", "JRNCACHE *YES *NO"}, 2, "TEXT", changeJournal},
 		"CHGJRNA":   {[]string{"CACHEWAIT"}, 0, "JRNRCYCNT", changeCacheWait},
 		"CHGJRNOBJ": {[]string{"OBJ", "ATR *IMAGES", "IMAGES *AFTER *BOTH"}, 1, "", onFile("OBJ", changeImages)},
