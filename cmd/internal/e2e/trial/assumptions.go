@@ -31,6 +31,7 @@ var assumptions = []assumption{
 	{"lock-skip", lockSkip},
 	{"lock-committed", lockCommitted},
 
+	{"journaled-objects", journaledObjects},
 	{"journal-commit-cycle", journalCommitCycle},
 	{"journal-minimized", journalMinimized},
 	{"journal-open-range", journalOpenRange},
@@ -49,4 +50,5 @@ var assumptions = []assumption{
 	{"trigger-feed", triggerFeed},
 	{"trigger-rollback", triggerRollback},
 	{"trigger-invalid-decimal", triggerInvalidDecimal},
+	{"trigger-copy", triggerCopy},
 }

@@ -39,6 +39,13 @@ func (t *trial) number(text string) int {
 	return n
 }
 
+func journaledObjects(t *trial) {
+	f, _ := t.pairsIn()
+	t.want("listed after STRJRNPF", strconv.FormatBool(t.isJournaled(f)), "true")
+	t.given(cl("ENDJRNPF FILE(%s)", f.path()))
+	t.want("listed after ENDJRNPF", strconv.FormatBool(t.isJournaled(f)), "false")
+}
+
 func journalCommitCycle(t *trial) {
 	f, j := t.pairsIn()
 	t.given("DELETE FROM " + f.String() + " WHERE K = 1")

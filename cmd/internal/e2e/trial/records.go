@@ -40,9 +40,15 @@ func rrnRange(t *trial) {
 }
 
 func deletedRecords(t *trial) {
-	f := t.pairs()
+	f := t.table(sequenceColumn + ", K INTEGER")
+	t.given("INSERT INTO " + f.String() + " (K) VALUES (1), (2), (3)")
 	t.given("DELETE FROM " + f.String() + " WHERE K < 3")
-	t.want("rows and deleted records", t.read("SELECT NUMBER_ROWS, NUMBER_DELETED_ROWS FROM QSYS2.SYSPARTITIONSTAT"+f.inCatalog()), "1|2")
+	counts := "SELECT NUMBER_ROWS, NUMBER_DELETED_ROWS FROM QSYS2.SYSTABLESTAT" + f.inCatalog()
+	t.want("rows and deleted records", t.read(counts), "1|2")
+	t.close()
+	t.given(cl("RGZPFM FILE(%s)", f.path()))
+	t.want("the same after RGZPFM", t.read(counts), "1|0")
+	t.want("the identity value", t.read("SELECT AUD_SEQ FROM "+f.String()), "3")
 }
 
 // members makes a file whose members after the first are ZZ and AA, each of which holds its own name.

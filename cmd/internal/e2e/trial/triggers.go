@@ -1,6 +1,9 @@
 package main
 
-import "fmt"
+import (
+	"fmt"
+	"regexp"
+)
 
 // withTriggers deploys the trigger feed on a file, with its objects in the file's own library.
 func (t *trial) withTriggers(f file, target string) (d *deployment, changes file) {
@@ -68,4 +71,29 @@ func triggerInvalidDecimal(t *trial) {
 	t.endOn(t.writeBytes(f, invalidRecords...), fails, "writing invalid decimal data")
 	got := t.read("SELECT CAST(C.K AS CHAR(3)), CAST(C.N AS CHAR(5)) FROM " + changes.String() + " AS C ORDER BY C.CDC_SEQ")
 	t.want("the change rows", got, "1|12 2|NULL 3|NULL 4|NULL")
+}
+
+func triggerCopy(t *trial) {
+	f := t.pairs()
+	d, changes := t.withTriggers(f, "pairs")
+	d.replicate()
+	t.close()
+	twin := t.newFile()
+	t.create(cl("CRTDUPOBJ OBJ(%s) FROMLIB(%s) OBJTYPE(*FILE) NEWOBJ(%s) DATA(*YES)", f.name, f.library, twin.name), "DROP TABLE "+twin.String())
+	queued := "SELECT COUNT(*) FROM " + changes.String()
+	t.given("UPDATE " + twin.String() + " SET V = 0")
+	t.want("change rows of the copy", t.read(queued), "3")
+	d.replicate()
+
+	advice, _ := d.output("./app", "check") // only its remedy matters here
+	drops := regexp.MustCompile(`DROP TRIGGER [^;\s]+`).FindAllString(advice, -1)
+	if len(drops) != 3 {
+		t.end(fails, "check does not name the copy's three triggers:\n%s", advice)
+	}
+	for _, drop := range drops {
+		t.do(drop)
+	}
+	t.given("UPDATE " + twin.String() + " SET V = 1")
+	t.given("UPDATE " + f.String() + " SET V = 2 WHERE K = 1")
+	t.want("change rows once the copy's triggers are dropped", t.read(queued), "1")
 }
