@@ -89,6 +89,8 @@ type Result struct {
 	Changes, Walked, Rejects int
 	// Released counts the waiting keys that went through, and Waiting those left.
 	Released, Waiting int64
+	// Awaited says what those wait for. It is empty if that may be a lock at the source.
+	Awaited string
 	// Backlog and Lag are as in Batch.
 	Backlog int64
 	Lag     time.Duration
@@ -118,7 +120,7 @@ func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.
 
 // unfinished reports whether earlier turns have left work that is in no queue.
 func (j *Job) unfinished(p *Progress) bool {
-	if j.feed == nil || p.Unpruned || p.Rewound || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
+	if j.feed == nil || p.Unpruned || p.Rewound || p.PassedTo != "" || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
 		return true
 	}
 	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool {
@@ -199,12 +201,17 @@ func (j *Job) Amend(ctx context.Context, change func(*Progress)) error {
 }
 
 // Progress reads the job's progress row. If MySQL has been restored, the result
-// says that every table needs repair.
+// says that every table needs repair. If a looked-up code has passed to another row, it owes a reconcile.
 func (j *Job) Progress(ctx context.Context) (*Progress, error) {
 	rows, err := j.Store.Progress(ctx, j.Site.ID, j.Spec.Name)
 	if err != nil {
 		return nil, j.place(err)
 	}
+	passes, err := readPasses(ctx, j.Store, j.Site.ID, j)
+	if err != nil {
+		return nil, j.place(err)
+	}
+	j.notePasses(rows[0], passes)
 	return j.noteRestore(rows[0]), nil
 }
 

@@ -163,7 +163,12 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 	if err != nil {
 		return err
 	}
-	for i := range p.jobs {
+	passes, err := readPasses(ctx, p.Store, p.Site.ID, p.Jobs...)
+	if err != nil {
+		return err
+	}
+	for i, j := range p.Jobs {
+		j.notePasses(progress[i], passes)
 		if progress[i].IsPaused() && !poll.Started.Before(p.jobs[i].next) {
 			p.reschedule(i, poll)
 		}

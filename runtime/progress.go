@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -17,6 +18,8 @@ type Progress struct {
 	// Rewound is true if Version is below one that was seen before: MySQL has
 	// been restored, and has lost changes that are pruned.
 	Rewound bool `json:"-"`
+	// PassedTo names a table that looks up a code which has passed to another row since this was stored.
+	PassedTo string `json:"-"`
 
 	// Paused stops the job until PausedUntil or, if that is zero, until it is resumed.
 	Paused      bool      `json:"paused,omitempty"`
@@ -50,6 +53,8 @@ type TableProgress struct {
 	Wary bool `json:"wary,omitempty"`
 	// Waiting counts the keys with that note.
 	Waiting int64 `json:"waiting,omitempty"`
+	// Awaits says why, of a table with lookups.
+	Awaits knot.Causes `json:"awaits,omitzero"`
 	// Locked is true while some of those may wait for a lock at the source, and Unread if a reconcile has passed them over.
 	Locked bool `json:"locked,omitempty"`
 	Unread bool `json:"unread,omitempty"`
@@ -64,6 +69,8 @@ type TableProgress struct {
 	Numbering Numbering `json:"numbering,omitzero"`
 	// Again is true if another reconcile is to follow the one under way.
 	Again bool `json:"again,omitempty"`
+	// Passed stands for the last codes that have passed between the rows that it looks up, of those that it has taken up.
+	Passed string `json:"passed,omitempty"`
 	// Stopped is set while the table has stopped alone. Its reconcile waits meanwhile.
 	Stopped *Stop `json:"stopped,omitempty"`
 	// Listed is true if the table's source is listed several times. An older program drops it, which shows that one has run.

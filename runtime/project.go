@@ -175,7 +175,9 @@ type TargetTable struct {
 	// ForeignKeys holds those from and to the table. A lookup between replicated tables counts as one.
 	ForeignKeys []ForeignKey
 	// LooksUp names the tables that its lookups read.
-	LooksUp  []string
+	LooksUp []string
+	// Codes names what they go by in the replicated ones.
+	Codes    []string
 	Triggers []string
 	// Create is nil if the table existed at generation.
 	Create *Statement

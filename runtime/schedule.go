@@ -201,7 +201,7 @@ func (p *Poller) throttledUntil(poll *Poll) time.Time {
 func (f *Fleet) CatchUp(ctx context.Context, stop <-chan struct{}) {
 	f.scanOnce(true)
 	defer f.scanOnce(false)
-	// A key may wait for a row that another job, even another site's, has yet to write.
+	// A key may wait for a row that another job, even another site's, has yet to write. And that job may give a looked-up code to another row.
 	for pollers := f.Pollers; len(pollers) > 0; {
 		var running sync.WaitGroup
 		worked, waiting := make([]bool, len(pollers)), make([]bool, len(pollers))
@@ -209,9 +209,13 @@ func (f *Fleet) CatchUp(ctx context.Context, stop <-chan struct{}) {
 			running.Go(func() { worked[i], waiting[i] = p.catchUp(ctx, stop) })
 		}
 		running.Wait()
+		if !slices.Contains(worked, true) {
+			return
+		}
 		var again []*Poller
-		for i, p := range pollers {
-			if waiting[i] && slices.Contains(worked, true) {
+		for _, p := range f.Pollers {
+			at := slices.Index(pollers, p)
+			if at >= 0 && waiting[at] || p.hasNewPasses(ctx) {
 				again = append(again, p)
 			}
 		}

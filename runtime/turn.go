@@ -65,6 +65,7 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 	}
 	p.Lacks = t.lacks
 	t.unsaved = switched || p.Rewound
+	t.takePasses()
 	if err := t.takeMappings(ctx); err != nil {
 		return err
 	}
@@ -135,6 +136,9 @@ func (t *turn) result(err error) (Result, error) {
 			p := t.progress.Table(table.Name)
 			t.Waiting += p.Waiting
 			t.NeedsRepair = t.NeedsRepair || p.NeedsRepair
+		}
+		if t.Waiting > 0 && !t.progress.AwaitsLock() {
+			t.Awaited = t.Spec.Awaited(t.progress)
 		}
 	}
 	if t.Warning != nil {

@@ -82,12 +82,13 @@ func (t *turn) releasePage(ctx context.Context, tables []*waitingTable, rows int
 		return keys
 	}
 	before := waiting()
+	awaited := t.Spec.Awaited(t.progress)
 	err = t.commit(ctx, func(tx Tx) (err error) {
 		size, err = t.untie(ctx, tx, tables, rows)
 		if err != nil {
 			return err
 		}
-		if waiting() == before && len(t.open.written) == 0 {
+		if waiting() == before && len(t.open.written) == 0 && t.Spec.Awaited(t.progress) == awaited {
 			return errStillWaiting
 		}
 		return join(ctx, tx, turns[1:])

@@ -84,11 +84,40 @@ func (s *Spec) LooksUp() (tables []string) {
 }
 
 // Awaited says what the job's waiting rows wait for.
-func (s *Spec) Awaited() string {
-	if tables := s.LooksUp(); tables != nil {
-		return "a lookup to find their row in " + strings.Join(tables, " or ") + ", or for a foreign key to be met"
+func (s *Spec) Awaited(p *Progress) string {
+	var lookups, others []string
+	foreignKey := false
+	for _, t := range s.Tables {
+		part := p.Table(t.Name)
+		if part.Waiting == 0 {
+			continue
+		}
+		lookups = append(lookups, part.Awaits.Lookups...)
+		if !part.Awaits.Other && part.Awaits.Lookups != nil {
+			continue
+		}
+		foreignKey = true
+		for _, key := range t.Target.ForeignKeys {
+			if !key.Lookup {
+				others = append(others, key.Name)
+			}
+		}
 	}
-	return "a foreign key to be met"
+	anyOf := func(names []string) string {
+		slices.Sort(names)
+		return strings.Join(slices.Compact(names), " or ")
+	}
+	var causes []string
+	if lookups != nil {
+		causes = append(causes, "a lookup to find their row in "+anyOf(lookups))
+	}
+	switch {
+	case others != nil:
+		causes = append(causes, "a foreign key to be met ("+anyOf(others)+")")
+	case foreignKey || lookups == nil:
+		causes = append(causes, "a foreign key to be met")
+	}
+	return strings.Join(causes, ", or for ")
 }
 
 // LockRemedy is for rows that are locked at the source.

@@ -271,20 +271,19 @@ INSERT INTO `trade_account` (
 )/*end*/;
 
 -- name: holders
--- MySQL. Finds the rows that hold a unique value which one row is about to
--- take.
+-- MySQL. Finds the rows that hold the value in the unique key
+-- trade_account_account_code which one row is about to take.
 /* ccdgen cusmst holders.sql */
 SELECT
   `customer_no`
 FROM `trade_account`
 WHERE `store_no` = :site
-  AND (
-    (`account_code` = :Cmacct)
-  );
+  AND `account_code` = :Cmacct;
 
 -- name: park
--- MySQL. Moves one row's unique values out of the way while rows trade them.
--- The row gets its real values in the same transaction.
+-- MySQL. Moves one row's value in the unique key trade_account_account_code out
+-- of the way while rows trade theirs. The row gets its real value in the same
+-- transaction.
 /* ccdgen cusmst park.sql */
 UPDATE `trade_account`
 SET

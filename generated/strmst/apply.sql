@@ -256,19 +256,18 @@ INSERT INTO `store` (
 )/*end*/;
 
 -- name: holders
--- MySQL. Finds the rows that hold a unique value which one row is about to
--- take.
+-- MySQL. Finds the rows that hold the value in the unique key store_short_code
+-- which one row is about to take.
 /* ccdgen strmst holders.sql */
 SELECT
   `store_no`
 FROM `store`
-WHERE (
-    (`short_code` = :Stcode)
-  );
+WHERE `short_code` = :Stcode;
 
 -- name: park
--- MySQL. Moves one row's unique values out of the way while rows trade them.
--- The row gets its real values in the same transaction.
+-- MySQL. Moves one row's value in the unique key store_short_code out of the
+-- way while rows trade theirs. The row gets its real value in the same
+-- transaction.
 /* ccdgen strmst park.sql */
 UPDATE `store`
 SET

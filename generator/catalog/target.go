@@ -36,6 +36,8 @@ type TargetColumn struct {
 	Default       bool `json:"default,omitempty"`
 	AutoIncrement bool `json:"auto_increment,omitempty"`
 	Generated     bool `json:"generated,omitempty"`
+	// Reads names the columns in a generated one's expression, each in backquotes. An older snapshot lacks it.
+	Reads string `json:"reads,omitempty"`
 	// Display is the type with its display width, where clients go by that: "tinyint(1)", or one with ZEROFILL.
 	Display string `json:"display,omitempty"`
 	// Attributes is the rest of the definition, which a MODIFY has to repeat: "DEFAULT 1 COMMENT 'x'".

@@ -133,6 +133,12 @@ var neverEmpty = map[string]string{
 	"null_if": "write '' for blanks, or 'NULL' for that word",
 }
 
+// neverNull gives the remedy for each map in which a null may be meant as SQL's.
+var neverNull = map[string]string{
+	"where": "; a lookup cannot test for NULL, and has to find deleted rows too, so take it out of where",
+	"set":   "; on_delete cannot write NULL, so take it out of set, and mark the row by a stamp or by another value",
+}
+
 // isEmpty tells a key with no value from the word null where text is wanted,
 // as in "blank: null".
 func isEmpty(n *yaml.Node, want reflect.Kind) bool {
@@ -154,7 +160,7 @@ func (l *loader) decodeMap(n *yaml.Node, v reflect.Value, what string) {
 	v.Set(reflect.MakeMap(v.Type()))
 	for _, e := range l.entries(n, what, 0) {
 		if isNull(resolve(e.value)) {
-			l.failf(e.key.Line, "%s in %s has no value", e.key.Value, what)
+			l.failf(e.key.Line, "%s in %s has no value%s", e.key.Value, what, neverNull[what])
 			continue
 		}
 		item := reflect.New(v.Type().Elem()).Elem()

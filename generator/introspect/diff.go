@@ -21,7 +21,7 @@ func DiffSource(snapshot, now *catalog.Source) []string {
 
 // DiffTarget says how now differs from a snapshot, a line for each difference.
 func DiffTarget(snapshot, now *catalog.Target) []string {
-	return diff("", targetParts(snapshot, snapshot.Detailed), targetParts(now, snapshot.Detailed))
+	return diff("", targetParts(snapshot, snapshot), targetParts(now, snapshot))
 }
 
 func diff(prefix string, old, now []part) []string {
@@ -105,15 +105,20 @@ func sourceParts(s, snapshot *catalog.Source) []part {
 	return tables
 }
 
-// targetParts leaves out what an older snapshot does not record, unless detailed is true.
-func targetParts(target *catalog.Target, detailed bool) []part {
+// targetParts leaves out what an older snapshot does not record.
+func targetParts(target, snapshot *catalog.Target) []part {
+	detailed := snapshot.Detailed
+	hasReads := slices.ContainsFunc(snapshot.Tables, func(t catalog.TargetTable) bool {
+		return slices.ContainsFunc(t.Columns, func(c catalog.TargetColumn) bool { return c.Reads != "" })
+	})
 	var tables []part
 	for _, t := range target.Tables {
 		p := part{name: "table " + t.Name, description: t.Engine}
 		for _, c := range t.Columns {
 			p.parts = append(p.parts, part{name: "column " + c.Name, description: c.Type +
 				when(c.Collation != "", " COLLATE "+c.Collation) + when(!c.Nullable, " NOT NULL") +
-				when(c.AutoIncrement, " AUTO_INCREMENT") + when(c.Generated, " GENERATED") + when(c.Default, " with a default") +
+				when(c.AutoIncrement, " AUTO_INCREMENT") + when(c.Generated, " GENERATED") +
+				when(hasReads && c.Reads != "", " from "+c.Reads) + when(c.Default, " with a default") +
 				when(detailed && c.Attributes != "", " ("+c.Attributes+")")})
 		}
 		for _, u := range t.Unique {

@@ -120,7 +120,9 @@ func readTargetTable(ctx context.Context, db *sql.DB, t *catalog.TargetTable, ta
 			Generated:     strings.Contains(string(extra), " GENERATED"), // VIRTUAL or STORED, not DEFAULT_GENERATED
 		}
 		c.Default = !nullable && (hasDefault || c.AutoIncrement || c.Generated)
-		if !c.Generated {
+		if c.Generated {
+			c.Reads = shown.Reads(c.Name)
+		} else {
 			c.Attributes = shown.Attributes(c.Name)
 		}
 		if typ == "tinyint(1)" || strings.HasSuffix(c.Type, " zerofill") {

@@ -2,6 +2,7 @@ package alter
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -38,6 +39,32 @@ func (s Shown) Attributes(column string) string {
 		return attributes
 	}
 	return ""
+}
+
+// Reads names the columns in a generated column's expression, in the same way for both servers.
+func (s Shown) Reads(column string) string {
+	for _, item := range items(string(s)) {
+		if name, definition := cutName(item); name == column {
+			names := Names(definition)
+			slices.Sort(names)
+			for i, name := range names {
+				names[i] = "`" + strings.ReplaceAll(name, "`", "``") + "`"
+			}
+			return strings.Join(slices.Compact(names), ", ")
+		}
+	}
+	return ""
+}
+
+// Names gives the quoted names in a piece of SQL.
+func Names(sql string) (names []string) {
+	for _, p := range piece.FindAllString(sql, -1) {
+		if len(p) > 1 && (p[0] == '`' || p[0] == '"') {
+			name, _ := cutName(p + " ")
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // KeyParts gives the parts of a unique key in SQL: columns, prefixes and expressions.

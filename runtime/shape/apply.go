@@ -43,6 +43,9 @@ type run struct {
 	knot *pending
 	// found is what the Lookups have found.
 	found found
+	// watches has an item for each of Codes, and freed is true once a row may have taken a value from another writer's.
+	watches []codeWatch
+	freed   bool
 	writer
 }
 
@@ -50,7 +53,10 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{},
+		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
+	}
+	if r.Holders != nil {
+		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}
 	}
 	if key := source.MaskKey; key != nil && key.IsUsable() {
 		r.decoder.HashWith(key.ForValues())
@@ -126,6 +132,9 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 		return err
 	}
 	if err := r.saveAside(ctx); err != nil {
+		return err
+	}
+	if err := r.savePasses(ctx); err != nil {
 		return err
 	}
 	return r.rereadPlaces(ctx, changes)

@@ -83,6 +83,9 @@ func (p *pending) unlink(ctx context.Context, rows []*knot.Row) error {
 			deletes = append(deletes, s)
 		}
 	}
+	if err := p.watchCodes(ctx, remove, deletes); err != nil {
+		return err
+	}
 	return p.exec(ctx, p.Unlink, deletes, 0)
 }
 

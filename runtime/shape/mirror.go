@@ -28,6 +28,10 @@ type Mirror[K, R comparable] struct {
 	Keeps bool
 	// MarksLive is true if a row that the source has can look marked, since its own values are the mark.
 	MarksLive bool
+	// Spares is true if Count and the Keys leave out the rows that have the id of one of the shop's own in their key.
+	Spares bool
+	// Codes are what the lookups of replicated tables find its rows by.
+	Codes []Code
 
 	// Upsert writes a list of rows. In source order it is given only rows that
 	// the target holds, and is nil where it could not stand for an UPDATE.
@@ -40,22 +44,22 @@ type Mirror[K, R comparable] struct {
 	// Delete removes a list of keys.
 	Delete *ccd.Statement
 
-	// The next seven are for source order only.
+	// The next nine are for source order only.
 
 	// Revive takes the mark off those of a list of keys that have it. It is nil if writing a row does that.
 	Revive *ccd.Statement
+	// Rewrite is Revive and Update in one, for a marked row. It is nil unless a unique key holds the mark.
+	Rewrite *ccd.Statement
 	// Held selects those of a list of keys that the target holds.
 	Held *ccd.Statement
 	// Insert adds a list of rows.
 	Insert *ccd.Statement
 	// Update writes one row, key included, over the row at the old key.
 	Update *ccd.Statement
-	// Holders selects the keys of the rows that share a unique value with one
-	// row. It is nil if there can be none.
-	Holders *ccd.Statement
-	// Park moves the unique values of the row at one key out of the way, to
-	// values that depend on :n, a small positive number. It may be nil.
-	Park *ccd.Statement
+	// Rivals are the unique keys on which rows can collide.
+	Rivals []Rival
+	// Holders and Park are as in a Rival, for all such keys at once. An older generator wrote them in place of Rivals.
+	Holders, Park *ccd.Statement
 	// Unlink writes NULL for the ids by which the rows at a list of keys may be in a circle. It may be nil.
 	Unlink *ccd.Statement
 

@@ -24,6 +24,8 @@ type pending struct {
 	// refused holds the keys that MySQL refused in this Write, and unchecked the rows that it did not check since Reset.
 	refused   map[keyID]bool
 	unchecked map[*knot.Row]bool
+	// untried holds those of refused that were not sent.
+	untried map[keyID]bool
 	// parentless holds the rows that were written since Reset with NULL for a parent in a circle.
 	parentless map[*knot.Row]bool
 	// keyless holds the rows whose key lacked an id before any write, and codesBefore what the lookups had found by then.
@@ -160,6 +162,7 @@ func (p *pending) Reset() {
 
 func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.Row, err error) {
 	p.refused = map[keyID]bool{}
+	p.untried = map[keyID]bool{}
 	if len(rows) == 0 {
 		return nil, nil
 	}
@@ -185,7 +188,8 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 		}
 	}
 	for _, row := range rows {
-		if p.refused[p.stepOf[row].key] {
+		if key := p.stepOf[row].key; p.refused[key] {
+			row.Untried = p.untried[key]
 			refused = append(refused, row)
 		}
 	}
@@ -194,6 +198,18 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 
 func (p *pending) Release(ctx context.Context) (int64, error) {
 	p.noticeWaitingStrays()
+	if err := p.savePasses(ctx); err != nil {
+		return 0, err
+	}
+	// One page may not be all that wait.
+	if int64(len(p.notes)) >= p.w.Progress.Waiting {
+		p.w.Progress.Awaits = knot.Causes{}
+	}
+	for _, row := range p.rows {
+		if row.Stays {
+			p.noteCause(p.stepOf[row])
+		}
+	}
 	var done []value.Image
 	for _, n := range p.notes {
 		if row := p.rowOf[n.key]; n.obsolete || row == nil || !row.Stays {

@@ -3,7 +3,6 @@ package shape
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -95,21 +94,12 @@ func (r *run) isReplicated(foreignKey string) bool {
 	return slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated && k.Name == foreignKey })
 }
 
-func (r *run) canDisplace() bool { return r.Holders != nil && (r.canAsk() || r.knot != nil) }
-
-// holdersOf gives the other rows that hold one of a step's unique values.
-func (r *run) holdersOf(ctx context.Context, s step) (holders []keyID, err error) {
-	if r.Holders == nil || s.row == nil {
-		return nil, nil
-	}
-	holders, err = r.selectKeys(ctx, r.Holders, []step{s})
-	return slices.DeleteFunc(holders, func(key keyID) bool { return key == s.old }), err
-}
+func (r *run) canDisplace() bool { return r.Rivals != nil && (r.canAsk() || r.knot != nil) }
 
 // try writes a step and whatever it displaces, or nothing.
 func (r *run) try(ctx context.Context, s step) error {
 	// One statement undoes itself.
-	if !r.canDisplace() && !r.Scoped && r.Revive == nil {
+	if !r.canDisplace() && !r.canFree() && !r.Scoped && !r.Keeps {
 		err := r.execute(ctx, r.verbOf(s), []step{s})
 		if err == nil {
 			r.hold(s)
@@ -119,7 +109,7 @@ func (r *run) try(ctx context.Context, s step) error {
 	if err := r.w.Tx.Exec(ctx, []byte("SAVEPOINT single")); err != nil {
 		return err
 	}
-	c := chain{state: map[keyID]placing{}, lingering: map[keyID]error{}}
+	c := chain{state: map[keyID]placing{}, parked: map[holding]bool{}, lingering: map[keyID]error{}}
 	err := r.place(ctx, &c, r.verbOf(s), s)
 	if isRowFault(err) {
 		if err := r.w.Tx.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT single")); err != nil {
@@ -135,9 +125,10 @@ func (r *run) try(ctx context.Context, s step) error {
 
 // chain is the rows that one step has displaced.
 type chain struct {
-	state map[keyID]placing
-	done  []step
-	// lingering holds, for each row that was parked because its delete has to wait, why that is.
+	state  map[keyID]placing
+	parked map[holding]bool
+	done   []step
+	// lingering holds, for each row whose delete has to wait, why that is.
 	lingering map[keyID]error
 }
 
@@ -146,10 +137,8 @@ type placing uint8
 const (
 	untouched placing = iota
 	blocked           // waits for its own holders to be placed
-	parked
 	placed
-	kept     // is marked as deleted, and still has its unique values
-	stripped // is marked as deleted, and parked for good
+	kept // is marked as deleted, or lingers
 )
 
 // place writes a step. A row that holds one of its unique values is first
@@ -165,51 +154,61 @@ func (r *run) place(ctx context.Context, c *chain, v verb, s step) error {
 	}
 	origin := s.old
 	c.state[origin] = blocked
-	for {
+	for freed := false; ; {
 		refusal := r.execute(ctx, v, []step{s})
-		if refusal == nil {
-			c.state[s.key], c.done = placed, append(c.done, s)
+		if v == remove && r.Keeps && ccd.Is(refusal, ccd.Conflict) {
+			refusal = r.markApart(ctx, s.old, refusal)
 		}
-		if !ccd.Is(refusal, ccd.Conflict) || !r.canDisplace() {
+		if refusal == nil {
+			c.state[s.key] = placed
+			c.done = append(c.done, s)
+			r.freed = r.freed || freed
+		}
+		if !ccd.Is(refusal, ccd.Conflict) || v == remove {
 			return refusal
 		}
-		holders, err := r.holdersOf(ctx, s)
+		held, err := r.firstHolding(ctx, s)
 		if err != nil {
 			return err
 		}
-		if len(holders) == 0 {
-			return refusal
-		}
-		switch holder := holders[0]; {
+		switch holder := held.key; {
+		case held.rival == nil && !freed && r.canFree():
+			freed = true
+			err = r.free(ctx, s)
+		case held.rival == nil || !r.canDisplace():
+			err = refusal
 		case c.state[holder] == untouched:
 			err = r.displace(ctx, c, holder, refusal)
-		case c.state[holder] == blocked && r.Park != nil:
-			c.state[holder] = parked
-			err = r.park(ctx, holder)
-		case c.state[holder] == kept && r.Park != nil:
-			c.state[holder] = stripped
-			err = r.park(ctx, holder)
-		case c.state[holder] >= kept && v == insert:
+		case c.canPark(held):
+			c.parked[held] = true
+			err = r.park(ctx, held)
+		case c.lingering[holder] != nil:
+			// MySQL takes the two keys for one, so this row waits with that delete.
+			err = c.lingering[holder]
+		case c.state[holder] == kept && held.rival.OfKey && v == insert:
 			// MySQL takes the two keys for one, so this is the deleted row's key that has returned.
 			c.state[holder] = blocked
 			s.old, v = holder, move
-		case c.state[holder] >= kept && v == move && s.old == origin:
+		case c.state[holder] == kept && held.rival.OfKey && v == move && s.old == origin:
 			// So too for a key change. The deleted row takes over, and the one at the old key is marked.
 			err = r.place(ctx, c, remove, step{old: s.old, key: s.old})
 			c.state[s.old] = kept
 			c.state[holder] = blocked
 			s.old = holder
-		case c.lingering[holder] != nil:
-			// MySQL takes the two keys for one, so this row waits with that delete.
-			err = c.lingering[holder]
 		default:
-			// The source itself has both rows with this value.
+			// The source itself has both rows with this value, or a marked row cannot give it up.
 			err = refusal
 		}
 		if err != nil {
 			return err
 		}
 	}
+}
+
+// canPark is false of a value that would break a foreign key for longer than the transaction.
+func (c *chain) canPark(h holding) bool {
+	state := c.state[h.key]
+	return h.rival.Park != nil && !c.parked[h] && (state == blocked || state == kept && !h.rival.Unchecked)
 }
 
 func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) error {
@@ -238,27 +237,9 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 		c.state[key] = kept
 	}
 	if v == remove && r.Lingers && r.knot != nil && r.breaksReplicatedKey(err) {
-		c.state[key] = parked
+		c.state[key] = kept
 		c.lingering[key] = err
-		return r.park(ctx, key)
-	}
-	return err
-}
-
-// parkingTries is how many far-out values are tried before giving up.
-const parkingTries = 30
-
-func (r *run) park(ctx context.Context, key keyID) (err error) {
-	for try := 1; try <= parkingTries; try++ {
-		n := try
-		if r.Keeps {
-			// Deleted rows keep their places, so each try draws from twice as many.
-			n = 1 + rand.IntN(1<<try)
-		}
-		err = r.exec(ctx, r.Park, []step{{old: key, key: key}}, n)
-		if !ccd.Is(err, ccd.Conflict) {
-			break
-		}
+		return nil
 	}
 	return err
 }

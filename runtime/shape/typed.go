@@ -109,9 +109,11 @@ func (c *typedCodec[K, R]) sourceKey(id keyID) value.Image       { return c.of.S
 type settings struct {
 	SourceOrder, Scoped, Carries, Lingers, UniqueAtSource bool
 
-	Lookups             []Lookup
-	Keeps, MarksLive    bool
-	Revive, IDs, Unlink *ccd.Statement
+	Lookups                      []Lookup
+	Keeps, MarksLive, Spares     bool
+	Codes                        []Code
+	Rivals                       []Rival
+	Revive, Rewrite, IDs, Unlink *ccd.Statement
 
 	Upsert, Load, Delete                *ccd.Statement
 	Merge                               *ccd.Merge
@@ -125,7 +127,8 @@ func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
 		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs, Unlink: m.Unlink,
 		Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
-		Held: m.Held, Insert: m.Insert, Update: m.Update, Holders: m.Holders, Park: m.Park,
+		Held: m.Held, Insert: m.Insert, Update: m.Update, Rewrite: m.Rewrite,
+		Rivals: m.Rivals, Holders: m.Holders, Park: m.Park, Codes: m.Codes, Spares: m.Spares,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,
 		Carries: m.Carries, Lingers: m.Lingers, UniqueAtSource: m.UniqueAtSource,
 		Read: m.Read, KeysFirst: m.KeysFirst, KeysNext: m.KeysNext, Count: m.Count,
@@ -143,7 +146,10 @@ func (m *Mirror[K, R]) Rows(ctx context.Context, w *ccd.Work) (n int64, err erro
 }
 
 // Undercounts reports whether Rows may leave out rows that the source has.
-func (m *Mirror[K, R]) Undercounts() bool { return m.MarksLive }
+func (m *Mirror[K, R]) Undercounts() bool { return m.MarksLive || m.Spares }
+
+// Marks reports whether a deleted row stays, with a mark.
+func (m *Mirror[K, R]) Marks() bool { return m.Keeps }
 
 // Keys implements ccd.Copy.
 func (m *Mirror[K, R]) Keys(ctx context.Context, w *ccd.Work, cursor value.Image, limit int) (keys []value.Image, err error) {

@@ -141,7 +141,7 @@ func (p *pending) exec(ctx context.Context, s *ccd.Statement, steps []step, numb
 	for i := 0; err == nil && i < len(statements); i++ {
 		write := func() error { return p.w.Tx.Exec(ctx, statements[i]) }
 		if err = write(); p.breaksReplicatedKey(err) {
-			err = p.writeUnchecked(ctx, steps, s == p.Park, write, err)
+			err = p.writeUnchecked(ctx, steps, p.isPark(s), write, err)
 		}
 	}
 	return err

@@ -71,6 +71,7 @@ func (r *run) wait(s step) {
 		r.knot.refused[s.key] = true
 		return
 	}
+	r.noteCause(s)
 	a := r.asideOf(s)
 	a.Held = s.row == nil && r.held[s.key] && slices.ContainsFunc(r.Lookups, r.inKey)
 	if s.old != s.key {
@@ -82,6 +83,20 @@ func (r *run) wait(s step) {
 		}
 	}
 	put(&r.undo, r.aside, s.key, a)
+}
+
+// noteCause records what a step waits for, so that a message can name the table.
+func (r *run) noteCause(s step) {
+	if len(r.Lookups) == 0 {
+		return
+	}
+	table := ""
+	for i, found := range r.found.ofRow[s.row] {
+		if l := r.Lookups[i]; table == "" && found == notFound && !l.OrNull {
+			table = l.Table
+		}
+	}
+	r.w.Progress.Awaits = r.w.Progress.Awaits.With(table)
 }
 
 // asideOf keeps the row too, if it may have to be written where there is no source to ask.
@@ -270,6 +285,7 @@ func (r *run) countWaiting(ctx context.Context, change int64) error {
 	left, err := r.w.Tx.Notes(ctx, r.w.Table.Name, ccd.Waiting, nil, 1)
 	r.w.Progress.Waiting = int64(len(left))
 	if len(left) == 0 {
+		r.w.Progress.Awaits = knot.Causes{}
 		r.w.Progress.Locked = false
 		r.w.Progress.Unread = false
 	}

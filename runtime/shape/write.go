@@ -101,6 +101,9 @@ func (r *run) write(ctx context.Context, s step) error {
 	}
 	if r.lacksParent(s) != nil {
 		r.wait(s)
+		if r.knot != nil {
+			r.knot.untried[s.key] = true
+		}
 		return nil
 	}
 	if r.singly {
@@ -156,6 +159,9 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	if r.causes != nil {
 		return r.stage(ctx, steps)
 	}
+	if err := r.watchCodes(ctx, v, steps); err != nil {
+		return err
+	}
 	steps, err := r.stream(ctx, v, steps)
 	if err != nil {
 		return err
@@ -196,6 +202,9 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 func (r *run) revive(ctx context.Context, v verb, steps []step) error {
 	if r.Revive == nil || v != update && v != move {
 		return nil
+	}
+	if r.Rewrite != nil && len(steps) == 1 {
+		return r.exec(ctx, r.Rewrite, steps, 0)
 	}
 	return r.exec(ctx, r.Revive, withoutRows(steps), 0)
 }

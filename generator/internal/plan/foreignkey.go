@@ -139,7 +139,7 @@ func (t *Table) planForeignKeys() {
 	// Other sites' children move one by one, and need the old row and the new one meanwhile.
 	m.Carries = m.Carries && len(g.ForeignKeys)+len(t.lookups) > 0 && !shared
 	// Deleting the old row would take the shop's rows with it.
-	m.Lingers = (shared && m.Guards == nil || lookedUp) && m.Parked != nil
+	m.Lingers = (shared && m.Guards == nil || lookedUp) && slices.ContainsFunc(m.Rivals, func(r *Rival) bool { return r.Parked != nil })
 	// A parent at another site ties no rows, but its check finds a thousand orphans in a few statements.
 	if !checkable || !tied && (!hasParent || m.Guards != nil) {
 		m.Parents, m.Children, m.Guards = nil, nil, nil
@@ -186,6 +186,6 @@ func (t *Table) uniqueAtSource() bool {
 			})
 		})
 	}
-	unkept := slices.ContainsFunc(t.Mirror.Rivals, func(rival []*TargetColumn) bool { return !keptBySource(rival) })
+	unkept := slices.ContainsFunc(t.Mirror.Rivals, func(r *Rival) bool { return r.Held != nil && !keptBySource(r.columns) })
 	return len(t.Mirror.Rivals) > 0 && !t.Target.waived && !unkept
 }

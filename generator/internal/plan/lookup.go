@@ -27,6 +27,8 @@ type Lookup struct {
 	OrNull, Circular bool
 
 	rule *config.Lookup
+	// unique names the columns of the unique key by which it finds one row at most.
+	unique []string
 }
 
 // Match is one of the columns that a lookup goes by.
@@ -91,6 +93,10 @@ func (t *Table) listLookup(c *Column) {
 		return
 	}
 	existing := t.planner.existing[strings.ToLower(rule.Table)]
+	if t.planner.isYetToBeMade(rule.Table) {
+		t.refuse(c.Name, "looks up %s, which setup is to create, and so with no id; create it yourself, with an id as its primary key and a unique key on the code, and run \"ccdgen introspect --target DSN\"", rule.Table)
+		return
+	}
 	if existing == nil {
 		t.refuse(c.Name, "looks up %s, which is not in mysql.json; check the name and run \"ccdgen introspect --target DSN\"", rule.Table)
 		return
@@ -114,6 +120,12 @@ func (t *Table) listLookup(c *Column) {
 			m.column.excluded = false
 		}
 	}
+}
+
+// isYetToBeMade reports whether a MySQL table is a target that the snapshot lacks.
+func (p *planner) isYetToBeMade(table string) bool {
+	name := strings.ToLower(table)
+	return p.writers[name] != nil && (p.existing[name] == nil || p.laidOut[name])
 }
 
 // hasOwnColumn reports whether a column that a lookup goes by is written to MySQL as well.
@@ -225,7 +237,8 @@ func (t *Table) implied(other *Target, column *TargetColumn) string {
 		return ""
 	}
 	for name, text := range writers[0].config.Constants {
-		if literal, err := column.literal(text); err == nil && strings.EqualFold(name, column.Name) {
+		// A marked row, which has to be found too, has lost a constant that on_delete sets.
+		if literal, err := column.literal(text); err == nil && strings.EqualFold(name, column.Name) && !writers[0].marks(column) {
 			return literal
 		}
 	}
@@ -244,6 +257,7 @@ func (t *Table) findLookupKeys(l *Lookup, other *Target) bool {
 		t.refuseLooseLookup(l, other)
 		return false
 	}
+	l.unique = other.Unique[at].Columns
 	for _, c := range other.columnsOf(other.Unique[at]) {
 		if unset(c) {
 			l.limit(c, t.implied(other, c))

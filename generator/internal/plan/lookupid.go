@@ -56,10 +56,63 @@ func (t *Table) placeID(l *Lookup, name string) {
 	l.Into, fresh = t.place(c.Name, wanted, ":"+l.marker(), "name another under columns")
 	l.Into.source = &Column{Column: c.Column, Field: l.marker(), Key: c.Key, Target: l.Into, kind: integerKind}
 	l.Circular = l.Into.Nullable && t.planner.leadsTo(l.Table.Name, g.Name)
-	if !fresh && l.Into.class() != l.ID.class() {
+	if !fresh {
+		t.checkID(l)
+	}
+}
+
+// checkID compares an existing column for the ids with the one that they come from.
+func (t *Table) checkID(l *Lookup) {
+	c, g := l.Column, t.Target
+	if l.Into.class() != l.ID.class() {
 		t.refuse(c.Name, "looks up %s.%s, which is %s, but MySQL's %s.%s is %s; name another column under columns",
 			l.Table.Name, l.ID.Name, l.ID.Type, g.Name, l.Into.Name, l.Into.Type)
+		return
 	}
+	for _, fk := range g.linked {
+		at := slices.Index(fk.Columns, l.Into.Name)
+		if strings.EqualFold(fk.Table, g.Name) && at >= 0 && !l.sharesIDs(fk.Parent, fk.ParentColumns[at]) {
+			t.refuse(c.Name, "looks up %s.%s, but the foreign key %s takes MySQL's %s.%s for %s.%s; name that table in the lookup, or another column under columns",
+				l.Table.Name, l.ID.Name, fk.Name, g.Name, l.Into.Name, fk.Parent, fk.ParentColumns[at])
+		}
+	}
+	if l.Into.holdsAllOf(l.ID) {
+		return
+	}
+	remedy := "name a wider column under columns"
+	if wider, ok := spelled(l.Into.TargetColumn).Widen(l.ID.Type); ok {
+		remedy = t.modify(l.Into, wider)
+	}
+	t.warn(c.Name, "looks up %s.%s, which is %s, but MySQL's %s.%s is only %s, so a row whose id does not fit is a bad row; %s",
+		l.Table.Name, l.ID.Name, l.ID.Type, g.Name, l.Into.Name, l.Into.Type, remedy)
+}
+
+// sharesIDs reports whether a column is the one for the ids, or joined to it by a foreign key.
+func (l *Lookup) sharesIDs(table, column string) bool {
+	ours := strings.ToLower(l.Table.Name + "." + l.ID.Name)
+	theirs := strings.ToLower(table + "." + column)
+	return ours == theirs || slices.ContainsFunc(l.Table.linked, func(fk catalog.ForeignKey) bool {
+		for i := range fk.Columns {
+			ends := []string{strings.ToLower(fk.Table + "." + fk.Columns[i]), strings.ToLower(fk.Parent + "." + fk.ParentColumns[i])}
+			if slices.Contains(ends, ours) && slices.Contains(ends, theirs) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// holdsAllOf reports whether a column is as wide as one of its class. An id is taken not to be negative.
+func (c *TargetColumn) holdsAllOf(id *TargetColumn) bool {
+	have, want := c.parsed, id.parsed
+	switch {
+	case have.valueBits() > 0 && want.valueBits() > 0:
+		// No table counts past a signed BIGINT.
+		return have.valueBits() >= min(want.valueBits(), 63)
+	case have.isChar() && want.isChar(), c.class() == "bytes":
+		return have.size >= want.size
+	}
+	return true
 }
 
 // leadsTo reports whether a MySQL table is another, or refers to it by the lookups and foreign keys of replicated tables.
@@ -167,24 +220,6 @@ func (t *Table) pointsAt(l *Lookup) string {
 		}
 	}
 	return strings.Join(conditions, " AND ")
-}
-
-// findable is the condition that leaves out the rows whose parent no code can find, such
-// as a product that the shop has made itself. It is empty if there can be none.
-func (t *Table) findable(l *Lookup) string {
-	var conditions []string
-	for _, a := range l.Where {
-		conditions = append(conditions, a.SQL+" = "+a.Value)
-	}
-	for _, m := range l.By {
-		if m.Theirs.Nullable {
-			conditions = append(conditions, m.Theirs.SQL+" IS NOT NULL")
-		}
-	}
-	if len(conditions) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("NOT EXISTS (SELECT 1 FROM %s WHERE %s AND (%s) IS NOT TRUE)", l.Table.SQL, t.pointsAt(l), strings.Join(conditions, " AND "))
 }
 
 func (t *Table) checkNullID(l *Lookup) {

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -17,6 +16,8 @@ type Mirror struct {
 	Ours []string
 	// Swept are the further conditions on the rows that are counted and swept.
 	Swept []string
+	// Spares is as in the runtime's shape.Mirror.
+	Spares bool
 	// Order is the key in the order of MySQL's index.
 	Order []*Column
 	// Lookups are in the order in which they run, and SoftDelete is nil if rows are deleted.
@@ -36,10 +37,10 @@ type Mirror struct {
 	Loads bool
 	// Merged are the columns that a merge assigns. It is empty if rows cannot go by way of a temporary table.
 	Merged []*TargetColumn
-	// Rivals holds, for each unique key on which two of our rows can collide, its columns besides the site's.
-	Rivals [][]*TargetColumn
-	// Parked takes a row out of those collisions.
-	Parked []Assignment
+	// Rivals are the unique keys on which two rows can collide.
+	Rivals []*Rival
+	// Codes are what lookups find its rows by.
+	Codes []*LookupCode
 	// Unlinked takes a row out of a circle, before it is deleted.
 	Unlinked []Assignment
 	// UniqueAtSource is true if the source keeps each of the Rivals too.
@@ -97,7 +98,7 @@ func (t *Table) planMirror() {
 		}
 	}
 	if m.SourceOrder {
-		t.planCollisions()
+		t.planRivals()
 		t.planForeignKeys()
 		t.planUnlinking()
 		m.UniqueAtSource = t.uniqueAtSource()
@@ -123,11 +124,6 @@ func (t *Table) planShopRules() {
 	}
 	if m.SoftDelete = t.planSoftDelete(); m.SoftDelete != nil {
 		m.Swept = append(m.Swept, "NOT ("+m.SoftDelete.Marked+")")
-	}
-	for _, l := range m.KeyLookups() {
-		if condition := t.findable(l); condition != "" {
-			m.Swept = append(m.Swept, condition)
-		}
 	}
 }
 
@@ -227,65 +223,4 @@ func (g *Target) ownID() *TargetColumn {
 		return nil
 	}
 	return primary[0]
-}
-
-// planCollisions finds the unique keys whose values can pass from row to row.
-func (t *Table) planCollisions() {
-	g, m := t.Target, t.Mirror
-	for i, index := range g.Unique {
-		columns := slices.DeleteFunc(g.columnsOf(index), func(c *TargetColumn) bool { return c == g.Site })
-		own := slices.ContainsFunc(columns, func(c *TargetColumn) bool { return c.Value == "" || c.stamp })
-		holdsKey := containsAll(g.columnsOf(index), g.Key)
-		if own || len(columns) == 0 || holdsKey && (i != g.keyIndex || !g.waived) {
-			continue
-		}
-		m.Rivals = append(m.Rivals, columns)
-
-		movable := slices.DeleteFunc(slices.Clone(columns), func(c *TargetColumn) bool { return c.source == nil || c.source.Key > 0 })
-		if len(movable) == 0 {
-			continue
-		}
-		c := movable[max(0, slices.IndexFunc(movable, func(c *TargetColumn) bool { return c.Nullable }))]
-		if a := (Assignment{c.SQL, c.farOut()}); !slices.Contains(m.Parked, a) {
-			m.Parked = append(m.Parked, a)
-		}
-	}
-	if m.Parked != nil {
-		m.Parked = append(m.Parked, g.touched()...)
-	}
-}
-
-// farOut is a value of the column's type that depends on :n, and that no real row is likely to hold.
-func (c *TargetColumn) farOut() string {
-	const privateUse = 0xE000
-	switch m := c.parsed; {
-	case c.Nullable:
-		return "NULL"
-	case m.valueBits() > 0:
-		return fmt.Sprintf("%d - :n", uint64(1<<64-1)>>(64-m.valueBits()))
-	case m.name == "decimal" && m.scale == 0:
-		return strings.Repeat("9", m.size) + " - :n"
-	case m.name == "decimal":
-		return fmt.Sprintf("%s.%s - :n * 0.%s1", strings.Repeat("9", m.size-m.scale), strings.Repeat("9", m.scale), strings.Repeat("0", m.scale-1))
-	case m.name == "float", m.name == "double":
-		return ":n * -1e30"
-	case m.name == "date", m.name == "datetime":
-		return "DATE '1000-01-01' + INTERVAL :n DAY"
-	case m.name == "timestamp":
-		return "TIMESTAMP '1970-01-02 00:00:00' + INTERVAL :n SECOND"
-	case m.name == "enum":
-		return fmt.Sprintf("%d - :n", len(c.members())+1)
-	case m.name == "time":
-		return "SEC_TO_TIME(0 - :n)"
-	case m.isChar() && m.size < 8 && charsetRepertoires[charset(c.Collation)] >= planeRepertoire:
-		return fmt.Sprintf("CONVERT(CHAR(%d + :n USING utf16) USING %s)", privateUse, charset(c.Collation))
-	case m.isChar():
-		return fmt.Sprintf("LPAD(:n, %d, '~')", min(m.size, 16))
-	case m.isText():
-		return "LPAD(:n, 16, '~')"
-	case c.isLOB():
-		return "UNHEX(LPAD(HEX(:n), 32, 'F'))"
-	default:
-		return fmt.Sprintf("UNHEX(LPAD(HEX(:n), %d, 'F'))", 2*min(m.size, 16))
-	}
 }

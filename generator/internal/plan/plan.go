@@ -111,6 +111,9 @@ func (p *planner) planTables() {
 		}
 		t.planShapes()
 	}
+	for _, t := range found {
+		t.planMeetings()
+	}
 }
 
 func (p *planner) addGroup(c *config.Group, snapshot *catalog.Source) {

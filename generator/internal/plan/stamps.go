@@ -24,6 +24,10 @@ type SoftDelete struct {
 	Marked string
 	// Revived takes off the marks that writing the row would leave.
 	Revived []Assignment
+	// Rewritten does that and writes the row, in one statement. It is nil unless a unique key holds a mark.
+	Rewritten []Assignment
+	// Restamps is true if the stamp is :n seconds early, so that two rows can have different ones.
+	Restamps bool
 	// MarksLive is as in the runtime's shape.Mirror.
 	MarksLive bool
 }

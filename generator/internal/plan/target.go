@@ -32,6 +32,8 @@ type Target struct {
 	// LooksUp names the tables of its lookups, and Ties holds the lookups between it and replicated tables.
 	LooksUp []string
 	Ties    []ForeignKey
+	// Codes names what its lookups go by in replicated tables.
+	Codes []string
 	// Index is an ordinary index that setup makes, or nil.
 	Index []*TargetColumn
 

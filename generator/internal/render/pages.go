@@ -32,6 +32,10 @@ type tableData struct {
 	Check plan.KeyCheck
 	// Lookup is set for the statement of one lookup.
 	Lookup *plan.Lookup
+	// Rival is set for the statements of one unique key, Free for one of those, and Code for that of one code.
+	Rival *plan.Rival
+	Free  plan.Free
+	Code  *plan.LookupCode
 }
 
 func projectPages(p *plan.Project, importPath string) []page {

@@ -30,6 +30,9 @@ func (f *folder) addApply() {
 	}
 	f.addStatements(applyFile, "table/", "reread")
 	if t.Mirror != nil {
+		for _, c := range t.Mirror.Codes {
+			f.addStatement(applyFile, c.Statement, "mirror/codes", tableData{Table: t, Code: c})
+		}
 		f.addMirrorWrites(t.Mirror)
 	}
 	if t.Staging != nil {
@@ -61,6 +64,9 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	if m.SoftDelete != nil && m.SoftDelete.Revived != nil {
 		add("revive")
 	}
+	if m.SoftDelete != nil && m.SoftDelete.Rewritten != nil {
+		add("rewrite")
+	}
 	if m.SourceOrder {
 		add("update")
 	}
@@ -81,11 +87,8 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	if m.SourceOrder {
 		add("insert")
 	}
-	if m.Rivals != nil {
-		add("holders")
-	}
-	if m.Parked != nil {
-		add("park")
+	for _, r := range m.Rivals {
+		f.addRival(r)
 	}
 	if m.Unlinked != nil {
 		add("unlink")
@@ -98,6 +101,19 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	addChecks("guard", m.Guards)
 	addChecks("parent", m.Parents)
 	addChecks("children", m.Children)
+}
+
+func (f *folder) addRival(r *plan.Rival) {
+	data := tableData{Table: f.table, Rival: r}
+	if r.Holders != "" {
+		f.addStatement(applyFile, r.Holders, "mirror/holders", data)
+	}
+	if r.Park != "" {
+		f.addStatement(applyFile, r.Park, "mirror/park", data)
+	}
+	for _, data.Free = range r.Frees {
+		f.addStatement(applyFile, data.Free.Statement, "mirror/free", data)
+	}
 }
 
 // addReconcile adds the statements that compare a table, in the order in which they run.

@@ -30,6 +30,26 @@ type Aside struct {
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
+// Causes says why a table's keys wait. It is only for messages.
+type Causes struct {
+	// Lookups names, in order, the tables in which a lookup has found nothing.
+	Lookups []string `json:"lookups,omitempty"`
+	// Other is true if a key waits for anything else.
+	Other bool `json:"other,omitempty"`
+}
+
+// With gives the causes and one more: a lookup in a table or, if that is empty, another.
+func (c Causes) With(table string) Causes {
+	switch {
+	case table == "":
+		c.Other = true
+	case !slices.Contains(c.Lookups, table):
+		c.Lookups = slices.Concat(c.Lookups, []string{table})
+		slices.Sort(c.Lookups)
+	}
+	return c
+}
+
 // Tx is what a transaction must offer besides the methods of ccd.Tx.
 type Tx interface {
 	// Aside gives what is stored for each key, or nil if it does not wait.
@@ -51,6 +71,8 @@ type Row struct {
 	Tied bool
 	// Stays is true if the row cannot be written yet.
 	Stays bool
+	// Untried is true if its last Write left it out for want of an id, and sent MySQL nothing.
+	Untried bool
 }
 
 // Link is a foreign key's name with one value of its columns.
@@ -80,22 +102,26 @@ func Untie(ctx context.Context, exec func(context.Context, []byte) error, tables
 		if err := exec(ctx, []byte("SAVEPOINT knot")); err != nil {
 			return err
 		}
-		failed, err := try(ctx, tables)
-		if err != nil || len(failed) == 0 {
+		refused, broken, err := try(ctx, tables)
+		if err != nil {
 			return err
+		}
+		for _, row := range slices.Concat(refused, broken) {
+			row.Stays = true
+		}
+		// Writing the others again would change nothing but their AUTO_INCREMENT values.
+		if len(broken) == 0 && !slices.ContainsFunc(refused, func(r *Row) bool { return !r.Untried }) {
+			return nil
 		}
 		if err := exec(ctx, []byte("ROLLBACK TO SAVEPOINT knot")); err != nil {
 			return err
-		}
-		for _, row := range failed {
-			row.Stays = true
 		}
 	}
 	return nil
 }
 
 // try writes the rows that do not stay, and gives those that must after all.
-func try(ctx context.Context, tables []Table) (failed []*Row, err error) {
+func try(ctx context.Context, tables []Table) (refused, broken []*Row, err error) {
 	pending := make([][]*Row, len(tables))
 	for i, t := range tables {
 		t.Reset()
@@ -105,20 +131,20 @@ func try(ctx context.Context, tables []Table) (failed []*Row, err error) {
 	for moved := true; moved; {
 		moved = false
 		for i, t := range tables {
-			refused, err := t.Write(ctx, pending[i])
+			left, err := t.Write(ctx, pending[i])
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			moved = moved || len(refused) < len(pending[i])
-			pending[i] = refused
+			moved = moved || len(left) < len(pending[i])
+			pending[i] = left
 		}
 	}
-	for i, t := range tables {
-		broken, err := t.Broken(ctx)
+	for _, t := range tables {
+		rows, err := t.Broken(ctx)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		failed = slices.Concat(failed, pending[i], broken)
+		broken = append(broken, rows...)
 	}
-	return failed, nil
+	return slices.Concat(pending...), broken, nil
 }

@@ -35,7 +35,9 @@ type Recorder struct {
 	unsaved map[subject]bool
 	// troubles holds what each subject needs attention for now.
 	troubles map[subject]string
-	repeats  repeats
+	// awaited holds what each job's rows waited for at its last turn, if that is known.
+	awaited map[subject]string
+	repeats repeats
 	// raised is true once a row has been rejected or an alert raised.
 	raised bool
 	// heard is when the last poll ended, a site last answered, or Run began.
@@ -110,6 +112,7 @@ func (r *Recorder) site(id string) *outcome.SiteRecord {
 	if r.sites == nil {
 		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
+		r.awaited = map[subject]string{}
 	}
 	if r.sites[id] == nil {
 		r.sites[id] = &outcome.SiteRecord{Site: id, CodeHash: r.CodeHash, Checks: map[string]outcome.Check{}}
@@ -180,6 +183,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	case t.Waiting > 0:
 		// Most waits end within a poll, so one is logged only if a run ends on it.
 		r.troubles[who] = waiting.What
+		r.awaited[who] = t.Awaited
 	default:
 		r.trouble(who, nil)
 	}
@@ -222,9 +226,14 @@ func (r *Recorder) Troubled() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for who, trouble := range r.troubles {
-		if trouble == waiting.What {
-			r.log(slog.LevelError, who, waiting)
+		if trouble != waiting.What {
+			continue
 		}
+		p := *waiting
+		if awaited := r.awaited[who]; awaited != "" {
+			p.What = "rows wait for " + awaited
+		}
+		r.log(slog.LevelError, who, &p)
 	}
 	r.repeats.sumUp(r.Log, 0)
 	return len(r.troubles) > 0

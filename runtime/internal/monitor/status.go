@@ -103,7 +103,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		if p.Walk == nil && p.Doubt.Owed {
 			owedAt = later(owedAt, p.Doubt.NotBefore)
 		}
-		reconciling = reconciling || p.Reconciling()
+		passed := p.Loaded && t.Target.Codes != nil && site.Passed != nil && p.Passed != site.Passed(t.Target.Codes)
+		reconciling = reconciling || p.Reconciling() || passed
 		all.NeedsRepair, all.Waiting, all.Walk = all.NeedsRepair || p.NeedsRepair, all.Waiting+p.Waiting, cmp.Or(all.Walk, p.Walk)
 	}
 	stops := progress.Stops(spec)
@@ -156,9 +157,9 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case progress.AwaitsLock():
 		return is(Waiting, "rows of "+spec.Name+" are locked at the source, and wait to be read", ccd.LockRemedy)
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
-		return is(Waiting, "rows wait for "+spec.Awaited(), "Run load, since their parents may be from before capture began")
+		return is(Waiting, "rows wait for "+spec.Awaited(progress), "Run load, since their parents may be from before capture began")
 	case all.Waiting > 0:
-		return is(Waiting, "rows wait for "+spec.Awaited(), waitingRemedy(spec))
+		return is(Waiting, "rows wait for "+spec.Awaited(progress), waitingRemedy(spec, progress))
 	case all.Walk != nil && all.Walk.Reason == ccd.Load:
 		return is(Loading, "", "")
 	case time.Now().Before(owedAt):
@@ -180,9 +181,9 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	return is(OK, "", "")
 }
 
-func waitingRemedy(spec *ccd.Spec) string {
+func waitingRemedy(spec *ccd.Spec, progress *ccd.Progress) string {
 	remedy := waiting.Remedy
-	if len(spec.LooksUp()) > 0 {
+	if slices.ContainsFunc(progress.Tables, func(t *ccd.TableProgress) bool { return t.Awaits.Lookups != nil }) {
 		remedy = "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys"
 	}
 	var keys []ccd.ForeignKey

@@ -7,15 +7,18 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // States reads what is known of the given sites, in their order. Receipts are left out.
 func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteState, error) {
 	states, byID := make([]*outcome.SiteState, len(sites)), map[string]*outcome.SiteState{}
+	passes := knot.Passes{}
 	blank := func(site string) *outcome.SiteState {
 		return &outcome.SiteState{
 			SiteRecord: outcome.SiteRecord{Site: site},
+			Passed:     func(codes []string) string { return passes.Stamp(site, codes) },
 			Jobs:       map[string]outcome.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string]int64{},
 		}
 	}
@@ -70,6 +73,8 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 			of(site).Rejects[table] = n
 			return err
 		},
+	}, {
+		selectPasses, scanPassInto(passes),
 	}, {
 		"SELECT site FROM ccdgen_binding WHERE retired",
 		func(rows *sql.Rows) error {

@@ -74,4 +74,6 @@ type SiteState struct {
 	Jobs     map[string]JobRecord
 	Progress map[string]*ccd.Progress
 	Rejects  map[string]int64
+	// Passed gives what TableProgress.Passed is to be for a table with those codes. It may be nil.
+	Passed func(codes []string) string
 }

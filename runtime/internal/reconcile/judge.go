@@ -37,6 +37,9 @@ const (
 // LockedDelay is a Check's Delay if rows were locked to the last.
 const LockedDelay = "a program at the source holds a lock"
 
+// WaitingDelay starts a Check's Delay if rows waited for others to the last.
+const WaitingDelay = "rows wait for "
+
 // betweenRounds grows while no round brings a suspect nearer to its verdict.
 var betweenRounds = backoff.Doubling{First: 20 * time.Millisecond, Longest: time.Second}
 

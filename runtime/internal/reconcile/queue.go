@@ -14,6 +14,8 @@ type queue struct {
 	// changed and waiting hold keys by identity: those in the change table, and
 	// those that were taken from it but wait for a foreign key.
 	changed, waiting map[string]bool
+	// awaited is the delay of the latter.
+	awaited string
 	// all, if not empty, says why any key may have a change on its way.
 	all string
 	// quiet is true if nothing is queued, and nothing was applied since the last look.
@@ -26,7 +28,7 @@ func (q *queue) delay(id string, consumed bool) string {
 	case q.all != "":
 		return q.all
 	case q.waiting[id]:
-		return "a foreign key or a lookup is waited for"
+		return q.awaited
 	case !q.changed[id]:
 		return ""
 	case consumed:
@@ -116,11 +118,12 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 	}
 	q.quiet = head == "" && p.Version == before
 	table := p.Table(c.Table.Name)
+	q.awaited = WaitingDelay + c.Job.Spec.Awaited(p)
 	switch {
 	case table.Walk != nil && time.Since(c.watch.walked) < walkLull:
 		q.all = fmt.Sprintf("the table is being walked for a %s", table.Walk.Reason)
 	case table.Waiting > int64(rows):
-		q.all = fmt.Sprintf("%d keys wait for %s", table.Waiting, c.Job.Spec.Awaited())
+		q.all = q.awaited
 	case table.Waiting > 0:
 		keys, err := v.Waiting(ctx, c.Job.Site.ID, c.Table.Name, 2*rows)
 		if err != nil {

@@ -92,9 +92,17 @@ func TestARepairGoesOnToTheRowsThatFoundARepairedRow(t *testing.T) {
 	})
 }
 
+func TestADeleteGoesThroughOnceItsCodeAndItsChildrenHavePassedOn(t *testing.T) {
+	inAnOffice(t, func(o office) {
+		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
+		o.change(`DELETE FROM EMP; INSERT INTO EMP VALUES (2, 100, NULL, NULL)`)
+	})
+}
+
 func TestARepairFreesADeleteThatWaitsForAnOldID(t *testing.T) {
 	inAnOffice(t, func(o office) {
 		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
+		o.DB.Script(o.T, `UPDATE emp SET badge = 999`)
 		o.SQL(`DELETE FROM EMP; INSERT INTO EMP VALUES (2, 100, NULL, NULL)`)
 		o.App(1, "run --once")
 		o.Says(1, "status", "verify --repair of their table")

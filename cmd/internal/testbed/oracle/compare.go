@@ -324,7 +324,7 @@ func (c *comparison) compareRows(id rowID, want sourceRow, got targetRow) {
 		column := c.columns[i]
 		wrong = append(wrong, fmt.Sprintf("%s is %s, not %s", column.mapping.Target, show(got.cells[i]), show(cell)))
 		if column.mapping.Lookup != nil && want.codes[i] != null {
-			links = append(links, Link{Column: column.source.Name, Code: want.codes[i], Null: got.cells[i] == null})
+			links = append(links, Link{Column: column.source.Name, Code: want.codes[i], Null: got.cells[i] == null, Finds: isID(cell)})
 		}
 	}
 	if len(links) < len(wrong) {

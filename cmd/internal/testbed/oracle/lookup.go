@@ -209,6 +209,9 @@ func (c *comparison) idFor(site string, l *lookup, cells []string) string {
 	return noRow + spellCode(code)
 }
 
+// isID reports whether idFor has found a row.
+func isID(cell string) bool { return cell != null && !strings.HasPrefix(cell, noRow) }
+
 // lookupAt gives the lookup of the column at a position, or nil.
 func (t *table) lookupAt(position int) *lookup {
 	for _, l := range t.lookups {
@@ -226,7 +229,7 @@ func (c *comparison) keyLinks(site string, source, got []string) (links []Link) 
 		switch {
 		case !column.inKey:
 		case source != nil:
-			links = append(links, Link{Column: column.source.Name, Code: source[l.at]})
+			links = append(links, Link{Column: column.source.Name, Code: source[l.at], Finds: isID(c.idFor(site, l, source))})
 		default:
 			code, found := c.parents[site][l].codeOf[got[l.at]]
 			links = append(links, Link{Column: column.source.Name, Code: code, Dangles: !found})

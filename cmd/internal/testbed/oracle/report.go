@@ -52,6 +52,8 @@ type Link struct {
 	Code string
 	// Dangles is true of an extra row whose id leads to no code, and Null of a row that holds NULL for the id.
 	Dangles, Null bool
+	// Finds is true of a source row whose code leads to a row.
+	Finds bool
 }
 
 // String gives the difference as one line.

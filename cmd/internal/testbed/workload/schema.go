@@ -99,9 +99,10 @@ func newListedTable(s Schema, listings []config.Table, shared map[int]map[string
 		for i, theirs := range other.columns {
 			ours := t.columns[i]
 			if ours.mapping.Date+ours.mapping.Time+ours.mapping.Flag == "" {
-				target := ours.mapping.Target
+				own := ours.mapping
 				ours.mapping = theirs.mapping
-				ours.mapping.Target = target
+				ours.mapping.Target = own.Target
+				ours.mapping.Lookup = cmp.Or(own.Lookup, theirs.mapping.Lookup)
 			}
 			ours.nulls = ours.nulls && theirs.nulls
 			ours.zeroDates = ours.zeroDates && theirs.zeroDates

@@ -288,7 +288,11 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		waiting, err = link.ReleaseWaiting(ctx, waiting)
 	}
 	for _, j := range waiting {
-		if p, err := j.Progress(ctx); err == nil && p.AwaitsLock() {
+		p, err := j.Progress(ctx)
+		if err != nil {
+			return err
+		}
+		if p.AwaitsLock() {
 			continue // runTask has told of it
 		}
 		if slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
@@ -296,7 +300,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			continue
 		}
 		l.fail(&ccd.Problem{
-			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(),
+			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p),
 			Remedy: "Load the table at the key's other end, and see that the source has the parent rows",
 		})
 	}

@@ -54,5 +54,8 @@ func purgeTable(ctx context.Context, j *ccd.Job, t *ccd.Table) (outcome string, 
 	case deploy.IsStaging(t):
 		return fmt.Sprintf("marked %s of %s as deleted, for its flow", progress.HowMany(deleted, "row"), t.Target.Name), nil
 	}
+	if shape, says := t.Shape.(interface{ Marks() bool }); says && shape.Marks() {
+		return fmt.Sprintf("marked %s of %s as deleted", progress.HowMany(deleted, "row"), t.Target.Name), nil
+	}
 	return fmt.Sprintf("deleted %s from %s", progress.HowMany(deleted, "row"), t.Target.Name), nil
 }

@@ -2,6 +2,7 @@ package repair
 
 import (
 	"fmt"
+	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
@@ -49,8 +50,11 @@ func (v *verdict) judge(c *reconcile.Check) {
 	v.set(foundEqual, "", "")
 	if c.Undecided > 0 {
 		remedy := "Start run or DataStage, or give it longer with --wait"
-		if c.Delay == reconcile.LockedDelay {
+		switch {
+		case c.Delay == reconcile.LockedDelay:
 			remedy = ccd.LockRemedy
+		case strings.HasPrefix(c.Delay, reconcile.WaitingDelay):
+			remedy = "See that the other table has their rows, spelled exactly as at the source. run then writes them"
 		}
 		v.set(foundUndecided, progress.HowMany(c.Undecided, "undecided key")+": "+c.Delay, remedy)
 	}

@@ -34,8 +34,12 @@ func drain(ctx context.Context, s *Site, until time.Time, log *slog.Logger) erro
 			return err
 		}
 		if pass == drainPasses {
+			p, err := waiting[0].Progress(ctx)
+			if err != nil {
+				return err
+			}
 			return &ccd.Problem{
-				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for " + waiting[0].Spec.Awaited(),
+				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for " + waiting[0].Spec.Awaited(p),
 				Remedy: "Drain the table at the key's other end too, and see that the source has the parent rows",
 			}
 		}

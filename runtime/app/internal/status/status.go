@@ -101,7 +101,7 @@ func judgeJob(s *site.Site, state *outcome.SiteState, spec *ccd.Spec, limits mon
 	case monitor.NeedsRepair:
 		status.Remedy = "Move the files since the backup back from the archive, or send those requests again. Then run approve for the site"
 	case monitor.Waiting:
-		status.Error = "rows wait for " + spec.Awaited() + ", or for another row to give up their value in a unique key"
+		status.Error += ", or for another row to give up their value in a unique key"
 		status.Remedy = "If this lasts, have the parent rows sent, or the delete or change of the row that has the value. Or give the site a database in deploy.yaml, and load it"
 	case monitor.HasRejects:
 		status.Remedy = "See rejects list. Have the rows sent again, then run rejects discard"

@@ -152,7 +152,8 @@ func (w *world) mayBeReplaced(t *table) bool {
 // found, or did not find. A job need not see that, and verify must.
 func (w *world) isOnlyVerifys(t *table, d oracle.Difference) bool {
 	return slices.ContainsFunc(d.Links, func(link oracle.Link) bool {
-		if link.Column != "REF" {
+		// A code that has passed to another row takes its rows along.
+		if link.Column != "REF" || link.Finds && !link.Null {
 			return false
 		}
 		if w.mayBeReplaced(t.parent) || t.parentColumn == "BIN" && w.mayBeRevived(t.parent, link.Code) {
