@@ -141,7 +141,7 @@ func journalFeed(t *trial) {
 	d := t.deploy(j.capture(), "{name: "+i.name+", target: items}", i.file)
 	d.carry(i)
 
-	t.given(cl("CHGJRN JRN(%s) JRNRCV(*GEN)", j.path()))
+	t.changeReceiver(j)
 	t.begin().do("UPDATE "+i.String()+" SET BIG = 8", "SAVEPOINT P ON ROLLBACK RETAIN CURSORS", "DELETE FROM "+i.String(), "ROLLBACK TO SAVEPOINT P", "COMMIT")
 	t.begin().do("UPDATE "+i.String()+" SET BIG = 9", "ROLLBACK")
 	d.replicate()

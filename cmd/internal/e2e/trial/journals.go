@@ -56,17 +56,13 @@ func journalCommitCycle(t *trial) {
 }
 
 func journalMinimized(t *trial) {
-	j := t.journal()
-	f := t.table("K INTEGER NOT NULL, V INTEGER, FILLER CHAR(500) CCSID 37")
-	t.given("INSERT INTO " + f.String() + " (K, V, FILLER) VALUES (1, 1, '" + strings.Repeat("X", 500) + "')")
-	t.startJournaling(f, j)
-	change := "UPDATE " + f.String() + " SET V = V + 1"
-	t.given(change)
-	t.given(cl("CHGJRN JRN(%s) JRNRCV(*GEN) MINENTDTA(*FILE)", j.path()))
-	t.close()
-	t.given(change)
-	for i, want := range []string{"0", "1"} {
-		t.want("MINIMIZED_ENTRY_DATA", t.read(t.entries(j, i+1, "J.MINIMIZED_ENTRY_DATA", "", "WHERE J.JOURNAL_ENTRY_TYPE = 'UP'")), want)
+	for _, c := range []struct{ option, want string }{{"MINENTDTA(*NONE)", "0"}, {"MINENTDTA(*FILE)", "1"}} {
+		j := t.journal(c.option)
+		f := t.table("K INTEGER NOT NULL, V INTEGER, FILLER CHAR(500) CCSID 37")
+		t.given("INSERT INTO " + f.String() + " (K, V, FILLER) VALUES (1, 1, '" + strings.Repeat("X", 500) + "')")
+		t.startJournaling(f, j)
+		t.given("UPDATE " + f.String() + " SET V = V + 1")
+		t.want("MINIMIZED_ENTRY_DATA under "+c.option, t.read(t.entries(j, 1, "J.MINIMIZED_ENTRY_DATA", "", "WHERE J.JOURNAL_ENTRY_TYPE = 'UP'")), c.want)
 	}
 }
 
@@ -121,14 +117,13 @@ func journalLargeObject(t *trial) {
 }
 
 func journalCache(t *trial) {
-	j := t.journal()
-	cached := "SELECT JOURNAL_CACHE FROM QSYS2.JOURNAL_INFO" + j.inCatalog()
-	t.want("JOURNAL_CACHE", t.read(cached), "NO")
+	const cached = "SELECT JOURNAL_CACHE FROM QSYS2.JOURNAL_INFO"
+	t.want("JOURNAL_CACHE", t.read(cached+t.journal().inCatalog()), "NO")
 	t.note("the cache wait is %s seconds", t.read("SELECT JOURNAL_CACHE_WAIT_TIME FROM QSYS2.SYSTEM_STATUS_INFO"))
+	j := t.journal("JRNCACHE(*YES)")
+	t.want("JOURNAL_CACHE", t.read(cached+j.inCatalog()), "YES")
 	f := t.table("K INTEGER NOT NULL")
 	t.startJournaling(f, j)
-	t.given(cl("CHGJRN JRN(%s) JRNCACHE(*YES)", j.path()))
-	t.want("JOURNAL_CACHE", t.read(cached), "YES")
 
 	rows := t.double(f, 13)
 	counted := t.number(t.read("SELECT CAST(LAST_SEQUENCE_NUMBER AS CHAR(24)) FROM QSYS2.JOURNAL_RECEIVER_INFO" + j.inCatalog()))
@@ -141,8 +136,9 @@ func journalCache(t *trial) {
 		t.end(fails, "ccdgen allows for fewer than %d", cacheAtMost)
 	}
 
-	t.given(cl("CHGJRN JRN(%s) JRNRCV(*GEN)", j.path()))
-	t.want("inserts in the detached receiver", t.read(t.entries(j, 1, "COUNT(*)", "", rowEntries)), strconv.Itoa(rows))
+	if t.changeReceiver(j) {
+		t.want("inserts in the detached receiver", t.read(t.entries(j, 1, "COUNT(*)", "", rowEntries)), strconv.Itoa(rows))
+	}
 }
 
 func journalStandby(t *trial) {

@@ -101,13 +101,23 @@ func (j journal) inCatalog() string {
 	return " WHERE JOURNAL_LIBRARY = " + literal(j.library) + " AND JOURNAL_NAME = " + literal(j.name)
 }
 
-// journal must come before the files that use it, so that they are removed first.
-func (t *trial) journal() journal {
+// journal must come before the files that use it, so that they are removed first. options are further ones of CRTJRN.
+func (t *trial) journal(options ...string) journal {
 	j := journal{t.library, t.journalName()}
 	first := j.library + "/" + j.receiver(1)
 	t.create(cl("CRTJRNRCV JRNRCV(%s) AUT(*EXCLUDE)", first), cl("DLTJRNRCV JRNRCV(%s0*) DLTOPT(*IGNINQMSG)", j.path()))
-	t.create(cl("CRTJRN JRN(%s) JRNRCV(%s) MNGRCV(*USER) DLTRCV(*NO) AUT(*EXCLUDE)", j.path(), first), cl("DLTJRN JRN(%s)", j.path()))
+	options = append(options, "MNGRCV(*USER) DLTRCV(*NO) AUT(*EXCLUDE)")
+	t.create(cl("CRTJRN JRN(%s) JRNRCV(%s) %s", j.path(), first, strings.Join(options, " ")), cl("DLTJRN JRN(%s)", j.path()))
 	return j
+}
+
+// changeReceiver lets the trial go on if it cannot, since IBM ships CHGJRN closed to the public.
+func (t *trial) changeReceiver(j journal) (changed bool) {
+	err := t.exec(t.ctx, cl("CHGJRN JRN(%s) JRNRCV(*GEN)", j.path()))
+	if err != nil {
+		t.note("Left out: a change of receiver\n%v", err)
+	}
+	return err == nil
 }
 
 func (t *trial) isJournaled(f file) bool {

@@ -81,6 +81,22 @@ func TestALibraryThatJournalsItsTables(t *testing.T) {
 	s.wantObjects(t, before)
 }
 
+// IBM ships CHGJRN closed to the public.
+func TestAProfileThatMayNotRunCHGJRN(t *testing.T) {
+	t.Parallel()
+	s := newSimulated(t)
+	rig.Must(t, s.Command(t.Context(), "RVKOBJAUT OBJ(QSYS/CHGJRN) OBJTYPE(*CMD)"))
+	before := s.objects(t)
+	p := newProgram(t, s.dsn, library, nil, "-only", "^journal-(minimized|cache|standby|feed)$")
+	report := p.report(t, p.Run(), 0)
+	wantNamed(t, report, holds, "journal-minimized journal-cache journal-feed")
+	wantNamed(t, report, notTried, "journal-standby")
+	if n := strings.Count(report, "Left out: a change of receiver"); n != 2 {
+		t.Errorf("%d trials say what they left out, want 2:\n%s", n, report)
+	}
+	s.wantObjects(t, before)
+}
+
 func TestAnotherDeploymentsSubscribersAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	s := newSimulated(t)

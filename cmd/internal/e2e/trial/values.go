@@ -41,7 +41,8 @@ func (t *trial) save(f file, folder string) (path string) {
 
 // readAsText reads a decimal and a timestamp as the generated statements do, and takes any of the spellings that ccdgen takes.
 func (t *trial) readAsText(f file) {
-	got := t.read("SELECT CAST(A.N AS CHAR(12)), CAST(A.AT_TIME AS CHAR(32)), CAST(RTRIM(A.CODE) AS VARCHAR(8) CCSID 37) || '.' FROM "+
+	got := t.read(`SELECT CAST(A.N AS CHAR(12)), CASE WHEN A.AT_TIME IS NULL THEN 'NULL' ELSE CAST(A.AT_TIME AS CHAR(32)) END,
+		CASE WHEN A.CODE IS NULL THEN 'NULL' ELSE CAST(RTRIM(A.CODE) AS VARCHAR(8) CCSID 37) || '.' END FROM `+
 		f.String()+" AS A WHERE A.CODE = CAST(? AS CHAR(4) CCSID 37)", "é[")
 	got = strings.NewReplacer("-0.", "-.", "-0,", "-.", ",", ".").Replace(got)
 	t.want("a decimal, a timestamp and text", got, "-.50|2024-01-31-23.59.59.000001|é[.")

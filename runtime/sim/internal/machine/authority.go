@@ -10,7 +10,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/sim/internal/dialect"
 )
 
-// setAuthority is GRTOBJAUT or RVKOBJAUT, of a journal or a receiver. A site has
+// setAuthority is GRTOBJAUT or RVKOBJAUT, of a journal, a receiver or a command. A site has
 // one profile for all its clients, which has every authority to an object or none.
 func setAuthority(granted bool) func(*Machine, parameters, string) (Outcome, error) {
 	return func(m *Machine, p parameters, _ string) (Outcome, error) {
@@ -60,6 +60,14 @@ func (m *Machine) requireAuthority(j *journal, chain []receiver) error {
 		if !m.options.Operator && slices.Contains(m.Settings.Revoked, object) {
 			return failed("CPF9802", "not authorized to object %s", object)
 		}
+	}
+	return nil
+}
+
+// requireCommand fails a client that may not run a command.
+func (m *Machine) requireCommand(name string) error {
+	if !m.options.Operator && slices.Contains(m.Settings.Revoked, "QSYS/"+name+" *CMD") {
+		return failed("CPD0032", "not authorized to command %s in library QSYS", name)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func splitArguments(text string) ([]argument, error) {
 	return all, nil
 }
 
-func parseCommand(text string) (command, parameters, error) {
+func (m *Machine) parseCommand(text string) (command, parameters, error) {
 	given, err := splitArguments(text)
 	if err != nil {
 		return command{}, nil, err
@@ -90,6 +90,9 @@ func parseCommand(text string) (command, parameters, error) {
 	c, ok := commands[name]
 	if !ok {
 		return c, nil, failed("CPD0030", "command %s is not simulated", name)
+	}
+	if err := m.requireCommand(name); err != nil {
+		return c, nil, err
 	}
 	p, byKeyword := parameters{}, false
 	for i, a := range given[1:] {

@@ -39,7 +39,7 @@ func init() {
 			"FROMRCD", "TORCD", "NBRRCDS", "FMTOPT *NONE *MAP *DROP *NOCHK", "COMPRESS *YES"}, 6, "PRINT OUTFMT ERRLVL RCDFMT SRCOPT SRCSEQ", copyFile},
 		"CRTDUPOBJ": {[]string{"OBJ", "FROMLIB", "OBJTYPE *FILE *ALL", "TOLIB", "NEWOBJ", "DATA *YES *NO", "TRG *YES *NO", "CST *YES *NO"}, 6,
 			"ASPDEV TOASPDEV FILEID ACCCTL", duplicateObjects},
-		"CRTJRN":    {[]string{"JRN", "JRNRCV", "JRNCACHE *YES *NO", "DLTRCV *NO"}, 2, "TEXT MNGRCV AUT", createJournalCommand},
+		"CRTJRN":    {[]string{"JRN", "JRNRCV", "JRNCACHE *YES *NO", "MINENTDTA *NONE *FILE *FLDBDY", "DLTRCV *NO"}, 2, "TEXT MNGRCV AUT", createJournalCommand},
 		"CRTJRNRCV": {[]string{"JRNRCV"}, 1, "TEXT THRESHOLD AUT", createReceiver},
 		"CRTLIB":    {[]string{"LIB", "TYPE *PROD *TEST"}, 2, "TEXT AUT CRTAUT CRTOBJAUD ASP ASPDEV", createLibrary},
 		"CRTPF":     {[]string{"FILE", "SRCFILE", "SRCMBR", "MBR"}, 3, "TEXT MAXMBRS SIZE OPTION LVLCHK AUT", createPhysicalFile},
@@ -49,7 +49,7 @@ func init() {
 		"DLTJRN":    {[]string{"JRN"}, 1, "", deleteJournal},
 		"DLTJRNRCV": {[]string{"JRNRCV"}, 1, "DLTOPT", deleteReceivers},
 		"ENDJRNPF":  {[]string{"FILE", "JRN"}, 2, "", onJournaling(endJournaling)},
-		"GRTOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(true)},
+		"GRTOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV *CMD"}, 2, "USER AUT", setAuthority(true)},
 		"PWRDWNSYS": {[]string{"RESTART *YES"}, 0, "OPTION DELAY IPLSRC ENDSBSOPT TIMOUTOPT CONFIRM INZSYS", restart},
 		"RGZPFM":    {[]string{"FILE", "MBR", "KEYFILE", "ALWCANCEL *YES *NO"}, 2, "RBDACCPTH LOCK FROMRCD SRCOPT SRCSEQ RCDFMT", reorganizeMember},
 		"RMVM":      {[]string{"FILE", "MBR"}, 2, "", removeMembers},
@@ -57,7 +57,7 @@ func init() {
 		"RNMM":      {[]string{"FILE", "MBR", "NEWMBR"}, 3, "", onFile("FILE", renameMember)},
 		"RSTOBJ": {[]string{"OBJ", "SAVLIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "RSTLIB", "MBROPT *MATCH *ALL *NEW *OLD", "OPTION *ALL *NEW *OLD", "FILEMBR"}, 4,
 			"ALWOBJDIF FRCOBJCVN OUTPUT ENDOPT VOL SEQNBR LABEL PVTAUT STRJRN SPLFDTA RSTASP RSTASPDEV", restoreObjects},
-		"RVKOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV"}, 2, "USER AUT", setAuthority(false)},
+		"RVKOBJAUT": {[]string{"OBJ", "OBJTYPE *JRN *JRNRCV *CMD"}, 2, "USER AUT", setAuthority(false)},
 		"SAVOBJ": {[]string{"OBJ", "LIB", "DEV", "OBJTYPE *ALL *FILE", "SAVF", "FILEMBR"}, 4,
 			"CLEAR UPDHST TGTRLS PRECHK SAVACT SAVACTWAIT SAVACTMSGQ ACCPTH SAVFDTA DTACPR COMPACT OUTPUT ENDOPT VOL SEQNBR LABEL EXPDATE PVTAUT SPLFDTA QDTA", saveObjects},
 		"SNDJRNE": {[]string{"JRN"}, 1, "", func(m *Machine, p parameters, now string) (Outcome, error) {
@@ -69,7 +69,7 @@ func init() {
 
 // command runs a CL command, outside any transaction.
 func (m *Machine) command(text, now string) (Outcome, error) {
-	c, p, err := parseCommand(text)
+	c, p, err := m.parseCommand(text)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -168,12 +168,7 @@ func restart(m *Machine, _ parameters, now string) (Outcome, error) {
 
 func changeJournal(m *Machine, p parameters, _ string) (Outcome, error) {
 	name := m.qualify(p["JRN"])
-	j, err := m.journal(name)
-	if err != nil {
-		return Outcome{}, err
-	}
-	j.minimized = cmp.Or(p["MINENTDTA"], j.minimized)
-	if _, err := m.exec("UPDATE sim_journal SET minimized = ? WHERE id = ?", j.minimized, j.receiver>>serialBits); err != nil {
+	if err := m.setMinimized(name, p["MINENTDTA"]); err != nil {
 		return Outcome{}, err
 	}
 	if err := m.setState(name, p["JRNSTATE"]); err != nil {
@@ -198,6 +193,17 @@ func changeJournal(m *Machine, p parameters, _ string) (Outcome, error) {
 		receiver = ""
 	}
 	return Outcome{}, m.attach(name, receiver[strings.Index(receiver, "/")+1:], reset)
+}
+
+// setMinimized changes nothing if option is empty, but still fails for a missing journal.
+func (m *Machine) setMinimized(journal, option string) error {
+	j, err := m.journal(journal)
+	if err != nil {
+		return err
+	}
+	j.minimized = cmp.Or(option, j.minimized)
+	_, err = m.exec("UPDATE sim_journal SET minimized = ? WHERE id = ?", j.minimized, j.receiver>>serialBits)
+	return err
 }
 
 // setState puts a journal on standby or ends that, with an entry that says so.

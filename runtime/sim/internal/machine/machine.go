@@ -73,7 +73,7 @@ type Settings struct {
 	CacheWait int `json:",omitzero"`
 	// SpareReceivers names the receivers that belong to no journal, each as LIBRARY/NAME.
 	SpareReceivers []string `json:",omitempty"`
-	// Revoked lists the journals and receivers that clients may not read, each as LIBRARY/NAME *TYPE.
+	// Revoked lists the journals and receivers that clients may not read, and the commands that they may not run, each as LIBRARY/NAME *TYPE.
 	Revoked []string `json:",omitempty"`
 	// CCSID, unless zero, is that of the clients' profile. A job has the one that it started with.
 	CCSID int `json:",omitzero"`

@@ -27,7 +27,10 @@ func createJournalCommand(m *Machine, p parameters, _ string) (Outcome, error) {
 		return Outcome{}, failed("CPF9801", "journal receiver %s not found", receiver)
 	}
 	_, first, _ := strings.Cut(receiver, "/")
-	return Outcome{}, cmp.Or(m.createJournal(journal, first), m.setSpare(receiver, false), m.setCache(journal, p["JRNCACHE"]))
+	if err := m.createJournal(journal, first); err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{}, cmp.Or(m.setSpare(receiver, false), m.setCache(journal, p["JRNCACHE"]), m.setMinimized(journal, p["MINENTDTA"]))
 }
 
 // deleteJournal is DLTJRN. The journal's receivers stay, and cannot be read.
