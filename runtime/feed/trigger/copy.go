@@ -143,6 +143,9 @@ func (s *screening) sift(entries []ccd.Entry) []ccd.Entry {
 		case !isChange(e):
 		case explained[i]:
 			e.Doubt = s.mayVacateRealRow(e)
+			// A history would record a doubt, so its mirror has the key re-read instead.
+			old := s.vacated(e)
+			reread = !e.Doubt && old != nil && old.stays
 		default:
 			keep, reread = s.judge(&e)
 		}
@@ -166,6 +169,8 @@ func (s *screening) mayVacateRealRow(e ccd.Entry) bool {
 	switch {
 	case old == nil || len(old.rows) == 0:
 		return false
+	case old.stays && !s.history:
+		return true
 	case e.Op == ccd.Update:
 		return s.copied || !old.refilled
 	}

@@ -32,6 +32,8 @@ type keyState struct {
 	anyEarlier bool
 	// refilled is true if a later change has put a row there.
 	refilled bool
+	// stays is true if it has a row, though the last change that can be the table's own leaves it.
+	stays bool
 	// reread is true once the batch has the key re-read.
 	reread bool
 }
@@ -170,6 +172,9 @@ func (w *witness) explain(entries []ccd.Entry) []bool {
 		}
 		if !explained[i] {
 			continue
+		}
+		if old != nil && old != now && !old.refilled && len(old.rows) > 0 {
+			old.stays = true
 		}
 		if now != nil && now != old {
 			now.refilled = true
