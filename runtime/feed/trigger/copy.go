@@ -77,6 +77,9 @@ func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []
 		s.sure = true
 	}
 	b.Entries = s.sift(b.Entries)
+	if s.awaitsLock {
+		return ibmi.LockedRows(nil)
+	}
 	if b.Warning == nil && s.copied {
 		b.Warning = copied
 	}
@@ -122,6 +125,8 @@ type screening struct {
 	history      bool
 	// keptStrange is set if a history gets a change that nothing explains.
 	keptStrange bool
+	// awaitsLock is set if a lock hides whether a change is the table's or a copy's, which a history cannot correct later.
+	awaitsLock bool
 }
 
 // sift gives the entries to apply. The keys of those that are left out or in
@@ -180,8 +185,12 @@ func (s *screening) mayVacateRealRow(e ccd.Entry) bool {
 // judge decides on a change that nothing explains.
 func (s *screening) judge(e *ccd.Entry) (keep, reread bool) {
 	old, now := s.vacated(*e), s.of(e.After)
-	sure := s.sure && !s.unsure && (old == nil || !old.locked) && (now == nil || !now.locked)
+	locked := old != nil && old.locked || now != nil && now.locked
+	sure := s.sure && !s.unsure && !locked
 	switch {
+	case s.history && s.copied && locked:
+		s.awaitsLock = true
+		return false, false
 	case s.history && (!s.copied || !sure):
 		// A TRUNCATE or a restore leaves real changes unexplained too, and a history must not lose those.
 		s.keptStrange = s.keptStrange || sure

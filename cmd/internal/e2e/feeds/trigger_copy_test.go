@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
 	shapedjobs "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/property/shaped/trigger/generated"
+	loggedjobs "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/trigger/logged/generated"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 )
 
@@ -70,6 +71,27 @@ func TestAHistoryBesideACopyThatCrtdupobjMade(t *testing.T) {
 	r.App(0, "run --once", "After a TRUNCATE or a restore, run verify --repair")
 	r.Want(history, "U 1 5")
 	r.App(0, "verify --repair --settle 0s")
+	r.Equal()
+}
+
+func TestAHistoryTakesNoChangeOfACopyWhileTheRecordIsLocked(t *testing.T) {
+	t.Parallel()
+	const history = "SELECT DM_OPERATION_TYPE, AFTER_qty FROM item_history ORDER BY DM_ID"
+	r := rig.Deployed(t, fixtures.Project("trigger/logged", loggedjobs.Project(loggedjobs.Hooks{})), rig.MySQL(t))
+	r.App(0, "capture start")
+	r.App(0, "run --once")
+	r.SQL("INSERT INTO ITEM VALUES ('A', 'a', 1); CALL QSYS2.QCMDEXC('CRTDUPOBJ ITEM APPLIB *FILE TEST DATA(*YES)')")
+	edit := r.Site.Job("EDIT")
+	r.Must(edit.Script(t.Context(), "SELECT * FROM ITEM FOR UPDATE", nil))
+	r.App(0, "run --once")
+	r.Want(history, "I 1")
+
+	r.SQL("UPDATE TEST.ITEM SET QTY = 9; DELETE FROM TEST.ITEM")
+	r.App(1, "run --once", "holds a lock")
+	r.Want(history, "I 1")
+	r.Must(edit.Script(t.Context(), "COMMIT", nil))
+	r.App(0, "run --once", "a copy of the table")
+	r.Want(history, "I 1")
 	r.Equal()
 }
 
