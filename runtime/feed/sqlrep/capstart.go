@@ -27,8 +27,10 @@ const (
 type handshake struct {
 	sent  time.Time
 	tries int
-	// refused is true if the profile may not signal, and failed once an attempt has come to nothing.
+	// refused is true if a signal could not be sent, and failed once an attempt has come to nothing.
 	refused, failed bool
+	// unjournaled holds the system name of each table, by its place in the set, that was not signalled for lack of a journal.
+	unjournaled map[int]string
 }
 
 // capturing is a look at Capture's state. It comes before the log is measured, so the log then holds all from before each start.
@@ -57,7 +59,12 @@ func (f *feed) lookAtCapture(ctx context.Context, src ccd.Source, b *ccd.Batch, 
 		if b.Uncaptured == nil {
 			continue
 		}
-		if registered.wantsSignal() && !f.handshake.refused {
+		switch file := f.handshake.unjournaled[i]; {
+		case !registered.wantsSignal():
+		case file != "":
+			b.Uncaptured.What = "it is not journaled, so Capture is not signalled and its changes are not captured"
+			b.Uncaptured.Remedy = "Run STRJRNPF FILE(" + file + ") JRN(library/journal) IMAGES(*BOTH), or give the profile *USE to its journal. The table is then reconciled"
+		case !f.handshake.refused:
 			b.Uncaptured.What = "Capture has not answered its CAPSTART signal, so its changes are not captured"
 			b.Uncaptured.Remedy = "See that Capture runs (STRDPRCAP), and that " + f.set[0].Schema + ".IBMSNAP_SIGNAL is the table of signals for this table's journal"
 		}
@@ -97,14 +104,26 @@ func (h *handshake) next(all []registration, wait time.Duration) (signal, awaite
 	return false, false
 }
 
-// signal sends a CAPSTART for each table that still wants one.
+// signal sends a CAPSTART for each table that still wants one. Capture's answer
+// for a table without a journal would make it look captured, so that gets none.
 func (f *feed) signal(ctx context.Context, src ccd.Source) error {
 	all, err := f.registrations(ctx, src)
-	for _, r := range slices.DeleteFunc(all, func(r registration) bool { return !r.wantsSignal() }) {
-		args := ccd.Args{Value: func(string, int) driver.Value { return r.id }}
-		if err == nil {
-			_, err = src.Exec(ctx, f.control.reset, args)
+	f.handshake.unjournaled = map[int]string{}
+	for i, r := range all {
+		if err != nil || !r.wantsSignal() {
+			continue
 		}
+		source := f.tables[i].Source
+		file, journaled, unknown := ibmi.Journaled(ctx, src, ibmi.Object{Library: source.Library, Name: source.Name})
+		switch {
+		case unknown != nil && !ccd.Is(unknown, ccd.Schema):
+			return unknown
+		case unknown == nil && file != "" && !journaled:
+			f.handshake.unjournaled[i] = file
+			continue
+		}
+		args := ccd.Args{Value: func(string, int) driver.Value { return r.id }}
+		_, err = src.Exec(ctx, f.control.reset, args)
 		if err == nil {
 			_, err = src.Exec(ctx, f.control.signal, args)
 		}
@@ -114,7 +133,7 @@ func (f *feed) signal(ctx context.Context, src ccd.Source) error {
 	}
 	f.handshake.sent = time.Now()
 	f.handshake.tries++
-	f.handshake.refused = err != nil
+	f.handshake.refused = err != nil || len(f.handshake.unjournaled) > 0
 	return nil
 }
 

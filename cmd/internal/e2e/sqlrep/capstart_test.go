@@ -91,6 +91,21 @@ func TestCaptureAnswersAClearWithACallForARefresh(t *testing.T) {
 	r.Equal()
 }
 
+func TestCaptureIsNotSignalledWhileJournalingHasEnded(t *testing.T) {
+	r := loaded(t)
+	r.Must(r.Site.Command(t.Context(), "ENDJRNPF APPLIB/ORDHDR"))
+	out := r.App(1, "run --once", "it is not journaled")
+	r.AtSite(signals, "0")
+	r.Want(fresh, "0")
+
+	r.SQL(order(3, 1))
+	start := regexp.MustCompile(`STRJRNPF .*?\*BOTH\)`).FindString(out)
+	r.Must(r.Site.Command(t.Context(), strings.Replace(start, "library/journal", "APPLIB/QSQJRN", 1)))
+	r.App(0, "run --once")
+	r.Equal()
+	r.App(0, "status")
+}
+
 func TestAClearIsSeenThoughAnotherSubscriberHasStartedCaptureAgain(t *testing.T) {
 	r := newShop(t)
 	r.SQL("INSERT INTO ORDHDR VALUES (1, 1)")
