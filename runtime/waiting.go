@@ -236,7 +236,7 @@ func (j *Job) sibling(spec *Spec) *Job {
 		j.waiting.siblings = map[string]*Job{}
 	}
 	if j.waiting.siblings[spec.Name] == nil {
-		j.waiting.siblings[spec.Name] = &Job{Site: j.Site, Spec: spec, Store: j.Store, Policy: j.Policy, Inspect: j.Inspect}
+		j.waiting.siblings[spec.Name] = &Job{Site: j.Site, Spec: spec, Store: j.Store, Policy: j.Policy, Inspect: j.Inspect, HasTables: j.HasTables}
 	}
 	return j.waiting.siblings[spec.Name]
 }

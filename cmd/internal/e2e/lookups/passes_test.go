@@ -123,3 +123,18 @@ func TestASiteOfFilesIsNotLoadedOnceACodeHasPassed(t *testing.T) {
 		s.Want(stock, "1 100 A 1 6, 2 200 A 1 8")
 	})
 }
+
+func TestAPassIsNotLostWhenAnotherJobWritesTheWaitingRows(t *testing.T) {
+	eachFeed(t, []string{"identity"}, func(s *shop) {
+		s.stocked()
+		s.change(1, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'NEW', ''); INSERT INTO STOCK VALUES (300, 'A', 2, 9)`)
+		s.SQL(`UPDATE BIN SET CODE = 3 WHERE CODE = 1; INSERT INTO BIN VALUES ('A', 1); INSERT INTO CAT VALUES ('NEW', '')`)
+		// ITEM's job writes the waiting stock with its own row, and so is the first to move STOCK's progress on.
+		for _, table := range []string{"BIN", "CAT", "ITEM"} {
+			s.App(0, "run --once --table "+table)
+		}
+		s.App(0, "run --once")
+		s.App(0, "verify")
+		s.App(0, "status")
+	})
+}
