@@ -35,12 +35,19 @@ func passDigest(code knot.Code) []byte { return digest([]byte(code.Site + "\x00"
 // Vacate implements knot.PassWriter.
 func (t *tx) Vacate(ctx context.Context, name string, givenUp, taken []value.Image) (passed bool, err error) {
 	common := &tx{store: t.store, sql: t.sql}
-	change, err := common.SetNotes(ctx, name, vacated, nil, taken)
+	// Few values have a note. A DELETE of all could scan the table, and wait for the notes of every open transaction.
+	noted, err := common.Noted(ctx, name, vacated, taken)
 	if err != nil {
 		return false, err
 	}
-	_, err = common.SetNotes(ctx, name, vacated, givenUp, nil)
-	return change < 0, err
+	var reused []value.Image
+	for i, code := range taken {
+		if noted[i] {
+			reused = append(reused, code)
+		}
+	}
+	_, err = common.SetNotes(ctx, name, vacated, givenUp, reused)
+	return len(reused) > 0, err
 }
 
 // Pass implements knot.PassWriter.

@@ -138,3 +138,14 @@ func TestAPassIsNotLostWhenAnotherJobWritesTheWaitingRows(t *testing.T) {
 		s.App(0, "status")
 	})
 }
+
+func TestNewParentsDoNotWaitForAnotherSitesNotes(t *testing.T) {
+	reusing(t, func(s *shop) {
+		other, err := s.DB.BeginTx(s.T.Context(), nil)
+		s.Must(err)
+		defer func() { s.Must(other.Rollback()) }()
+		_, err = other.Exec(`INSERT INTO ccdgen_note (site, table_name, note, digest, source_key) VALUES ('2', 'shelf', 'waiting', 'x', '["a"]')`)
+		s.Must(err)
+		s.change(0, "INSERT INTO TAG VALUES "+rows(200, "'%d'"))
+	})
+}
