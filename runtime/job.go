@@ -120,7 +120,7 @@ func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.
 
 // unfinished reports whether earlier turns have left work that is in no queue.
 func (j *Job) unfinished(p *Progress) bool {
-	if j.feed == nil || p.Unpruned || p.Rewound || p.PassedTo != "" || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
+	if j.feed == nil || p.Unpruned || p.Rewound || p.PassedTo != nil || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
 		return true
 	}
 	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool {

@@ -40,29 +40,30 @@ func (j *Job) notePasses(p *Progress, passes knot.Passes) {
 		if stamp == part.Passed {
 			continue
 		}
-		part.Passed = stamp
 		switch {
 		case part.Walk != nil:
 			part.Again = part.Again || part.Walk.Started
 		case !part.Loaded:
 		case j.HasTables:
 			part.Reconcile(passedOn)
-			p.PassedTo = t.Name
+			p.PassedTo = append(p.PassedTo, t.Name)
 		default:
-			part.Loaded = false
-			p.PassedTo = t.Name
+			// The token stays new until a turn has raised the alert, so a command such as pause cannot take it up unseen.
+			p.PassedTo = append(p.PassedTo, t.Name)
+			continue
 		}
+		part.Passed = stamp
 	}
 }
 
 // takePasses has the turn commit what notePasses has found.
 func (t *turn) takePasses() {
-	table := t.progress.PassedTo
-	if table == "" {
-		return
-	}
-	t.unsaved = true
-	if !t.HasTables {
+	for _, table := range t.progress.PassedTo {
+		t.unsaved = true
+		if t.HasTables {
+			continue
+		}
+		t.progress.Table(table).Loaded = false
 		t.warn(&Problem{
 			Class: Alert, Table: table,
 			What:   "a code that it looks up has passed to another row, so its rows may hold the wrong id, and the site cannot be read to mend them",
@@ -80,6 +81,6 @@ func (p *Poller) hasNewPasses(ctx context.Context) bool {
 	}
 	return slices.ContainsFunc(p.Jobs, func(j *Job) bool {
 		progress, err := j.Progress(ctx)
-		return err != nil || progress.PassedTo != ""
+		return err != nil || progress.PassedTo != nil
 	})
 }

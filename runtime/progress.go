@@ -18,8 +18,8 @@ type Progress struct {
 	// Rewound is true if Version is below one that was seen before: MySQL has
 	// been restored, and has lost changes that are pruned.
 	Rewound bool `json:"-"`
-	// PassedTo names a table that looks up a code which has passed to another row since this was stored.
-	PassedTo string `json:"-"`
+	// PassedTo names the tables that look up a code which has passed to another row since this was stored.
+	PassedTo []string `json:"-"`
 
 	// Paused stops the job until PausedUntil or, if that is zero, until it is resumed.
 	Paused      bool      `json:"paused,omitempty"`

@@ -96,10 +96,17 @@ func (t *turn) releasePage(ctx context.Context, tables []*waitingTable, rows int
 	if errors.Is(err, errStillWaiting) {
 		return size, nil
 	}
-	if err == nil {
-		t.Released += max(0, before-waiting())
+	if err != nil {
+		return size, err
 	}
-	return size, err
+	t.Released += max(0, before-waiting())
+	// Their own turns will not find those passes new.
+	for _, other := range turns[1:] {
+		if other.progress.PassedTo != nil {
+			t.warn(other.Warning)
+		}
+	}
+	return size, nil
 }
 
 func join(ctx context.Context, tx Tx, others []*turn) error {

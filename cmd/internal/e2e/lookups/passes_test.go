@@ -149,3 +149,41 @@ func TestNewParentsDoNotWaitForAnotherSitesNotes(t *testing.T) {
 		s.change(0, "INSERT INTO TAG VALUES "+rows(200, "'%d'"))
 	})
 }
+
+func TestAPauseDoesNotSwallowTheAlertOfAPass(t *testing.T) {
+	eachFeed(t, []string{"files"}, func(s *shop) {
+		s.stocked()
+		s.SQL(`UPDATE BIN SET CODE = 3 WHERE CODE = 1; INSERT INTO BIN VALUES ('A', 1)`)
+		s.deliver()
+		s.App(0, "run --once --table BIN")
+		s.App(0, "pause --site 1")
+		s.App(0, "resume --site 1")
+		s.App(1, "run --once", "has passed to another row")
+		s.Says(1, "status --json --table stock", `"loaded": false`)
+	})
+}
+
+func TestAnotherJobDoesNotSwallowTheAlertOfAPass(t *testing.T) {
+	eachFeed(t, []string{"files"}, func(s *shop) {
+		s.stocked()
+		s.change(1, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'NEW', ''); INSERT INTO STOCK VALUES (300, 'A', 2, 9)`)
+		s.SQL(`UPDATE BIN SET CODE = 3 WHERE CODE = 1; INSERT INTO BIN VALUES ('A', 1); INSERT INTO CAT VALUES ('NEW', '')`)
+		s.deliver()
+		s.App(0, "run --once --table BIN")
+		s.App(0, "run --once --table CAT")
+		s.App(1, "run --once --table ITEM", "has passed to another row")
+		s.Says(0, "status --json --table stock", `"loaded": false`)
+	})
+}
+
+func TestAnOrdinaryHistoryPassesNoCode(t *testing.T) {
+	reusing(t, func(s *shop) {
+		s.quiet("INSERT INTO ITEM VALUES " + rows(1200, "%[1]d, 's%[1]d', 'e%[1]d'"))
+		s.App(0, "load")
+		s.change(0, `DELETE FROM ITEM WHERE ITEMNO <= 100`)
+		s.change(0, "INSERT INTO ITEM VALUES "+rows(100, "%[1]d, 's%[1]d', 'f%[1]d'"))
+		s.change(0, `UPDATE ITEM SET ITEMNO = ITEMNO + 5000 WHERE ITEMNO <= 50`)
+		s.App(0, "load")
+		s.Want("SELECT COUNT(*) FROM ccdgen_note WHERE site = ''", "0")
+	})
+}
