@@ -25,7 +25,7 @@ import (
 type extracted struct {
 	ccd.Source
 	spec *ccd.Spec
-	// queue is the change table, whose first row has the sequence head, and table is what is left to walk.
+	// queue is the change table, whose first row has the sequence head, and table has the rows to walk, in key order.
 	queue, table []value.Image
 	head         int64
 	now          map[string]*row
@@ -75,16 +75,35 @@ func (e *extracted) Query(_ context.Context, s *ccd.Statement, args ccd.Args, ea
 	if s == statements.Bound {
 		return each(value.Image{{Text: fmt.Sprint(e.head + int64(len(e.queue)) - 1), Null: len(e.queue) == 0}, {Text: stamp}})
 	}
-	rows, limit := e.queue, int(args.Value("limit", 0).(int64))
+	limit := int(args.Value("limit", 0).(int64))
 	if s != statements.Extract {
-		rows, e.table = e.table, e.table[min(limit, len(e.table)):]
+		return e.walk(s, args, limit, each)
 	}
-	for i, image := range rows[:min(limit, len(rows))] {
+	for i, image := range e.queue[:min(limit, len(e.queue))] {
 		// An image is its reader's to change, and a feed's look ahead is read again.
 		if i == limit-1 {
 			image = slices.Clone(image)
 		}
 		if err := each(image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// walk answers a chunk's statements: that for its rows, and those for its keys. No row is locked.
+func (e *extracted) walk(s *ccd.Statement, args ccd.Args, limit int, each func(value.Image) error) error {
+	rows := e.table
+	if after, ok := args.Value("Sku", 0).(string); ok {
+		at, _ := slices.BinarySearchFunc(rows, after+".", func(image value.Image, key string) int { return strings.Compare(image[0].Text, key) })
+		rows = rows[at+1:]
+	}
+	t := e.spec.Tables[0]
+	for _, image := range rows[:min(limit, len(rows))] {
+		if s == t.LocksFirst || s == t.LocksNext {
+			image = image[:1]
+		}
+		if err := each(slices.Clone(image)); err != nil {
 			return err
 		}
 	}

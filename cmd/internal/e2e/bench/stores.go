@@ -43,7 +43,7 @@ func (l *lab) newStores(n int) (all stores, err error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	first, err := site.CreateFromProject(filepath.Join(dir, "1.db"), l.dir, "")
+	first, err := site.CreateFromProject(filepath.Join(dir, "1.db"), l.dir, "store")
 	for all = (stores{first}); err == nil && len(all) < n; {
 		var next *site.Site
 		next, err = first.Clone(filepath.Join(dir, fmt.Sprint(len(all)+1, ".db")))

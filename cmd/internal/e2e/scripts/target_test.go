@@ -39,7 +39,7 @@ func TestTarget(t *testing.T) {
 			{Name: "maker", Type: "int unsigned", Nullable: true},
 			{Name: "active", Type: "tinyint", Default: true, Display: "tinyint(1)", Attributes: "DEFAULT 1"},
 			{Name: "price", Type: "decimal(9,2)"},
-			{Name: "twice", Type: "decimal(10,2)", Nullable: true, Generated: true},
+			{Name: "twice", Type: "decimal(10,2)", Nullable: true, Generated: true, Reads: "`price`"},
 			{Name: "seen", Type: "datetime(6)", Default: true, Attributes: "DEFAULT CURRENT_TIMESTAMP(6)"},
 			{Name: "made", Type: "year", Nullable: true},
 			{Name: "facts", Type: "json", Nullable: true},

@@ -31,6 +31,9 @@ var (
 	// plainSetting is the value of one that tells nothing, such as 1208 or true.
 	plainSetting = regexp.MustCompile(`(?i)^(\d{1,5}|true|false|yes|no|tcpip|ssl|disable)$`)
 
+	// shortWord is one that other words hold by chance.
+	shortWord = regexp.MustCompile(`^\w{1,3}$`)
+
 	ipAddress = regexp.MustCompile(`(?i)\b(\d{1,3}\.){3}\d{1,3}\b|\b([0-9a-f]{1,4}:){1,7}(:|[0-9a-f]{1,4}:){1,6}[0-9a-f]{1,4}:[0-9a-f]{1,4}\b|\b[0-9a-f:]*::[0-9a-f:]+\b`)
 	// linkMessage is a line about a link or a sign-on, which may name a host that only odbc.ini knows, or a password's length.
 	linkMessage = regexp.MustCompile(`(?im)^.*(CWB[A-Z]{2}\d{4}|SQL3008\dN?|SQLSTATE\W*(08|28)\w{3}).*$`)
@@ -77,6 +80,9 @@ func (s secrets) hide(text string) string {
 	patterns := make([]string, len(longestFirst))
 	for i, secret := range longestFirst {
 		patterns[i] = regexp.QuoteMeta(secret.text)
+		if shortWord.MatchString(secret.text) {
+			patterns[i] = `\b` + patterns[i] + `\b`
+		}
 	}
 	// One pass, so that no secret is looked for in another's label.
 	text = regexp.MustCompile("(?i)"+strings.Join(patterns, "|")).ReplaceAllStringFunc(text, func(found string) string {

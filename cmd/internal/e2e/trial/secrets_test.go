@@ -5,8 +5,10 @@ import "testing"
 func TestSecretsAreHidden(t *testing.T) {
 	var s secrets
 	s.add("JSMITH1", "LIBRARY")
+	s.add("L", "LIBRARY")
 	s.addAddress("DRIVER={IBM i Access ODBC Driver};System = as400.example.com; uid=jsmith;PWD={a;b}}c};CCSID=1208;DATABASE=S1020304")
 	for text, want := range map[string]string{
+		"a walk over L.T": "a walk over <LIBRARY>.T",
 		"Not authorized to T in JSMITH1, job 123456/JSMITH/QZDASOINIT":    "Not authorized to T in <LIBRARY>, job 123456/<USER>/QZDASOINIT",
 		"AS400 (as400.example.com) and S1020304 got a;b}c":                "<HOST> (<HOST>) and <DATABASE> got <PASSWORD>",
 		"from 192.0.2.7, 2001:db8::7 and 2001:db8:0:0:0:0:0:7":            "from <ADDRESS>, <ADDRESS> and <ADDRESS>",

@@ -13,7 +13,8 @@ import (
 )
 
 // drainPasses is how often a site's jobs are caught up, since the rows of one may wait for those of another.
-const drainPasses = 3
+// At a busy site each pass can bring new rows that wait.
+const drainPasses = 12
 
 // drain leaves each job paused with nothing owed: every pruned change is in
 // MySQL, and every applied change is pruned. Whoever comes next starts at the queue's head.
