@@ -86,7 +86,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	job, check, progress := site.Jobs[spec.Name], site.Checks[spec.Name], cmp.Or(site.Progress[spec.Name], &ccd.Progress{})
 	s := Status{Site: site.Site, Table: spec.Name, LastSuccess: later(job.Succeeded, check.Idle), Loaded: true, Note: progress.Note, CodeHash: site.CodeHash}
 	var all ccd.TableProgress
-	reconciling, remapped, otherKey := false, false, false
+	reconciling, remapped, otherKey := HasNewPass(site, spec), false, false
 	var owedAt time.Time
 	for _, t := range spec.Tables {
 		if len(spec.Tables) > 1 || t.Name != spec.Name {
@@ -103,8 +103,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		if p.Walk == nil && p.Doubt.Owed {
 			owedAt = later(owedAt, p.Doubt.NotBefore)
 		}
-		passed := p.Loaded && t.Target.Codes != nil && site.Passed != nil && p.Passed != site.Passed(t.Target.Codes)
-		reconciling = reconciling || p.Reconciling() || passed
+		reconciling = reconciling || p.Reconciling()
 		all.NeedsRepair, all.Waiting, all.Walk = all.NeedsRepair || p.NeedsRepair, all.Waiting+p.Waiting, cmp.Or(all.Walk, p.Walk)
 	}
 	stops := progress.Stops(spec)
@@ -179,6 +178,15 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(NotStarted, "", "Start run")
 	}
 	return is(OK, "", "")
+}
+
+// HasNewPass reports whether a job has yet to learn that a code which it looks up has passed to another row.
+func HasNewPass(site *outcome.SiteState, spec *ccd.Spec) bool {
+	progress := cmp.Or(site.Progress[spec.Name], &ccd.Progress{})
+	return slices.ContainsFunc(spec.Tables, func(t *ccd.Table) bool {
+		p := progress.Table(t.Name)
+		return p.Loaded && t.Target.Codes != nil && site.Passed != nil && p.Passed != site.Passed(t.Target.Codes)
+	})
 }
 
 func waitingRemedy(spec *ccd.Spec, progress *ccd.Progress) string {

@@ -1,6 +1,11 @@
 package lookups
 
-import "testing"
+import (
+	"regexp"
+	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+)
 
 func TestADeleteIsNotLostWhenItsParentGaveUpItsCode(t *testing.T) {
 	reusing(t, func(s *shop) {
@@ -185,5 +190,39 @@ func TestAnOrdinaryHistoryPassesNoCode(t *testing.T) {
 		s.change(0, `UPDATE ITEM SET ITEMNO = ITEMNO + 5000 WHERE ITEMNO <= 50`)
 		s.App(0, "load")
 		s.Want("SELECT COUNT(*) FROM ccdgen_note WHERE site = ''", "0")
+	})
+}
+
+func TestStatusPromisesNoReconcileAtASiteThatCannotBeRead(t *testing.T) {
+	eachFeed(t, []string{"files"}, func(s *shop) {
+		s.stocked()
+		s.SQL(`UPDATE BIN SET CODE = 3 WHERE CODE = 1; INSERT INTO BIN VALUES ('A', 1)`)
+		s.deliver()
+		s.App(0, "run --once --table BIN")
+		s.Says(1, "status --json --table stock", `"state": "alert"`, `"loaded": false`, "has passed to another row", "See that run polls the site")
+		s.App(1, "run --once", "load --declare --site 1")
+	})
+}
+
+func TestTheNotesOfCodesAreRemovedAsTheManualSays(t *testing.T) {
+	const notes = "SELECT COUNT(*) FROM ccdgen_note WHERE note = 'vacated'"
+	cleanUp := regexp.MustCompile("DELETE FROM ccdgen_note[^`]*").FindString(rig.ReadFile(t, "../../../../docs/shop-tables.md"))
+	reusing(t, func(s *shop) {
+		s.change(0, `INSERT INTO TAG VALUES ('t'); INSERT INTO NOTE VALUES (1, 't', NULL)`)
+		s.change(0, `INSERT INTO ITEM VALUES (1, 'a', 'e1'); INSERT INTO STOCK VALUES ('a', 5)`)
+
+		// A note is needed while a row goes by its code, and verify then fails.
+		s.SQL(`DELETE FROM TAG; UPDATE ITEM SET SKU = 'n'`)
+		s.App(0, "run --once")
+		s.App(1, "verify --table NOTE")
+		s.App(1, "verify --table STOCK")
+		s.change(0, `DELETE FROM NOTE; UPDATE STOCK SET SKU = 'n'`)
+		s.Want(notes, "2")
+
+		s.DB.Script(s.T, cleanUp)
+		s.Want(notes, "0")
+		s.App(0, "status")
+		s.change(0, `INSERT INTO ITEM VALUES (2, 'a', 'e2'); INSERT INTO STOCK VALUES ('a', 6)`)
+		s.Want(stockBySKU, "a 6, n 5")
 	})
 }

@@ -95,7 +95,15 @@ func judgeJob(s *site.Site, state *outcome.SiteState, spec *ccd.Spec, limits mon
 		return monitor.Judge(state, spec, limits)
 	}
 	status := monitor.Judge(state, spec, limits)
+	passed := monitor.HasNewPass(state, spec)
+	status.Loaded = status.Loaded && !passed
 	switch status.State {
+	case monitor.Reconciling:
+		if passed {
+			status.State = monitor.Alerted
+			status.Error = "a code that " + spec.Name + " looks up has passed to another row, so its rows may hold the wrong id, and the site cannot be read to mend them"
+			status.Remedy = "See that run polls the site. Its alert then says how to correct them"
+		}
 	case monitor.NotLoaded:
 		status.Remedy = "Give the site a database in deploy.yaml, and load it. Or, once MySQL holds all its rows, as after a refresh by CDC, run: load --declare --site " + s.ID
 	case monitor.NeedsRepair:
