@@ -32,7 +32,7 @@ var (
 	plainSetting = regexp.MustCompile(`(?i)^(\d{1,5}|true|false|yes|no|tcpip|ssl|disable)$`)
 
 	// shortWord is one that other words hold by chance.
-	shortWord = regexp.MustCompile(`^\w{1,3}$`)
+	shortWord = regexp.MustCompile(`^\w{1,2}$`)
 
 	ipAddress = regexp.MustCompile(`(?i)\b(\d{1,3}\.){3}\d{1,3}\b|\b([0-9a-f]{1,4}:){1,7}(:|[0-9a-f]{1,4}:){1,6}[0-9a-f]{1,4}:[0-9a-f]{1,4}\b|\b[0-9a-f:]*::[0-9a-f:]+\b`)
 	// linkMessage is a line about a link or a sign-on, which may name a host that only odbc.ini knows, or a password's length.
