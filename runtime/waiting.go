@@ -92,8 +92,8 @@ func (s *Spec) Awaited(p *Progress) string {
 		if part.Waiting == 0 {
 			continue
 		}
-		lookups = append(lookups, part.Awaits.Lookups...)
-		if !part.Awaits.Other && part.Awaits.Lookups != nil {
+		lookups = append(lookups, part.Awaits.Tables()...)
+		if !part.Awaits.Other && part.Awaits.Lookups != "" {
 			continue
 		}
 		foreignKey = true

@@ -158,7 +158,7 @@ func (s *screening) sift(entries []ccd.Entry) []ccd.Entry {
 			kept = append(kept, e)
 		}
 		for _, k := range []*keyState{s.of(e.Before), s.of(e.After)} {
-			if reread && k != nil && !k.reread {
+			if reread && k != nil && !k.reread && !s.table.Source.IsInvalidKey(k.key) {
 				k.reread = true
 				rereads = append(rereads, ccd.DoubtKey(s.table, k.key))
 			}

@@ -98,6 +98,8 @@ func (f *feed) ask(ctx context.Context, src ccd.Source, entries []ccd.Entry, row
 			}
 		}
 	}
+	// No statement can name an invalid key.
+	keys = slices.DeleteFunc(keys, f.table.Source.IsInvalidKey)
 	take := func(image value.Image, locked bool) {
 		k := w.of(image)
 		if k == nil {
@@ -141,9 +143,13 @@ func (w *witness) shows(k *keyState, image value.Image) bool {
 }
 
 // lands reports whether the table has the row that a change leaves, if it leaves one.
+// A row with an invalid key cannot be looked for, and must reach the shape as a bad row.
 func (w *witness) lands(e ccd.Entry) bool {
 	now := w.of(e.After)
-	return now == nil || w.shows(now, e.After) || w.partial[e.Sequence] && len(now.rows) > 0
+	if now == nil || w.table.Source.IsInvalidKey(now.key) {
+		return true
+	}
+	return w.shows(now, e.After) || w.partial[e.Sequence] && len(now.rows) > 0
 }
 
 // differs reports whether the table is not as a change leaves it.

@@ -8,6 +8,7 @@ package knot
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -32,21 +33,27 @@ type Aside struct {
 
 // Causes says why a table's keys wait. It is only for messages.
 type Causes struct {
-	// Lookups names, in order, the tables in which a lookup has found nothing.
-	Lookups []string `json:"lookups,omitempty"`
+	// Lookups names the tables in which a lookup has found nothing, in order and a line each.
+	// It is no slice, since ccd.TableProgress was released as comparable.
+	Lookups string `json:"lookups,omitempty"`
 	// Other is true if a key waits for anything else.
 	Other bool `json:"other,omitempty"`
 }
 
+// Tables gives the names in Lookups.
+func (c Causes) Tables() []string {
+	return strings.FieldsFunc(c.Lookups, func(r rune) bool { return r == '\n' })
+}
+
 // With gives the causes and one more: a lookup in a table or, if that is empty, another.
 func (c Causes) With(table string) Causes {
-	switch {
-	case table == "":
+	if table == "" {
 		c.Other = true
-	case !slices.Contains(c.Lookups, table):
-		c.Lookups = slices.Concat(c.Lookups, []string{table})
-		slices.Sort(c.Lookups)
+		return c
 	}
+	tables := append(c.Tables(), table)
+	slices.Sort(tables)
+	c.Lookups = strings.Join(slices.Compact(tables), "\n")
 	return c
 }
 

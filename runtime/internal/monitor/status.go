@@ -191,7 +191,7 @@ func HasNewPass(site *outcome.SiteState, spec *ccd.Spec) bool {
 
 func waitingRemedy(spec *ccd.Spec, progress *ccd.Progress) string {
 	remedy := waiting.Remedy
-	if slices.ContainsFunc(progress.Tables, func(t *ccd.TableProgress) bool { return t.Awaits.Lookups != nil }) {
+	if slices.ContainsFunc(progress.Tables, func(t *ccd.TableProgress) bool { return t.Awaits.Lookups != "" }) {
 		remedy = "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys"
 	}
 	var keys []ccd.ForeignKey

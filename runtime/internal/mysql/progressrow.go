@@ -23,7 +23,6 @@ func rowOf(p *ccd.Progress) (progressRow, error) {
 	row.Tables = slices.Clone(p.Tables)
 	for i, table := range p.Tables {
 		row.Tables[i] = new(*table)
-		row.Tables[i].Awaits.Lookups = slices.Clone(table.Awaits.Lookups)
 		if table.Stopped != nil {
 			row.Tables[i].Stopped = new(*table.Stopped)
 		}

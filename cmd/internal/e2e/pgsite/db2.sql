@@ -37,11 +37,13 @@ CREATE VIEW qsys2.syspartitionindexes AS
 		count(*) AS number_key_columns, string_agg(column_name, ', ' ORDER BY ordinal_position) AS column_names,
 		'NO'::varchar(3) AS sparse, 'NO'::varchar(3) AS derived_key
 	FROM qsys2.syskeycst GROUP BY table_schema, table_name, constraint_name, constraint_type;
--- Every table has one member, whose records never move.
+-- Every table has one member, whose records never move and are not counted.
 CREATE VIEW qsys2.syspartitionstat AS
 	SELECT table_schema, table_name, system_table_name AS system_table_member, timestamp '2001-01-01' AS create_timestamp,
 		NULL::timestamp AS last_restore_timestamp, 0::bigint AS clear_operations, 0::bigint AS reorganize_operations
 	FROM qsys2.systables;
+CREATE VIEW qsys2.systablestat AS
+	SELECT table_schema, table_name, 0::bigint AS number_rows, 0::bigint AS number_deleted_rows FROM qsys2.systables;
 CREATE VIEW qsys2.journaled_objects AS
 	SELECT '*FILE'::varchar(7) AS object_type, system_table_schema::varchar(10) AS object_library,
 		system_table_name::varchar(10) AS object_name, journal_images

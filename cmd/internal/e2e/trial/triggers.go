@@ -26,6 +26,9 @@ func (t *trial) removeCaptureLater(f, changes file) {
 	if found != "" {
 		t.end(notTried, "the library has a %s that is not the trial's", subscribers.name)
 	}
+	// Without this view it could not be told which triggers are left.
+	_, err = t.query(t.ctx, "SELECT TRIGGER_NAME FROM QSYS2.SYSTRIGGERS WHERE TRIGGER_SCHEMA = "+literal(f.library))
+	t.endOn(err, notTried, "reading QSYS2.SYSTRIGGERS")
 	for _, table := range []file{subscribers, changes} {
 		t.removeLater("DROP TABLE "+table.String(), tables+table.inCatalog())
 	}
