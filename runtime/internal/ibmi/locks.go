@@ -204,8 +204,14 @@ func (r reader) chunk(ctx context.Context, after value.Image, limit int) (c Chun
 	if err != nil {
 		return c, err
 	}
-	unlocked := r.byKey(rows)
-	passed, free, whole := passedOver(visible, unlocked)
+	// Where no row is locked or changing, all three reads agree, and no key has to be looked up.
+	var unlocked map[keyName][]value.Image
+	var passed []value.Image
+	free, whole := len(visible), true
+	if !r.startWith(rows, visible) {
+		unlocked = r.byKey(rows)
+		passed, free, whole = passedOver(visible, unlocked)
+	}
 	if slices.ContainsFunc(passed, t.Source.IsInvalidKey) {
 		return c, LockedRows(nil) // no statement can name it
 	}
@@ -222,8 +228,25 @@ func (r reader) chunk(ctx context.Context, after value.Image, limit int) (c Chun
 		passed = upTo(c.Last, passed, visible)
 	}
 	c.Unread = passed
-	c.take(sure, unlocked)
+	switch {
+	case unlocked != nil:
+		c.take(sure, unlocked)
+	case r.startWith(rows, sure):
+		c.Rows = rows[:len(sure)]
+	default:
+		c.take(sure, r.byKey(rows))
+	}
 	return c, nil
+}
+
+// startWith reports whether the first rows have just these keys, in this order.
+func (r reader) startWith(rows, keys []value.Image) bool {
+	keyAt := r.table.Source.KeyColumns()
+	var own value.Image
+	return len(rows) >= len(keys) && slices.EqualFunc(rows[:len(keys)], keys, func(row, key value.Image) bool {
+		own = ccd.Pick(own[:0], row, keyAt)
+		return slices.Equal(own, key)
+	})
 }
 
 // passedOver gives the first of the visible keys that have a row which was not read, and counts the free rows among them.
