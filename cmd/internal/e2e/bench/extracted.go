@@ -27,8 +27,10 @@ type extracted struct {
 	spec *ccd.Spec
 	// queue is the change table, whose first row has the sequence head, and table has the rows to walk, in key order.
 	queue, table []value.Image
-	head         int64
-	now          map[string]*row
+	// keys has the key of each row of table.
+	keys []string
+	head int64
+	now  map[string]*row
 }
 
 const stamp = "2026-12-01-12.00.00.000000"
@@ -91,19 +93,31 @@ func (e *extracted) Query(_ context.Context, s *ccd.Statement, args ccd.Args, ea
 	return nil
 }
 
+// readAgain is more than the rows at a chunk's end that the next chunk reads too.
+const readAgain = 50
+
 // walk answers a chunk's statements: that for its rows, and those for its keys. No row is locked.
 func (e *extracted) walk(s *ccd.Statement, args ccd.Args, limit int, each func(value.Image) error) error {
-	rows := e.table
+	first := 0
 	if after, ok := args.Value("Sku", 0).(string); ok {
-		at, _ := slices.BinarySearchFunc(rows, after+".", func(image value.Image, key string) int { return strings.Compare(image[0].Text, key) })
-		rows = rows[at+1:]
+		at, _ := slices.BinarySearch(e.keys, after+".")
+		first = at + 1
 	}
+	rows := e.table[first:min(first+limit, len(e.table))]
 	t := e.spec.Tables[0]
-	for _, image := range rows[:min(limit, len(rows))] {
-		if s == t.LocksFirst || s == t.LocksNext {
-			image = image[:1]
+	var keys value.Image
+	if s == t.LocksFirst || s == t.LocksNext {
+		keys = make(value.Image, len(rows))
+	}
+	for i, image := range rows {
+		switch {
+		case keys != nil:
+			keys[i].Text = e.keys[first+i]
+			image = keys[i : i+1]
+		case i >= limit-readAgain:
+			image = slices.Clone(image)
 		}
-		if err := each(slices.Clone(image)); err != nil {
+		if err := each(image); err != nil {
 			return err
 		}
 	}
@@ -164,6 +178,7 @@ func (l *lab) fromImages(w *work, load bool) runner {
 			}
 			for _, c := range s.changes {
 				src.table = append(src.table, c.after.image())
+				src.keys = append(src.keys, c.after[0]+".")
 			}
 			if err := job.Amend(ctx, func(p *ccd.Progress) { p.Table(s.table).Reconcile(ccd.Load) }); err != nil {
 				return nil, err
