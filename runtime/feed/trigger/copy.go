@@ -151,6 +151,8 @@ func (s *screening) sift(entries []ccd.Entry) []ccd.Entry {
 			// A history would record a doubt, so its mirror has the key re-read instead.
 			old := s.vacated(e)
 			reread = !e.Doubt && old != nil && old.stays
+		case s.makesInvalidKey(e):
+			reread = true
 		default:
 			keep, reread = s.judge(&e)
 		}

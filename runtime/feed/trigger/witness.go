@@ -143,13 +143,18 @@ func (w *witness) shows(k *keyState, image value.Image) bool {
 }
 
 // lands reports whether the table has the row that a change leaves, if it leaves one.
-// A row with an invalid key cannot be looked for, and must reach the shape as a bad row.
 func (w *witness) lands(e ccd.Entry) bool {
 	now := w.of(e.After)
-	if now == nil || w.table.Source.IsInvalidKey(now.key) {
+	if now == nil || w.makesInvalidKey(e) {
 		return true
 	}
 	return w.shows(now, e.After) || w.partial[e.Sequence] && len(now.rows) > 0
+}
+
+// makesInvalidKey is true of a change whose row cannot be looked for. It must reach the shape, as a bad row.
+func (w *witness) makesInvalidKey(e ccd.Entry) bool {
+	now := w.of(e.After)
+	return now != nil && w.table.Source.IsInvalidKey(now.key)
 }
 
 // differs reports whether the table is not as a change leaves it.

@@ -205,10 +205,11 @@ func (r reader) chunk(ctx context.Context, after value.Image, limit int) (c Chun
 		return c, err
 	}
 	// Where no row is locked or changing, all three reads agree, and no key has to be looked up.
+	// The rows of a repeated key cannot be told apart by their order.
 	var unlocked map[keyName][]value.Image
 	var passed []value.Image
 	free, whole := len(visible), true
-	if !r.startWith(rows, visible) {
+	if t.Source.KeyRepeats || !r.startWith(rows, visible) {
 		unlocked = r.byKey(rows)
 		passed, free, whole = passedOver(visible, unlocked)
 	}
