@@ -3,7 +3,6 @@ package trigger
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -41,18 +40,6 @@ type keyState struct {
 // isChange is false for an entry that only has a key re-read, or stops the job.
 func isChange(e ccd.Entry) bool { return e.Op != ccd.Unknown && e.Code != "" }
 
-// spell gives a text that is equal for equal images.
-func spell(image value.Image) string {
-	var text []byte
-	for _, cell := range image {
-		if !cell.Null {
-			text = strconv.AppendInt(text, int64(len(cell.Text)), 10)
-		}
-		text = append(append(text, ':'), cell.Text...)
-	}
-	return string(text)
-}
-
 // nameOf spells an image's key without its pad, which Db2 ignores.
 func (w *witness) nameOf(image value.Image) string {
 	key := ccd.Pick(nil, image, w.keyAt)
@@ -61,7 +48,7 @@ func (w *witness) nameOf(image value.Image) string {
 			key[i].Text = strings.TrimRight(key[i].Text, " ")
 		}
 	}
-	return spell(key)
+	return ibmi.Identity(key)
 }
 
 // of gives the state of an image's key, or nil if that is none of the batch's.
@@ -179,7 +166,7 @@ func (w *witness) explain(entries []ccd.Entry) []bool {
 		case w.lands(e):
 			explained[i] = true
 		default:
-			explained[i] = now.anyEarlier || now.earlier[spell(e.After)] || w.partial[e.Sequence] && len(now.earlier) > 0
+			explained[i] = now.anyEarlier || now.earlier[ibmi.Identity(e.After)] || w.partial[e.Sequence] && len(now.earlier) > 0
 		}
 		if !explained[i] {
 			continue
@@ -206,5 +193,5 @@ func (k *keyState) replace(image value.Image, whole bool) {
 	if k.earlier == nil {
 		k.earlier = map[string]bool{}
 	}
-	k.earlier[spell(image)] = true
+	k.earlier[ibmi.Identity(image)] = true
 }

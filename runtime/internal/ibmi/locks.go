@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
@@ -64,28 +63,15 @@ func (r reader) args(ending string, keys []value.Image, limit int) ccd.Args {
 	return args
 }
 
-// keyName tells one key from another, as the source spells them.
-type keyName string
-
-func nameOf(key value.Image) keyName {
-	var name []byte
-	for _, cell := range key {
-		if !cell.Null {
-			name = strconv.AppendInt(name, int64(len(cell.Text)), 10)
-		}
-		name = append(append(name, ':'), cell.Text...)
-	}
-	return keyName(name)
-}
-
 // byKey groups rows by their keys. A key that the source does not enforce may have several.
-func (r reader) byKey(rows []value.Image) map[keyName][]value.Image {
+func (r reader) byKey(rows []value.Image) map[string][]value.Image {
 	keyAt := r.table.Source.KeyColumns()
-	groups := make(map[keyName][]value.Image, len(rows))
+	groups := make(map[string][]value.Image, len(rows))
 	var key value.Image
 	for _, row := range rows {
 		key = ccd.Pick(key[:0], row, keyAt)
-		groups[nameOf(key)] = append(groups[nameOf(key)], row)
+		name := Identity(key)
+		groups[name] = append(groups[name], row)
 	}
 	return groups
 }
@@ -152,8 +138,8 @@ func (r reader) rereadOnce(ctx context.Context, keys []value.Image) (rows, locke
 	return append(rows, moreRows...), append(locked, moreLocked...), err
 }
 
-func (r reader) nameOfRow(row value.Image) keyName {
-	return nameOf(ccd.Pick(nil, row, r.table.Source.KeyColumns()))
+func (r reader) nameOfRow(row value.Image) string {
+	return Identity(ccd.Pick(nil, row, r.table.Source.KeyColumns()))
 }
 
 // LockedRows is the error of a read that has passed over some rows.
@@ -206,7 +192,7 @@ func (r reader) chunk(ctx context.Context, after value.Image, limit int) (c Chun
 	}
 	// Where no row is locked or changing, all three reads agree, and no key has to be looked up.
 	// The rows of a repeated key cannot be told apart by their order.
-	var unlocked map[keyName][]value.Image
+	var unlocked map[string][]value.Image
 	var passed []value.Image
 	free, whole := len(visible), true
 	if t.Source.KeyRepeats || !r.startWith(rows, visible) {
@@ -252,11 +238,11 @@ func (r reader) startWith(rows, keys []value.Image) bool {
 
 // passedOver gives the first of the visible keys that have a row which was not read, and counts the free rows among them.
 // It takes those keys out of unlocked. whole is false if there are more.
-func passedOver(visible []value.Image, unlocked map[keyName][]value.Image) (passed []value.Image, free int, whole bool) {
-	seen := make(map[keyName]int, len(visible))
-	isPassed := map[keyName]bool{}
+func passedOver(visible []value.Image, unlocked map[string][]value.Image) (passed []value.Image, free int, whole bool) {
+	seen := make(map[string]int, len(visible))
+	isPassed := map[string]bool{}
 	for _, key := range visible {
-		name := nameOf(key)
+		name := Identity(key)
 		seen[name]++
 		switch {
 		case isPassed[name]:
@@ -280,19 +266,19 @@ func upTo(last value.Image, passed, visible []value.Image) []value.Image {
 	if end < 0 || len(passed) == 0 {
 		return passed
 	}
-	later := map[keyName]bool{}
+	later := map[string]bool{}
 	for _, key := range visible[end:] {
-		later[nameOf(key)] = true
+		later[Identity(key)] = true
 	}
-	return slices.DeleteFunc(passed, func(key value.Image) bool { return later[nameOf(key)] })
+	return slices.DeleteFunc(passed, func(key value.Image) bool { return later[Identity(key)] })
 }
 
 // take adds the rows of the keys that are surely in the stretch.
-func (c *Chunk) take(sure []value.Image, unlocked map[keyName][]value.Image) {
-	names := make([]keyName, len(sure))
-	wanted := make(map[keyName]int, len(sure))
+func (c *Chunk) take(sure []value.Image, unlocked map[string][]value.Image) {
+	names := make([]string, len(sure))
+	wanted := make(map[string]int, len(sure))
 	for i, key := range sure {
-		names[i] = nameOf(key)
+		names[i] = Identity(key)
 		wanted[names[i]]++
 	}
 	c.Rows = make([]value.Image, 0, len(sure))

@@ -101,3 +101,15 @@ func Number(cell value.Cell) (int64, error) {
 	}
 	return n, nil
 }
+
+// Identity tells one key or row from another, as the source spells them. NULL differs from any text.
+func Identity(image value.Image) string {
+	var text []byte
+	for _, cell := range image {
+		if !cell.Null {
+			text = strconv.AppendInt(text, int64(len(cell.Text)), 10)
+		}
+		text = append(append(text, ':'), cell.Text...)
+	}
+	return string(text)
+}

@@ -3,7 +3,6 @@ package reconcile
 import (
 	"context"
 	"slices"
-	"strconv"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
@@ -127,16 +126,4 @@ func (c *Check) fail(err error) {
 	p := ccd.AsProblem(err)
 	p.Site, p.Table = c.Job.Site.ID, c.Table.Name
 	c.Err, c.suspects = p, nil
-}
-
-// identity is a key as a map's key.
-func identity(key value.Image) string {
-	var text []byte
-	for _, cell := range key {
-		if !cell.Null {
-			text = strconv.AppendInt(text, int64(len(cell.Text)), 10)
-		}
-		text = append(append(text, ':'), cell.Text...)
-	}
-	return string(text)
 }

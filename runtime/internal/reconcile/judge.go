@@ -7,6 +7,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/backoff"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // A key that differs may only have a change on its way. So each is a suspect
@@ -90,7 +91,7 @@ func (v *Verifier) round(ctx context.Context, c *Check, late bool) (gained bool,
 	}
 	left := c.suspects[:0]
 	for _, s := range c.suspects {
-		id := identity(s.Key)
+		id := ibmi.Identity(s.Key)
 		d, differs := now[subjectOf(s.Difference)]
 		if !differs {
 			continue
@@ -155,7 +156,7 @@ type subject struct {
 	foreign  bool
 }
 
-func subjectOf(d ccd.Difference) subject { return subject{identity(d.Key), d.Foreign} }
+func subjectOf(d ccd.Difference) subject { return subject{ibmi.Identity(d.Key), d.Foreign} }
 
 // compareAgain gives the suspects that differ now.
 func (c *Check) compareAgain(ctx context.Context, src ccd.Source) (map[subject]ccd.Difference, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 )
 
 // queue is one look at the changes that are on their way to a table.
@@ -110,7 +111,7 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 	c.watch.consumed = c.watch.consumed || c.watch.head != "" && head != c.watch.head
 	c.watch.head = head
 	for _, key := range c.shape().ChangedKeys(c.work(src), c.own(b.Entries)) {
-		q.changed[identity(key)] = true
+		q.changed[ibmi.Identity(key)] = true
 	}
 
 	if p, err = v.progress(ctx, c); err != nil {
@@ -130,7 +131,7 @@ func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*qu
 			return nil, err
 		}
 		for _, key := range keys {
-			q.waiting[identity(key)] = true
+			q.waiting[ibmi.Identity(key)] = true
 		}
 	}
 	return q, nil

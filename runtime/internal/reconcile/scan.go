@@ -4,6 +4,7 @@ import (
 	"context"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -74,7 +75,7 @@ func waitingKeys(ctx context.Context, w *ccd.Work) (map[string]bool, error) {
 	keys, err := store.WaitingKeys(ctx, w.Site.ID, w.Table.Name, int(w.Progress.Waiting))
 	waiting := map[string]bool{}
 	for _, key := range keys {
-		waiting[identity(key)] = true
+		waiting[ibmi.Identity(key)] = true
 	}
 	return waiting, err
 }
@@ -98,7 +99,7 @@ func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.
 			return nil, err
 		}
 		for _, d := range differences {
-			id := identity(d.Key)
+			id := ibmi.Identity(d.Key)
 			if !found[id] && (output != w.Table || !waiting[id]) {
 				found[id] = true
 				extra = append(extra, d.Again)
@@ -112,7 +113,7 @@ func differing(ctx context.Context, w *ccd.Work, order ccd.Order, entries []ccd.
 	keys := w.Table.Shape.(comparer).ChangedKeys(w, entries)
 	var differ []ccd.Entry
 	for i, key := range keys {
-		if found[identity(key)] {
+		if found[ibmi.Identity(key)] {
 			differ = append(differ, entries[i])
 		}
 	}
