@@ -15,9 +15,6 @@ import (
 	sqlrep "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/derived/generated/sqlrep"
 	trigger "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/derived/generated/trigger"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -31,13 +28,7 @@ func newShop(t *testing.T, db *rig.Database, jobs *ccd.Project) *rig.Rig {
 // deployed is a shop that has been set up, whose site captures as the named config says.
 func deployed(t *testing.T, db *rig.Database, name string, jobs *ccd.Project) *rig.Rig {
 	r := newShop(t, db, jobs)
-	cfg, err := config.Load(filepath.Join(r.Project.Dir, "schemas", name+".yaml"))
-	r.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	r.Must(err)
-	machine, err := site.CreateGroup(r.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	r.Must(err)
-	r.Adopt("1", "store", machine)
+	r.AddStore("1", r.Path("site.db"), filepath.Join(r.Project.Dir, "schemas", name+".yaml"))
 	r.App(0, "setup")
 	if name == "trigger" {
 		r.App(0, "capture start")

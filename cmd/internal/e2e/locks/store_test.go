@@ -15,8 +15,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -53,14 +51,8 @@ func newStore(t *testing.T, feed string) *store {
 	s.Must(s.DB.CreateOwnTables(t.Context(), project.Dir))
 	s.Settings = "verify_settle: 1ms\n"
 
-	cfg, err := config.Load(path)
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
+	machine := s.AddStore("1", s.Path("site.db"), path)
 	s.Must(machine.SetFaults(t.Context(), site.Faults{RecordWait: time.Nanosecond}))
-	s.Adopt("1", "store", machine)
 	s.App(0, "setup")
 	s.App(0, "run --once") // a journal is read from its first contact
 	return s

@@ -16,8 +16,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -68,13 +66,7 @@ func newShop(t *testing.T, feed string, db *rig.Database) *shop {
 	s.Settings = "verify_settle: 1ms\n"
 
 	// A site of files captures too, in change tables that only deliver reads.
-	cfg, err := config.Load(filepath.Join(s.Project.Dir, "schemas", strings.Replace(feed, "files", "identity", 1)+".yaml"))
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	s.Adopt("1", "store", machine)
+	s.AddStore("1", s.Path("site.db"), filepath.Join(s.Project.Dir, "schemas", strings.Replace(feed, "files", "identity", 1)+".yaml"))
 	if feed == "files" {
 		s.Must(os.Mkdir(s.Path("spool"), 0o700))
 		s.List("1", "store", "files:spool", "")

@@ -29,9 +29,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -87,13 +84,7 @@ func (s *shop) configPath() string { return filepath.Join(s.Project.Dir, "schema
 // deployed is a shop that has been set up and loaded, whose site captures as the named config says.
 func deployed(t *testing.T, db *rig.Database, name string) *shop {
 	s := newShop(t, db, name)
-	cfg, err := config.Load(s.configPath())
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	s.Adopt("1", "store", machine)
+	s.AddStore("1", s.Path("site.db"), s.configPath())
 	s.App(0, "setup")
 	if name == "trigger" {
 		s.App(0, "capture start")

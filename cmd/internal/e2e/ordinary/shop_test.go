@@ -19,8 +19,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -88,13 +86,7 @@ func newShop(t *testing.T, f feed, db *rig.Database) *shop {
 	s.Settings = "verify_settle: 1ms\n" + rig.PushSettings
 	rig.WriteCertificate(t, s.Dir)
 
-	cfg, err := config.Load(capture)
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	s.Adopt("1", "store", machine)
+	s.AddStore("1", s.Path("site.db"), capture)
 	s.Must(os.Mkdir(s.Path("spool"), 0o700))
 	s.list(f)
 	s.App(0, "setup")

@@ -10,9 +10,6 @@ import (
 	after "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rerule/generated/after"
 	before "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/rerule/generated/before"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -51,13 +48,7 @@ func deployed(t *testing.T, db *rig.Database, p *ccd.Project) *rig.Rig {
 // loaded gives a store that a program has loaded. It captures every table of after.yaml.
 func loaded(t *testing.T, db *rig.Database, p *ccd.Project) *rig.Rig {
 	r := deployed(t, db, p)
-	cfg, err := config.Load(input("after.yaml"))
-	r.Must(err)
-	snapshot, err := catalog.ReadSource(input("store.json"))
-	r.Must(err)
-	machine, err := site.CreateGroup(r.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	r.Must(err)
-	r.Adopt("1", "store", machine)
+	machine := r.AddStore("1", r.Path("site.db"), input("after.yaml"))
 	r.Must(machine.ScriptUncaptured(t.Context(), sourceRows, nil))
 	r.App(0, "setup")
 	r.App(0, "load")

@@ -4,11 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
+	"github.com/ccdgen/ccdgen/generator/catalog"
+	"github.com/ccdgen/ccdgen/generator/config"
 	_ "github.com/ccdgen/ccdgen/runtime/sim" // sim: sources
 )
 
@@ -18,6 +21,18 @@ func (r *Rig) AddSite(id, group string) *site.Site {
 	s, err := site.CreateFromProject(r.Path("sites", id+".db"), r.Project.Dir, group)
 	r.Must(err)
 	return r.Adopt(id, group, s)
+}
+
+// AddStore is AddSite for a project with a config for each feed. The site is in file, and captures as that config says.
+func (r *Rig) AddStore(id, file, configPath string) *site.Site {
+	r.T.Helper()
+	cfg, err := config.Load(configPath)
+	r.Must(err)
+	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
+	r.Must(err)
+	s, err := site.CreateGroup(file, cfg.Groups[0], snapshot.Tables)
+	r.Must(err)
+	return r.Adopt(id, "store", s)
 }
 
 // Adopt lists a site that the test has made, in place of any that has the id. It is closed when the test ends.

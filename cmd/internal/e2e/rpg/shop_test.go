@@ -19,9 +19,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/sim"
 )
@@ -82,13 +79,7 @@ func newShop(t *testing.T, f feed, db *rig.Database) *shop {
 	s.link, s.Target = db.Proxy(t)
 	s.Settings = "verify_settle: 1ms\n"
 
-	cfg, err := config.Load(path)
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	s.Adopt("1", "store", machine)
+	s.AddStore("1", s.Path("site.db"), path)
 	s.App(0, "setup")
 	if f == byJournal || f == byFirstMembers {
 		s.journalImages("*AFTER")

@@ -15,9 +15,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
-	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -59,13 +56,7 @@ func newShop(t *testing.T, name string, jobs *ccd.Project, db *rig.Database) sho
 	s.Must(db.CreateOwnTables(t.Context(), project.Dir))
 	s.pauses()
 
-	cfg, err := config.Load(path)
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("site.db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	s.Adopt("1", "store", machine)
+	s.AddStore("1", s.Path("site.db"), path)
 	s.App(0, "setup")
 	if name == "trigger" {
 		s.App(0, "capture start")

@@ -16,8 +16,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
-	"github.com/ccdgen/ccdgen/generator/catalog"
-	"github.com/ccdgen/ccdgen/generator/config"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -57,13 +55,7 @@ func newStore(t *testing.T, feed string) *store {
 }
 
 func (s *store) addSite(id string) *site.Site {
-	cfg, err := config.Load(filepath.Join(s.Project.Dir, "schemas", s.feed+".yaml"))
-	s.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	s.Must(err)
-	machine, err := site.CreateGroup(s.Path("sites", id+".db"), cfg.Groups[0], snapshot.Tables)
-	s.Must(err)
-	return s.Adopt(id, "store", machine)
+	return s.AddStore(id, s.Path("sites", id+".db"), filepath.Join(s.Project.Dir, "schemas", s.feed+".yaml"))
 }
 
 // start has capture begin, and the tables loaded.
