@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"strings"
 	"time"
 
@@ -55,23 +54,6 @@ func (p *primary) close() error {
 	return errors.Join(p.db.Close(), p.Close())
 }
 
-type logPosition struct {
-	file   string
-	offset int64
-}
-
-func (p *primary) position(ctx context.Context) (at logPosition, err error) {
-	var ignored sql.RawBytes
-	rows, err := p.db.QueryContext(ctx, "SHOW BINARY LOG STATUS")
-	if err != nil {
-		return at, err
-	}
-	if rows.Next() {
-		err = rows.Scan(&at.file, &at.offset, &ignored, &ignored, &ignored)
-	}
-	return at, errors.Join(err, rows.Err(), rows.Close())
-}
-
 // applier commits some changes of one site's table.
 type applier func(ctx context.Context, db *sql.DB, site int, table string, changes []change) error
 
@@ -92,7 +74,7 @@ func applyAtOnce(ctx context.Context, db *sql.DB, site int, table string, change
 // record runs the work on the primary, in the article's transactions, and gives
 // its stretch of the log. The sites take turns, so that the workers have
 // independent transactions to run at once.
-func (l *lab) record(ctx context.Context, name string, w *work, apply applier) (from, to logPosition, err error) {
+func (l *lab) record(ctx context.Context, name string, w *work, apply applier) (from, to server.LogPosition, err error) {
 	// The last round's threads would otherwise apply this before it is timed.
 	if _, err := l.db.ExecContext(ctx, "STOP REPLICA"); err != nil {
 		return from, to, err
@@ -115,39 +97,37 @@ func (l *lab) record(ctx context.Context, name string, w *work, apply applier) (
 	if err := w.fill(ctx, p.db); err != nil {
 		return from, to, err
 	}
-	from, err = p.position(ctx)
+	from, err = p.LogPosition(ctx)
 	for at := 0; at < len(w.streams[0].changes) && err == nil; at += articleCommit {
 		for _, s := range w.streams {
 			err = errors.Join(err, apply(ctx, p.db, s.site, s.table, s.changes[at:min(len(s.changes), at+articleCommit)]))
 		}
 	}
 	if err == nil {
-		to, err = p.position(ctx)
+		to, err = p.LogPosition(ctx)
 	}
 	return from, to, err
 }
 
 // replica is MySQL's own applier, draining a relay log that has all arrived.
 func (l *lab) replica(name string, w *work, apply applier) runner {
-	var from, to logPosition
+	var from, to server.LogPosition
 	return runner{name, func(ctx context.Context) (run func() error, err error) {
-		if to.file == "" {
+		if to.File == "" {
 			if from, to, err = l.record(ctx, name, w, apply); err != nil {
 				return nil, err
 			}
 		}
-		host, port, _ := net.SplitHostPort(l.primaries[name].Addr())
-		account, err := gomysql.ParseDSN(l.primaries[name].DSN(""))
+		replica, err := l.mysql.Follow(ctx, l.primaries[name].Server, from)
 		if err != nil {
 			return nil, err
 		}
-		err = server.RunScript(ctx, l.dsn, fmt.Sprintf("STOP REPLICA; RESET REPLICA ALL; CHANGE REPLICATION SOURCE TO SOURCE_HOST = '%s', SOURCE_PORT = %s,"+
-			" SOURCE_USER = '%s', SOURCE_PASSWORD = '%s', GET_SOURCE_PUBLIC_KEY = 1, SOURCE_LOG_FILE = '%s', SOURCE_LOG_POS = %d; START REPLICA IO_THREAD",
-			host, port, account.User, account.Passwd, from.file, from.offset))
-		if err == nil {
-			err = l.awaitRelayLog(ctx, to)
+		if err := replica.StartReceiver(ctx); err != nil {
+			return nil, err
 		}
+		err = replica.AwaitReceived(ctx, to)
 		return func() error {
+			// On an open session, so that no sign-on is timed.
 			if _, err := l.db.ExecContext(ctx, "START REPLICA SQL_THREAD"); err != nil {
 				return err
 			}
@@ -157,30 +137,11 @@ func (l *lab) replica(name string, w *work, apply applier) runner {
 	}}
 }
 
-func (l *lab) awaitRelayLog(ctx context.Context, to logPosition) error {
-	return await(ctx, func() (done bool, err error) {
-		rows, err := l.db.QueryContext(ctx, "SHOW REPLICA STATUS")
-		if err != nil {
-			return false, err
-		}
-		names, err := rows.Columns()
-		cells, into := make([]sql.NullString, len(names)), make([]any, len(names))
-		for i := range cells {
-			into[i] = &cells[i]
-		}
-		if err == nil && rows.Next() {
-			err = rows.Scan(into...)
-		}
-		// Columns 5 and 6 are the source's log file, and how far it has been read.
-		return cells[5].String == to.file && cells[6].String == fmt.Sprint(to.offset), errors.Join(err, rows.Close())
-	})
-}
-
 // awaitWorkers waits for the last transaction. They commit in the primary's order.
-func (l *lab) awaitWorkers(ctx context.Context, to logPosition) error {
+func (l *lab) awaitWorkers(ctx context.Context, to server.LogPosition) error {
 	return await(ctx, func() (done bool, err error) {
 		const last = "SELECT COUNT(*) > 0 FROM mysql.slave_worker_info WHERE Master_log_name = ? AND Master_log_pos >= ?"
-		err = l.db.QueryRowContext(ctx, last, to.file, to.offset).Scan(&done)
+		err = l.db.QueryRowContext(ctx, last, to.File, to.Offset).Scan(&done)
 		return done, err
 	})
 }

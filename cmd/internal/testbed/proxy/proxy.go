@@ -39,9 +39,11 @@ type Rule func(statement string) Action
 type Proxy struct {
 	listener net.Listener
 	server   string
-	rule     atomic.Pointer[Rule]
-	closed   chan struct{}
-	running  sync.WaitGroup
+	// target is where new links lead: server, until Redirect.
+	target  atomic.Pointer[string]
+	rule    atomic.Pointer[Rule]
+	closed  chan struct{}
+	running sync.WaitGroup
 
 	mu    sync.Mutex
 	links map[*link]bool
@@ -49,16 +51,26 @@ type Proxy struct {
 
 // Start listens in front of the server at a loopback address, such as 127.0.0.1:3306.
 func Start(server string) (*Proxy, error) {
-	if at, err := netip.ParseAddrPort(server); err != nil || !at.Addr().IsLoopback() {
-		return nil, fmt.Errorf("proxy: %q is not a loopback address and port", server)
+	p := &Proxy{server: server, closed: make(chan struct{}), links: map[*link]bool{}}
+	if err := p.Redirect(server); err != nil {
+		return nil, err
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{listener: listener, server: server, closed: make(chan struct{}), links: map[*link]bool{}}
+	p.listener = listener
 	p.running.Go(p.accept)
 	return p, nil
+}
+
+// Redirect leads new links to another server on loopback, as a name does after a failover. Open links stay as they are.
+func (p *Proxy) Redirect(server string) error {
+	if at, err := netip.ParseAddrPort(server); err != nil || !at.Addr().IsLoopback() {
+		return fmt.Errorf("proxy: %q is not a loopback address and port", server)
+	}
+	p.target.Store(&server)
+	return nil
 }
 
 // Addr is the host and port for clients.
@@ -100,7 +112,7 @@ func (p *Proxy) accept() {
 }
 
 func (p *Proxy) serve(client net.Conn) {
-	server, err := net.Dial("tcp", p.server)
+	server, err := net.Dial("tcp", *p.target.Load())
 	if err != nil {
 		_ = client.Close() // the server is down, and so it looks to the client
 		return
