@@ -100,6 +100,7 @@ test-slow:
 
 # Some of these need Java, Chromium and other tools, which .ci/install-* get, and are skipped without them.
 test-rest: servers fixtures
+	-@.ci/install-mysql --8.0
 	all=$$(go list -C $(E2E) -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' ./...) && \
 	$(E2E_TEST) -timeout 30m -skip '$(SAMPLE)' $(TEST_FLAGS) $$(echo "$$all" | grep -vxF $(SUITES:%=-e $(MODULE)/$(E2E)/%))
 

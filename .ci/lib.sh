@@ -36,7 +36,7 @@ apt_install() {
 # server_versions prints a line for each server in the places where cmd/internal/testbed/server looks.
 server_versions() (
 	IFS=:
-	for dir in $PATH "$cache/mysql-8.4/bin" /usr/sbin /usr/libexec /opt/homebrew/opt/mysql@8.4/bin /usr/local/opt/mysql@8.4/bin; do
+	for dir in $PATH "$cache/mysql-8.4/bin" /usr/sbin /usr/libexec /opt/homebrew/opt/mysql@8.4/bin /usr/local/opt/mysql@8.4/bin "$cache/mysql-8.0/bin"; do
 		for program in "$dir/mysqld" "$dir/mariadbd"; do
 			if [ -x "$program" ]; then "$program" --no-defaults --version 2>/dev/null || true; fi
 		done

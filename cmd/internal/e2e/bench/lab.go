@@ -101,7 +101,7 @@ func openShop(ctx context.Context, s *server.Server) (dsn string, db *sql.DB, er
 	if err != nil {
 		return "", nil, err
 	}
-	return shop.DSN, shop.DB, shop.CreateOwnTables(ctx, fixtures.Dir("bench"))
+	return shop.Target, shop.DB, shop.CreateOwnTables(ctx, fixtures.Dir("bench"))
 }
 
 func (l *lab) printf(format string, args ...any) { _, _ = fmt.Fprintf(l.out, format, args...) }

@@ -75,7 +75,7 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, t.store.Close()) }()
-	deploy := rig.Deploy{Target: t.db.DSN, Settings: "interval: 1s"}
+	deploy := rig.Deploy{Target: t.db.Target, Settings: "interval: 1s"}
 	deploy.List("1", "store", "sim:store.db", "")
 	if err := deploy.Save(filepath.Join(t.dir, "deploy.yaml")); err != nil {
 		return err

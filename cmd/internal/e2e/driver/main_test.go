@@ -162,6 +162,6 @@ func newDeployment(t *testing.T, p rig.Project, target *rig.Database) *rig.Rig {
 	r := rig.New(t, p, target)
 	r.File = r.Path("trace.yaml")
 	r.Target = "${TARGET}"
-	r.Env = []string{"TARGET=" + target.DSN, "TZ=America/Sao_Paulo"}
+	r.Env = []string{"TARGET=" + target.Target, "TZ=America/Sao_Paulo"}
 	return r
 }

@@ -88,7 +88,7 @@ func (f *Fleet) Deploy(stores int, settings string) error {
 
 // App is the binary, in the deployment's folder.
 func (f *Fleet) App() rig.App {
-	return rig.App{Binary: f.Binary, Dir: f.Dir, Env: []string{"MYSQL_DSN=" + cmp.Or(f.DSN, f.DB.DSN)}}
+	return rig.App{Binary: f.Binary, Dir: f.Dir, Env: []string{"MYSQL_DSN=" + cmp.Or(f.DSN, f.DB.Target)}}
 }
 
 // Run runs a command to its end, and gives its standard output. An error holds all that it printed.

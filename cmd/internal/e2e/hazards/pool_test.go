@@ -43,7 +43,7 @@ func (p *pool) take(t *testing.T, strategy string) *database {
 		return d
 	}
 	db := p.Create(t)
-	// Its own connections undo the server's defaults. The DSN, which the deployment gets, does not.
+	// Its own connections undo the server's defaults. Target, which the deployment gets, does not.
 	rig.Must(t, db.Close())
 	var err error
 	db.DB, err = sql.Open("mysql", withOptions(db.DSN, "multiStatements=true&sql_mode=STRICT_ALL_TABLES&lock_wait_timeout=30"))

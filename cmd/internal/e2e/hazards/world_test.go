@@ -243,7 +243,7 @@ func (p *process) Write(text []byte) (int, error) {
 func (w *world) start(arguments string) (*process, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	deploy := rig.Deploy{Target: withOptions(w.proxy.DSN(w.db.DSN), w.dsnOptions)}
+	deploy := rig.Deploy{Target: withOptions(w.proxy.DSN(w.db.Target), w.dsnOptions)}
 	for _, id := range slices.Sorted(maps.Keys(w.sites)) {
 		s := w.sites[id]
 		deploy.List(id, w.fixture.config.Groups[0].Name, s.address, "libraries: {"+s.libraries+"}")

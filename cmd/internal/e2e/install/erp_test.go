@@ -19,7 +19,7 @@ func TestERPExample(t *testing.T) {
 
 	// The simulator's own changes suit every rule too, and the oracle judges them.
 	u.db = rig.MySQL(t)
-	u.env = append(u.env, "MYSQL_DSN="+u.db.DSN)
+	u.env = append(u.env, "MYSQL_DSN="+u.db.Target)
 	u.mysql("SOURCE schemas/web.sql")
 	u.session(`
 $ rm -r sites .ccdgen-state && sed -i /s017/d deploy.yaml

@@ -84,7 +84,7 @@ func replicate(t *testing.T, dir string, target *rig.Database, tables int) {
 	judge, err := oracle.Load(configPath)
 	rig.Must(t, err)
 
-	app, env := filepath.Join(dir, "app"), []string{"MYSQL_DSN=" + target.DSN}
+	app, env := filepath.Join(dir, "app"), []string{"MYSQL_DSN=" + target.Target}
 	run(t, dir, env, app, "setup")
 	rig.Must(t, users.Fill(t.Context(), 20*tables))
 	for range 2 {

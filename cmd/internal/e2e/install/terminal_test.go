@@ -28,7 +28,7 @@ func newTerminal(t *testing.T, home string) *terminal {
 	rig.Must(t, os.MkdirAll(bin, 0o777))
 	t.Cleanup(func() { rig.Must(t, os.RemoveAll(home)) })
 	return &terminal{t: t, home: home, dir: home, db: db, env: []string{
-		"CHECKOUT=" + rig.Path(), "WORK=" + home, "MYSQL_DSN=" + db.DSN,
+		"CHECKOUT=" + rig.Path(), "WORK=" + home, "MYSQL_DSN=" + db.Target,
 		"GOBIN=" + bin, "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"),
 		"GOWORK=off", "MAKEFLAGS=", "MAKELEVEL=",
 		"GIT_CONFIG_GLOBAL=" + os.DevNull,

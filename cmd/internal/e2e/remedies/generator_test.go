@@ -145,7 +145,7 @@ func TestTablesThatInitLeavesOutCanBeTakenIn(t *testing.T) {
 		return indent + "- name: " + name + "\n" + indent + "  " + more
 	})
 	p.write("ccdgen.yaml", config)
-	rig.Command(t, p.dir, []string{"MYSQL_DSN=" + p.db.DSN}, rig.Binary(t, "cmd/ccdgen"), printed(t, output, `run "ccdgen (introspect)"`))
+	rig.Command(t, p.dir, []string{"MYSQL_DSN=" + p.db.Target}, rig.Binary(t, "cmd/ccdgen"), printed(t, output, `run "ccdgen (introspect)"`))
 	p.ccdgen(0, "generate")
 	rig.Contains(t, p.read("mysql.json"), "the_shops")
 	for _, pkg := range []string{"keyless", "seen", "small", "fresh", "pricelist"} {

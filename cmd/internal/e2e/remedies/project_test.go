@@ -47,7 +47,7 @@ func (p *project) start(command string) *rig.Process {
 	args := strings.Fields(command)
 	for i, arg := range args {
 		if arg == "DSN" {
-			args[i] = p.db.DSN
+			args[i] = p.db.Target
 		}
 	}
 	return rig.App{Binary: rig.Binary(p.t, "cmd/ccdgen"), Dir: p.dir}.Start(p.t.Context(), args...)

@@ -17,12 +17,15 @@ import (
 // Database is a database on a real MySQL or MariaDB.
 type Database struct {
 	*sql.DB
-	Name, DSN string
+	// Name is also that of the account in Target.
+	Name string
+	// DSN has every privilege, as DB does. Target is for the program under test, and has only the documented grants.
+	DSN, Target string
 	// Addr is the server's host and port.
 	Addr string
 }
 
-// CreateDatabase makes an empty database on the server that a DSN leads to.
+// CreateDatabase makes an empty database, and its account, on the server that a DSN leads to.
 func CreateDatabase(ctx context.Context, serverDSN, name string) (*Database, error) {
 	address, err := mysql.ParseDSN(serverDSN)
 	if err != nil {
@@ -33,6 +36,9 @@ func CreateDatabase(ctx context.Context, serverDSN, name string) (*Database, err
 	}
 	address.DBName = name
 	d := &Database{Name: name, DSN: address.FormatDSN(), Addr: address.Addr}
+	if d.Target, err = server.CreateAccount(ctx, d.DSN); err != nil {
+		return nil, err
+	}
 	d.DB, err = sql.Open("mysql", d.DSN)
 	return d, err
 }
@@ -52,13 +58,13 @@ func (d *Database) Script(t testing.TB, script string) {
 	Must(t, server.RunScript(t.Context(), d.DSN, script))
 }
 
-// Proxy puts a link that can fail in front of the database, until the test ends.
+// Proxy puts a link that can fail in front of the database, until the test ends. The DSN is Target by way of it.
 func (d *Database) Proxy(t testing.TB) (link *proxy.Proxy, dsn string) {
 	t.Helper()
 	link, err := proxy.Start(d.Addr)
 	Must(t, err)
 	t.Cleanup(link.Close)
-	return link, link.DSN(d.DSN)
+	return link, link.DSN(d.Target)
 }
 
 // Cells gives a query's rows.

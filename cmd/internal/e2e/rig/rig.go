@@ -61,7 +61,7 @@ func New(t *testing.T, p Project, db *Database) *Rig {
 	r.File = r.Path("deploy.yaml")
 	r.Target = "nobody@unix(" + r.Path("none") + ")/web"
 	if db != nil {
-		r.Target = db.DSN
+		r.Target = db.Target
 	}
 	return r
 }

@@ -26,6 +26,7 @@ func SharedVariable(flavor server.Flavor) string {
 
 var shared = map[server.Flavor]*Server{
 	server.MySQL:   {Flavor: server.MySQL, Options: SharedOptions, dsn: os.Getenv(SharedVariable(server.MySQL))},
+	server.MySQL80: {Flavor: server.MySQL80, Options: SharedOptions, dsn: os.Getenv(SharedVariable(server.MySQL80))},
 	server.MariaDB: {Flavor: server.MariaDB, Options: SharedOptions, dsn: os.Getenv(SharedVariable(server.MariaDB))},
 }
 
@@ -84,7 +85,7 @@ func Shared(t testing.TB, flavor server.Flavor) *Database {
 	t.Cleanup(func() {
 		_ = db.Close()
 		// A transaction that the test left open must fail the test, not hang it.
-		drop := "SET lock_wait_timeout = 20; DROP DATABASE IF EXISTS " + db.Name
+		drop := "SET lock_wait_timeout = 20; DROP DATABASE IF EXISTS " + db.Name + "; DROP USER IF EXISTS " + db.Name
 		if err := server.RunScript(context.Background(), shared[flavor].dsn, drop); err != nil {
 			t.Errorf("drop the test's database: %v", err)
 		}
@@ -96,6 +97,12 @@ func Shared(t testing.TB, flavor server.Flavor) *Database {
 func MySQL(t testing.TB) *Database {
 	t.Helper()
 	return Shared(t, server.MySQL)
+}
+
+// MySQL80 is a Shared database on MySQL 8.0. Few suites need one, so each starts its own when it first asks.
+func MySQL80(t testing.TB) *Database {
+	t.Helper()
+	return Shared(t, server.MySQL80)
 }
 
 var firstInstalled = sync.OnceValues(func() (server.Program, error) { return server.Find(Flavors...) })

@@ -102,10 +102,12 @@ func createSite(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(s.Close())
 }
 
-// runMySQL runs SQL in the script's own database, $MYSQL_DSN.
+// runMySQL runs SQL in the script's own database, which ccdgen reaches by $MYSQL_DSN.
 func runMySQL(t *testing.T, ts *testscript.TestScript, script string) {
 	if ts.Getenv("MYSQL_DSN") == "" {
-		ts.Setenv("MYSQL_DSN", rig.MySQL(t).DSN)
+		db := rig.MySQL(t)
+		ts.Setenv("MYSQL_DSN", db.Target)
+		ts.Setenv("DBA_DSN", db.DSN)
 	}
-	ts.Check(server.RunScript(t.Context(), ts.Getenv("MYSQL_DSN"), script))
+	ts.Check(server.RunScript(t.Context(), ts.Getenv("DBA_DSN"), script))
 }

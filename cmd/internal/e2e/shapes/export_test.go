@@ -114,7 +114,7 @@ func TestExportWritesEachChangeOnceWhateverIsLost(t *testing.T) {
 			}
 			consume()
 		}
-		r.Target = r.DB.DSN
+		r.Target = r.DB.Target
 		r.App(0, "export --table price --dir out --rows 3")
 		if consume(); !slices.Equal(got, want) || len(r.files("out", "*")) != 1 {
 			r.T.Fatalf("exported %s, and left %q", got, r.files("out", "*"))

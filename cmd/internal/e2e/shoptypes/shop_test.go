@@ -107,7 +107,7 @@ func TestTheSnapshotIsWhatBothServersGive(t *testing.T) {
 		dir := fixtures.Dir("shoptypes")
 		rig.Must(t, db.CreateOwnTables(t.Context(), dir))
 		ccdgen := rig.App{Binary: rig.Binary(t, "cmd/ccdgen"), Dir: dir}
-		_, err := ccdgen.Run(t.Context(), "introspect", "--check", "--target", db.DSN)
+		_, err := ccdgen.Run(t.Context(), "introspect", "--check", "--target", db.Target)
 		rig.Must(t, err)
 		if !strings.Contains(rig.ReadFile(t, dir, "schemas", "mysql.json"), "enum('New','On sale','it''s','2')") {
 			t.Error("the members of the ENUM have lost their case")

@@ -98,10 +98,11 @@ func (d *deployment) createDatabase() {
 		w.mysql, err = server.Start(d.ctx, program, server.Options{})
 		d.endOn(err, notTried, "starting MySQL")
 	}
-	var err error
-	d.target, err = w.mysql.CreateDatabase(d.ctx, "trial_"+strings.ToLower(rand.Text()))
+	dba, err := w.mysql.CreateDatabase(d.ctx, "trial_"+strings.ToLower(rand.Text()))
 	d.endOn(err, notTried, "creating a MySQL database")
-	d.mysql, err = sql.Open("mysql", d.target)
+	d.target, err = server.CreateAccount(d.ctx, dba)
+	d.endOn(err, notTried, "creating a MySQL account")
+	d.mysql, err = sql.Open("mysql", dba)
 	d.endOn(err, notTried, "connecting to MySQL")
 	d.endings = append(d.endings, func() { _ = d.mysql.Close() }) // it has only read
 }

@@ -52,7 +52,7 @@ func newWorld(t *testing.T, fixture string, db *rig.Database) *world {
 	w := &world{Rig: rig.New(t, rig.Project{Jobs: jobs(), Oracle: newOracle, IsFixture: true}, db), clock: time.Date(2026, 3, 1, 9, 0, 0, 0, time.UTC)}
 	w.Project.Dir = w.Dir
 	w.OwnFile = true
-	t.Setenv("TARGET", db.DSN)
+	t.Setenv("TARGET", db.Target)
 	w.Must(os.CopyFS(w.Dir, os.DirFS(fixture)))
 	w.Must(os.Mkdir(w.Path("spool"), 0o700))
 	w.Write("go.mod", "module shop\n")

@@ -114,18 +114,22 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if err := os.MkdirAll(r.Logs, 0o777); err != nil {
 		return err
 	}
-	if r.dsn, err = r.mysql.CreateDatabase(ctx, "chaos"); err != nil {
+	dba, err := r.mysql.CreateDatabase(ctx, "chaos")
+	if err != nil {
 		return err
 	}
 	if r.MySQLScript != "" {
-		if err := server.RunScript(ctx, r.dsn, r.MySQLScript); err != nil {
+		if err := server.RunScript(ctx, dba, r.MySQLScript); err != nil {
 			return fmt.Errorf("create the MySQL tables: %w", err)
 		}
 	}
-	if r.target, err = sql.Open("mysql", r.dsn); err != nil {
+	if r.target, err = sql.Open("mysql", dba); err != nil {
 		return err
 	}
 	r.target.SetMaxIdleConns(0) // none would outlive an outage
+	if r.dsn, err = server.CreateAccount(ctx, dba); err != nil {
+		return err
+	}
 	if err := r.createSites(ctx); err != nil {
 		return err
 	}

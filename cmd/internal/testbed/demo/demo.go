@@ -77,10 +77,14 @@ func Run(ctx context.Context, options Options) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.closeSites(), mysql.Close()) }()
 	d.dir = mysql.TempDir()
-	if d.dsn, err = mysql.CreateDatabase(ctx, "web"); err != nil {
+	dba, err := mysql.CreateDatabase(ctx, "web")
+	if err != nil {
 		return err
 	}
-	if err := server.RunScript(ctx, d.dsn, string(web)); err != nil {
+	if d.dsn, err = server.CreateAccount(ctx, dba); err != nil {
+		return err
+	}
+	if err := server.RunScript(ctx, dba, string(web)); err != nil {
 		return fmt.Errorf("web.sql: %w", err)
 	}
 	for _, step := range []func(context.Context) error{d.build, d.createSites, d.replicate, d.compare} {

@@ -21,6 +21,9 @@ const (
 	MariaDB Flavor = "MariaDB"
 )
 
+// MySQL80 asks Find for MySQL 8.0 and no other release. The Program that it finds has the flavor MySQL.
+const MySQL80 Flavor = "MySQL80"
+
 // series is the release series of each flavor that the tests are written for.
 var series = map[Flavor]string{MySQL: "8.4.", MariaDB: "10.11."}
 
@@ -41,16 +44,20 @@ func Find(flavors ...Flavor) (Program, error) {
 	programs := installed()
 	var names []string
 	for _, flavor := range flavors {
-		for _, prefix := range []string{series[flavor], ""} {
+		wanted, prefixes := flavor, []string{series[flavor], ""}
+		if flavor == MySQL80 {
+			wanted, prefixes = MySQL, []string{"8.0."}
+		}
+		for _, prefix := range prefixes {
 			for _, p := range programs {
-				if p.Flavor == flavor && strings.HasPrefix(p.Version, prefix) {
+				if p.Flavor == wanted && strings.HasPrefix(p.Version, prefix) {
 					return p, nil
 				}
 			}
 		}
 		names = append(names, string(flavor))
 	}
-	return Program{}, fmt.Errorf("no %s server is installed: put one on PATH, or run `make servers`", strings.Join(names, " or "))
+	return Program{}, fmt.Errorf("no %s server is installed: put one on PATH, or run `make servers` (for MySQL 8.0, `.ci/install-mysql --8.0`)", strings.Join(names, " or "))
 }
 
 var versionText = regexp.MustCompile(`Ver (\d+\.\d+\.\d+)`)
@@ -59,7 +66,7 @@ var versionText = regexp.MustCompile(`Ver (\d+\.\d+\.\d+)`)
 func installed() []Program {
 	dirs := filepath.SplitList(os.Getenv("PATH"))
 	if cache, err := cacheDir(); err == nil {
-		dirs = append(dirs, filepath.Join(cache, "mysql-8.4", "bin"))
+		dirs = append(dirs, filepath.Join(cache, "mysql-8.4", "bin"), filepath.Join(cache, "mysql-8.0", "bin"))
 	}
 	dirs = append(dirs, "/usr/sbin", "/usr/libexec", "/opt/homebrew/opt/mysql@8.4/bin", "/usr/local/opt/mysql@8.4/bin")
 

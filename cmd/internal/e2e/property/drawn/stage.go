@@ -104,7 +104,7 @@ func (s *stage) playAt(t *testing.T, id string, h history, counts *tally) *world
 	w := &world{Rig: rig.New(t, s.programs[0], s.db), stage: s, history: h, id: id, tally: counts, events: map[subject]event{}}
 	if s.isShop {
 		// No stamp and no TIMESTAMP may show the session's zone.
-		w.Target = inZone(t, s.db.DSN, "+05:30")
+		w.Target = inZone(t, s.db.Target, "+05:30")
 	}
 	w.held.at = time.Now()
 	clone, err := s.blank.Clone(w.Path("site.db"))
