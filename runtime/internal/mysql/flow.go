@@ -79,11 +79,12 @@ func (s *Store) RunFlow(ctx context.Context, f *Flow) (r FlowResult, err error) 
 		r.CutOff = max(r.CutOff, newest)
 	}
 
-	// Inside an XA transaction the server refuses COMMIT and DDL, where in a plain
-	// one it would commit half a flow. MySQL needs the setting to allow temporary tables there.
+	if err := x.allowTemporaryTables(ctx); err != nil {
+		return r, classify(err)
+	}
+	// Inside an XA transaction the server refuses COMMIT and DDL, where in a plain one it would commit half a flow.
 	id := rand.Text()
-	const start = "SET @time_cut_off = CAST(? AS DATETIME(6)), @time_cut_off_previous = CAST(? AS DATETIME(6))" +
-		" /*!80029 , SESSION xa_detach_on_prepare = OFF */; XA START ?"
+	const start = "SET @time_cut_off = CAST(? AS DATETIME(6)), @time_cut_off_previous = CAST(? AS DATETIME(6)); XA START ?"
 	if _, err := x.ExecContext(ctx, start, r.CutOff, r.Previous, id); err != nil {
 		return r, classify(err)
 	}
@@ -104,6 +105,17 @@ func (s *Store) RunFlow(ctx context.Context, f *Flow) (r FlowResult, err error) 
 		" XA END ?; XA COMMIT ? ONE PHASE"
 	_, err = x.ExecContext(ctx, commit, f.Name, r.CutOff, r.Previous, id, id)
 	return r, classify(err)
+}
+
+// allowTemporaryTables lets an XA transaction use them, which MySQL from 8.0.29 does only with a setting.
+// That takes a global privilege, and a flow without such tables does not need it.
+func (x *exclusive) allowTemporaryTables(ctx context.Context) error {
+	const lacksPrivilege, unknownVariable = 1227, 1193
+	_, err := x.ExecContext(ctx, "SET SESSION xa_detach_on_prepare = OFF")
+	if e, ok := errors.AsType[*gomysql.MySQLError](err); ok && (e.Number == lacksPrivilege || e.Number == unknownVariable) {
+		return nil
+	}
+	return err
 }
 
 func (x *exclusive) change(ctx context.Context, text string, args ...any) (int64, error) {
@@ -129,12 +141,17 @@ func (x *exclusive) claim(ctx context.Context, t FlowTable) (newest string, err 
 }
 
 func stepFailed(step FlowStep, err error) error {
-	const refusedInXA = 1399
+	const refusedInXA, temporaryInXA = 1399, 4091
 	p := ccd.AsProblem(classify(err))
 	switch e, ok := errors.AsType[*gomysql.MySQLError](err); {
 	case !ok, e.Number == 1205, e.Number == 1213:
 	case e.Number == refusedInXA:
 		p = &ccd.Problem{Class: ccd.Schema, What: "a statement would end the flow's transaction", Remedy: "Take out COMMIT, TRUNCATE and DDL, but for temporary tables"}
+	case e.Number == temporaryInXA && string(e.SQLState[:]) == "HY000":
+		p = &ccd.Problem{
+			Class: ccd.Schema, What: "MySQL allows no temporary table in the flow's transaction",
+			Remedy: "As an administrator, run: GRANT SESSION_VARIABLES_ADMIN ON *.* TO ACCOUNT, for the account in target. Or set xa_detach_on_prepare to OFF",
+		}
 	case strings.HasPrefix(string(e.SQLState[:]), "42"):
 		// These quote the user's SQL and its names, and no row.
 		p = &ccd.Problem{Class: ccd.Schema, What: fmt.Sprintf("%s (MySQL error %d)", e.Message, e.Number), Remedy: "Correct the file"}

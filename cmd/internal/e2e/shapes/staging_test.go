@@ -1,6 +1,9 @@
 package shapes
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 const (
 	stock = "SELECT sku, qty, IBMSNAP_OPERATION, IBMSNAP_LOGMARKER IS NULL, LOAD_STATUS FROM stock_R ORDER BY sku"
@@ -71,6 +74,11 @@ func TestFlowIsAllOrNothing(t *testing.T) {
 
 		r.Write("two.sql", `CREATE TEMPORARY TABLE t (n INT); INSERT INTO t SELECT COUNT(*) FROM stock_R
 			WHERE IBMSNAP_LOGMARKER > @time_cut_off_previous AND IBMSNAP_LOGMARKER <= @time_cut_off; INSERT INTO mart SELECT 'window', n FROM t`)
+		if !strings.Contains(r.InMySQL("SELECT VERSION()"), "MariaDB") {
+			const grant = "GRANT SESSION_VARIABLES_ADMIN ON *.* TO "
+			r.Says(1, "flow mart", "two.sql: MySQL allows no temporary table", grant+"ACCOUNT")
+			r.DB.Script(r.T, grant+r.DB.Name)
+		}
 		r.App(0, "flow mart", "processed 1 row")
 		r.App(0, "flow", "processed 0 rows")
 		r.Want("SELECT * FROM mart ORDER BY qty, sku", "window 0, A 1, window 1")
