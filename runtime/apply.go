@@ -11,6 +11,9 @@ import (
 // applyBatch applies a batch and puts its receipt into the progress.
 func (t *turn) applyBatch(ctx context.Context, tx Tx, b *Batch) (err error) {
 	entries := b.Entries
+	if b.Next != nil {
+		t.inPieces()
+	}
 	for {
 		// Shapes are told of a reconcile before they write what came with its cause.
 		if b.Reconcile != "" {
@@ -28,7 +31,10 @@ func (t *turn) applyBatch(ctx context.Context, tx Tx, b *Batch) (err error) {
 		if b.Next == nil {
 			break
 		}
-		entries, err = b.Next(ctx)
+		err = t.waits.await(func() (err error) {
+			entries, err = b.Next(ctx)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -142,6 +148,8 @@ func (t *turn) work(table, output *Table, tx Tx) *Work {
 	w := &Work{Site: t.Site, Table: output, Source: t.src, Lacks: t.lacks, Target: t.Store, Tx: tx, Progress: t.progress.Table(table.Name)}
 	if tx != nil {
 		w.Target = tx
+		w.Busy = t.busyRows()
+		w.waits = t.waits
 	}
 	w.AskAgain = t.askingAgain
 	w.Unsourced = t.unsourced()

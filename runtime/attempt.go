@@ -5,8 +5,8 @@ import (
 	"context"
 )
 
-// retries is how often a turn repeats a transaction that met a deadlock, a lock
-// wait or a lost connection to MySQL, before it reports the failure.
+// retries is how often a turn repeats a transaction that met a passing fault,
+// such as a lost connection to MySQL, before it reports the failure.
 const retries = 3
 
 // Large batches are faster, but a fleet with a backlog at every site has no
@@ -39,14 +39,17 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 	t.rejecting = false
 	t.skipping = false
 	t.askingAgain = false
+	t.blocked = false
+	defer func() { t.blocked = false }()
 
 	rejects := t.Rejects
 	driftChecked := false
 	failures := 0
 	for {
+		t.open = uncommitted{}
 		size, err := try(ctx, *rows)
 		if err == nil {
-			*rows = min(largest, *rows*2)
+			*rows = t.nextRows(*rows, largest)
 			if t.skipping && t.Rejects > rejects {
 				t.skipNext = false
 			}
@@ -70,6 +73,10 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 		}
 
 		switch {
+		case gaveWay(p):
+			if !t.giveWay(rows) {
+				return p
+			}
 		case t.canStopAlone(p):
 			if err := t.stopAfter(ctx, p); err != nil {
 				return err

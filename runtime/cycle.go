@@ -81,7 +81,12 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 	}
 
 	if b.Prune {
-		return size, t.prune(ctx, before, false)
+		// The next batch is sized by this one, and not by its confirmation.
+		applied := t.open
+		if err := t.prune(ctx, before, false); err != nil {
+			return size, err
+		}
+		t.open = applied
 	}
 	return size, nil
 }
@@ -134,6 +139,8 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 				return err
 			}
 		}
+		t.open.whole = t.isWhole(b)
+		t.setTerms(tx, t.divisible(b))
 		waited := t.keysWaiting()
 		if err := t.applyBatch(ctx, tx, b); err != nil {
 			return err
@@ -173,12 +180,15 @@ func (t *turn) prune(ctx context.Context, before position, resumed bool) error {
 
 	var confirmation *Batch
 	err := t.commitAs(ctx, likely, func(tx Tx) (err error) {
-		limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
-		defer cancel()
-		confirmation, err = t.feed.Prune(limited, t.src, t.progress.Receipt, resumed)
-		if err != nil {
-			return err
+		if !t.waits.repeat {
+			limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
+			defer cancel()
+			confirmation, err = t.feed.Prune(limited, t.src, t.progress.Receipt, resumed)
+			if err != nil {
+				return err
+			}
 		}
+		t.setTerms(tx, 1)
 		return t.applyBatch(ctx, tx, confirmation)
 	})
 	if err != nil {

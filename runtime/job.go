@@ -49,6 +49,7 @@ type Job struct {
 	// inherited is true once the job has a progress row, or has looked for one under another name.
 	inherited bool
 	waiting   waitingState
+	yielding  yielding
 	watch     numberingWatch
 	scan      scanState
 	// stops is as last inspected or committed. While there are any, the next inspection is at lookAgain.
@@ -101,7 +102,7 @@ type Result struct {
 	After time.Duration
 	// Paused is true if the job did nothing because an operator paused it.
 	Paused bool
-	// NeedsRepair is as in TableProgress.
+	// NeedsRepair is as TableProgress.AwaitsRepair.
 	NeedsRepair bool
 	Warning     *Problem
 	// Stopped is as Stops.Problem.
@@ -223,9 +224,12 @@ func (j *Job) noteRestore(p *Progress) *Progress {
 			continue
 		}
 		part.NeedsRepair = true
-		// A reconcile from before the backup has passed rows that are wrong again.
-		if part.Walk != nil {
+		switch {
+		case part.Walk != nil:
+			// A reconcile from before the backup has passed rows that are wrong again.
 			part.Reconcile(part.Walk.Reason)
+		case p.FailedOver && j.HasTables:
+			part.Reconcile(failover)
 		}
 	}
 	return p

@@ -18,6 +18,8 @@ type Progress struct {
 	// Rewound is true if Version is below one that was seen before: MySQL has
 	// been restored, and has lost changes that are pruned.
 	Rewound bool `json:"-"`
+	// FailedOver is true if that is because another server has taken over. Nobody is at hand then, so the repair starts by itself.
+	FailedOver bool `json:"-"`
 	// PassedTo names the tables that look up a code which has passed to another row since this was stored.
 	PassedTo []string `json:"-"`
 
@@ -117,6 +119,8 @@ const (
 	Renumbered Reason = "renumbering"
 	// Scan writes only the rows that differ.
 	Scan Reason = "scan"
+
+	failover Reason = "failover"
 )
 
 // IsPaused reports whether an operator has the job paused now.
@@ -150,6 +154,11 @@ func (t *TableProgress) Reconcile(why Reason) {
 	t.Wary = true
 	t.Doubt.Owed = false
 	t.Again = false
+}
+
+// AwaitsRepair reports whether the table needs a repair that nothing has started by itself.
+func (t *TableProgress) AwaitsRepair() bool {
+	return t.NeedsRepair && (t.Walk == nil || t.Walk.Reason != failover)
 }
 
 // IsUnread reports whether a reconcile has yet to read rows that were locked. The table is not loaded until it has.

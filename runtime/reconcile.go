@@ -61,6 +61,7 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 		entries[i].Table = position
 	}
 	err = t.commit(ctx, func(tx Tx) error {
+		t.setTerms(tx, len(entries))
 		if err := t.apply(ctx, tx, order, entries); err != nil {
 			return err
 		}
@@ -96,7 +97,17 @@ func (t *turn) finishReconcile(ctx context.Context, p *TableProgress) {
 		p.Reconcile(Unnamed)
 		return
 	}
-	head, err := t.feed.Extract(ctx, t.src, t.progress.Receipt, Limit{Rows: 1, PairWait: time.Hour})
-	p.Wary = err != nil || len(head.Entries) > 0 || head.Next != nil || head.Backlog > 0 || !head.AsOf.IsZero()
+	// That look may be what the transaction has given way for.
+	p.Wary = t.waits.repeat || !t.queueIsEmpty(ctx)
 	t.settling = false
+}
+
+// queueIsEmpty is false if the site cannot say.
+func (t *turn) queueIsEmpty(ctx context.Context) bool {
+	var head *Batch
+	err := t.waits.await(func() (err error) {
+		head, err = t.feed.Extract(ctx, t.src, t.progress.Receipt, Limit{Rows: 1, PairWait: time.Hour})
+		return err
+	})
+	return err == nil && len(head.Entries) == 0 && head.Next == nil && head.Backlog <= 0 && head.AsOf.IsZero()
 }

@@ -19,6 +19,12 @@ type turn struct {
 	rejecting, skipping bool
 	// askingAgain is as Work.AskAgain.
 	askingAgain bool
+	// blocked is true if the last attempt had one change, and met a lock all the same.
+	blocked bool
+	// releases is true once the turn has come to the waiting keys.
+	releases bool
+	// waits is nil outside a transaction.
+	waits *siteWaits
 	// open is what the open transaction has done.
 	open uncommitted
 }
@@ -31,6 +37,11 @@ type uncommitted struct {
 	// head is the source transaction of the first change, and stuck is true if a bad row of it was met.
 	head  string
 	stuck bool
+	// divisible is as setTerms was given it, and whole is true if no change may wait aside for a lock in MySQL.
+	divisible int
+	whole     bool
+	// held is for how long it worked on the shop's tables.
+	held time.Duration
 }
 
 // begin reads the progress row. Every attempt does so before it reads the
@@ -65,6 +76,9 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 	}
 	p.Lacks = t.lacks
 	t.unsaved = switched || p.Rewound
+	if p.FailedOver {
+		t.warn(t.failoverWarning())
+	}
 	t.takePasses()
 	if err := t.takeMappings(ctx); err != nil {
 		return err
@@ -87,16 +101,24 @@ func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) err
 	if err := t.inherit(ctx); err != nil {
 		return err
 	}
-	tx, err := t.Store.Begin(ctx, t.Site.ID, t.Spec.Name, &likely)
+	return t.repeatForSite(func() error { return t.commitOnce(ctx, &likely, write) })
+}
+
+func (t *turn) commitOnce(ctx context.Context, likely *Progress, write func(Tx) error) error {
+	t.open = uncommitted{}
+	tx, err := t.Store.Begin(ctx, t.Site.ID, t.Spec.Name, likely)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback()
-	t.open = uncommitted{}
+	t.waits.begin(tx)
 	if write != nil {
 		if err := write(tx); err != nil {
 			return err
 		}
+	}
+	if t.waits.tx != nil {
+		t.open.held = t.waits.tx.Held()
 	}
 	t.progress.Version++
 	if err := tx.Commit(ctx, t.progress, t.open.written); err != nil {
@@ -104,7 +126,21 @@ func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) err
 	}
 	t.Rejects += len(t.open.rejected)
 	t.unsaved = false
+	t.noteCommit()
 	return nil
+}
+
+// failoverWarning tells of the commits that a new primary lacks.
+func (t *turn) failoverWarning() *Problem {
+	p := &Problem{Class: Notice, What: "another MySQL server has taken over, and lacks the last changes"}
+	if t.HasTables {
+		p.What += ", so the table is reconciled"
+	}
+	if history := t.historyWarning(Gap); history != nil {
+		p.What += ". Its history lacks them for good"
+		p.Remedy = history.Remedy
+	}
+	return p
 }
 
 // warn keeps the first warning of a turn, unless an alert follows.
@@ -121,7 +157,11 @@ func (t *turn) again(after time.Duration) {
 }
 
 func (t *turn) result(err error) (Result, error) {
+	gaveWay := gaveWay(err)
+	err = t.waitOutLock(err)
 	switch {
+	case gaveWay:
+		// Nothing was committed, so the progress at hand says nothing.
 	case Is(err, Stale):
 		// Another process has the job in hand. Look again, but not at once.
 		t.again(pairPoll)
@@ -135,7 +175,7 @@ func (t *turn) result(err error) (Result, error) {
 		for _, table := range t.Spec.Tables {
 			p := t.progress.Table(table.Name)
 			t.Waiting += p.Waiting
-			t.NeedsRepair = t.NeedsRepair || p.NeedsRepair
+			t.NeedsRepair = t.NeedsRepair || p.AwaitsRepair()
 		}
 		if t.Waiting > 0 && !t.progress.AwaitsLock() {
 			t.Awaited = t.Spec.Awaited(t.progress)

@@ -83,7 +83,16 @@ func (t *turn) releasePage(ctx context.Context, tables []*waitingTable, rows int
 	}
 	before := waiting()
 	awaited := t.Spec.Awaited(t.progress)
+	var rewinds []func()
+	for _, other := range turns[1:] {
+		rewinds = append(rewinds, other.progress.mark())
+	}
 	err = t.commit(ctx, func(tx Tx) (err error) {
+		for i, other := range turns[1:] {
+			rewinds[i]()
+			other.waits = t.waits
+			other.blocked = t.blocked
+		}
 		size, err = t.untie(ctx, tx, tables, rows)
 		if err != nil {
 			return err
@@ -94,6 +103,7 @@ func (t *turn) releasePage(ctx context.Context, tables []*waitingTable, rows int
 		return join(ctx, tx, turns[1:])
 	})
 	if errors.Is(err, errStillWaiting) {
+		t.noteCommit()
 		return size, nil
 	}
 	if err != nil {
@@ -146,6 +156,9 @@ func (t *turn) untie(ctx context.Context, tx Tx, tables []*waitingTable, rows in
 		}
 		pending = append(pending, placedTable{table, w})
 	}
+	if t.open.divisible == 0 {
+		t.setPageTerms(tx, size, pending)
+	}
 	if err := knot.Untie(ctx, tx.Exec, pending); err != nil {
 		return size, err
 	}
@@ -159,6 +172,14 @@ func (t *turn) untie(ctx context.Context, tx Tx, tables []*waitingTable, rows in
 		}
 	}
 	return size, nil
+}
+
+// setPageTerms keeps a page from being divided for its time alone, if that could part rows that wait for each other.
+func (t *turn) setPageTerms(tx Tx, keys int, pending []knot.Table) {
+	if keys > fewRows && knot.HasTies(pending) {
+		keys = fewRows
+	}
+	t.setTerms(tx, keys)
 }
 
 func (w *waitingTable) place(err error) error {

@@ -37,6 +37,7 @@ const restFactor = 3
 // releaseIfDue tries the waiting keys if a table at the other end of a foreign
 // key has been written, and otherwise ever less often.
 func (t *turn) releaseIfDue(ctx context.Context) error {
+	t.releases = true
 	state := &t.waiting
 	if t.keysWaiting() == 0 {
 		*state = waitingState{}
@@ -47,6 +48,10 @@ func (t *turn) releaseIfDue(ctx context.Context) error {
 	wait := orphanWait.After(state.fruitless)
 	if len(t.Spec.LooksUp()) > 0 || t.progress.AwaitsLock() {
 		wait = min(wait, lookupWait)
+	}
+	if t.progress.AwaitsMySQL() {
+		// Nothing tells when the other session ends, and most soon do.
+		wait = min(wait, lookupWait, time.Since(t.yielding.since)/8)
 	}
 	if commits == state.commits && since < wait {
 		return nil
@@ -93,7 +98,7 @@ func (s *Spec) Awaited(p *Progress) string {
 			continue
 		}
 		lookups = append(lookups, part.Awaits.Tables()...)
-		if !part.Awaits.Other && part.Awaits.Lookups != "" {
+		if !part.Awaits.Other && (part.Awaits.Lookups != "" || part.Awaits.Busy) {
 			continue
 		}
 		foreignKey = true
@@ -108,13 +113,16 @@ func (s *Spec) Awaited(p *Progress) string {
 		return strings.Join(slices.Compact(names), " or ")
 	}
 	var causes []string
+	if p.AwaitsMySQL() {
+		causes = append(causes, "another session in MySQL to unlock them")
+	}
 	if lookups != nil {
 		causes = append(causes, "a lookup to find their row in "+anyOf(lookups))
 	}
 	switch {
 	case others != nil:
 		causes = append(causes, "a foreign key to be met ("+anyOf(others)+")")
-	case foreignKey || lookups == nil:
+	case foreignKey || causes == nil:
 		causes = append(causes, "a foreign key to be met")
 	}
 	return strings.Join(causes, ", or for ")
@@ -172,6 +180,7 @@ var errStillWaiting = errors.New("still waiting")
 
 // release tries the waiting keys, a page at a time, together with those of the jobs that they may be waiting for.
 func (t *turn) release(ctx context.Context) error {
+	t.releases = true
 	tables := t.waitingTables()
 	if len(tables) == 0 {
 		return nil

@@ -29,14 +29,15 @@ type layer struct {
 }
 
 var (
-	core     = []string{"runtime", "runtime/value"}
+	core     = []string{"runtime", "runtime/value", "runtime/internal/hold"}
 	onSource = []string{"runtime", "runtime/value", "runtime/internal/ibmi"}
 	linked   = []string{"runtime", "runtime/value", "runtime/internal/mysql", "runtime/shape", "runtime/internal/monitor",
 		"runtime/internal/ibmi", "runtime/feed", "runtime/internal/reconcile"}
 )
 
 var layers = []layer{
-	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/knot", "runtime/internal/mask"}},
+	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/hold", "runtime/internal/knot", "runtime/internal/mask"}},
+	{"runtime/internal/hold", nil},
 	{"runtime/internal/mask", []string{"runtime/value"}},
 	{"runtime/internal/knot", []string{"runtime/value"}},
 	{"runtime/internal/backoff", nil},
@@ -50,7 +51,7 @@ var layers = []layer{
 	{"runtime/internal/outcome", core},
 	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot"}, core...)},
 	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
-	{"runtime/shape", append([]string{"runtime/internal/knot", "runtime/internal/mask"}, core...)},
+	{"runtime/shape", append([]string{"runtime/internal/backoff", "runtime/internal/knot", "runtime/internal/mask"}, core...)},
 	{"runtime/internal/monitor", append([]string{"runtime/internal/outcome"}, core...)},
 	{"runtime/internal/ibmi", append([]string{"runtime/internal/remedy", "runtime/internal/knot", "runtime/variant"}, core...)},
 	{"runtime/internal/flatfile", core},
@@ -58,7 +59,7 @@ var layers = []layer{
 	{"runtime/ibmi/db2", []string{"runtime/internal/backoff"}},
 	{"runtime/internal/ebcdic", nil},
 	{"runtime/feed", append([]string{"runtime/internal/flatfile", "runtime/internal/ebcdic", "runtime/internal/mask", "runtime/variant"}, onSource...)},
-	{"runtime/internal/reconcile", append([]string{"runtime/internal/backoff", "runtime/internal/knot"}, onSource...)},
+	{"runtime/internal/reconcile", append([]string{"runtime/internal/backoff", "runtime/internal/hold", "runtime/internal/knot"}, onSource...)},
 	{"runtime/reconcile", []string{"runtime", "runtime/internal/reconcile"}},
 	// The simulator shares nothing with the generator, whose faults it must catch.
 	{"runtime/sim", []string{"runtime/value", "runtime/internal/ebcdic"}},

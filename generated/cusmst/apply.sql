@@ -40,6 +40,18 @@ FROM /*lib*/STRLIB.CUSMST AS A
 WHERE A.CUST# IN (/*each ,*/ CAST(:CustNo AS DECIMAL(7, 0)) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen cusmst lock.sql */
+SELECT
+  `customer_no`
+FROM `trade_account`
+WHERE `store_no` = :site
+  AND `customer_no` IN (/*each ,*/:CustNo/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen cusmst delete.sql */

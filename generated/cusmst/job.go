@@ -76,6 +76,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		},
 		Hook:        hook,
 		SourceOrder: true,
+		Lock:        ccd.NamedSQL(files, "apply.sql", "lock"),
 		Upsert:      ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Load:        ccd.NamedSQL(files, "apply.sql", "load"),
 		Merge: &ccd.Merge{
@@ -95,6 +96,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 				Park:    ccd.NamedSQL(files, "apply.sql", "park"),
 			},
 		},
+		Carries:        true,
 		UniqueAtSource: true,
 		Read:           ccd.NamedSQL(files, "reconcile.sql", "read"),
 		KeysFirst:      ccd.NamedSQL(files, "reconcile.sql", "keys_first"),

@@ -27,6 +27,22 @@ WHERE /*each OR*/ (
 ) /*end*/
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen dlvrun lock.sql */
+SELECT
+  `rundate`,
+  `run#`
+FROM `dlvrun`
+WHERE `store_no` = :site
+  AND (`rundate`, `run#`) IN (
+    (:Rundate, :RunNo),
+    /*each ,*/(:Rundate, :RunNo)/*end*/
+  )
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys. The first is named twice, because for a list
 -- of one MariaDB would scan the table instead of using the key.

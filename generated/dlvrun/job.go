@@ -68,6 +68,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 			ScanKey:   scanKey,
 		},
 		Hook:   hook,
+		Lock:   ccd.NamedSQL(files, "apply.sql", "lock"),
 		Upsert: ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Load:   ccd.NamedSQL(files, "apply.sql", "load"),
 		Merge: &ccd.Merge{

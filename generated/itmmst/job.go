@@ -92,6 +92,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Hook:        hook,
 		SourceOrder: true,
 		Scoped:      true,
+		Lock:        ccd.NamedSQL(files, "apply.sql", "lock"),
 		IDs:         ccd.NamedSQL(files, "apply.sql", "ids"),
 		Upsert:      ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Delete:      ccd.NamedSQL(files, "apply.sql", "delete"),

@@ -28,6 +28,22 @@ WHERE /*each OR*/ (
 ) /*end*/
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen itmprc lock.sql */
+SELECT
+  `line_code`,
+  `part_no`,
+  `price_level`
+FROM `product_price`
+WHERE (`line_code`, `part_no`, `price_level`) IN (
+    (:Linecode, :ItemNo, :Prlvl),
+    /*each ,*/(:Linecode, :ItemNo, :Prlvl)/*end*/
+  )
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys. The first is named twice, because for a list
 -- of one MariaDB would scan the table instead of using the key.

@@ -21,6 +21,17 @@ FROM /*lib*/WHSLIB.LINMST AS A
 WHERE A.LINECODE IN (/*each ,*/ CAST(:Linecode AS CHAR(3) CCSID 37) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen linmst lock.sql */
+SELECT
+  `line_code`
+FROM `product_line`
+WHERE `line_code` IN (/*each ,*/:Linecode/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen linmst delete.sql */

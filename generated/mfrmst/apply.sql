@@ -32,6 +32,17 @@ FROM /*lib*/WHSLIB.MFRMST AS A
 WHERE A.MFRCODE IN (/*each ,*/ CAST(:Mfrcode AS CHAR(3) CCSID 37) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen mfrmst lock.sql */
+SELECT
+  `mfr_code`
+FROM `manufacturer`
+WHERE `mfr_code` IN (/*each ,*/:Mfrcode/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen mfrmst delete.sql */

@@ -74,6 +74,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		},
 		Hook:        hook,
 		SourceOrder: true,
+		Lock:        ccd.NamedSQL(files, "apply.sql", "lock"),
 		Upsert:      ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Load:        ccd.NamedSQL(files, "apply.sql", "load"),
 		Merge: &ccd.Merge{
@@ -87,6 +88,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Held:      ccd.NamedSQL(files, "apply.sql", "held"),
 		Insert:    ccd.NamedSQL(files, "apply.sql", "insert"),
 		Update:    ccd.NamedSQL(files, "apply.sql", "update"),
+		Carries:   true,
 		Read:      ccd.NamedSQL(files, "reconcile.sql", "read"),
 		KeysFirst: ccd.NamedSQL(files, "reconcile.sql", "keys_first"),
 		KeysNext:  ccd.NamedSQL(files, "reconcile.sql", "keys_next"),

@@ -36,6 +36,18 @@ FROM /*lib*/STRLIB.ORDHDR AS A
 WHERE A.ORDER# IN (/*each ,*/ CAST(:OrderNo AS DECIMAL(9, 0)) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen ordhdr lock.sql */
+SELECT
+  `order_no`
+FROM `store_order`
+WHERE `store_no` = :site
+  AND `order_no` IN (/*each ,*/:OrderNo/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen ordhdr delete.sql */

@@ -75,6 +75,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		},
 		Hook:        hook,
 		SourceOrder: true,
+		Lock:        ccd.NamedSQL(files, "apply.sql", "lock"),
 		Upsert:      ccd.NamedSQL(files, "apply.sql", "upsert"),
 		Load:        ccd.NamedSQL(files, "apply.sql", "load"),
 		Merge: &ccd.Merge{

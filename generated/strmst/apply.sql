@@ -38,6 +38,17 @@ FROM /*lib*/WHSLIB.STRMST AS A
 WHERE A.STORE# IN (/*each ,*/ CAST(:StoreNo AS DECIMAL(5, 0)) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen strmst lock.sql */
+SELECT
+  `store_no`
+FROM `store`
+WHERE `store_no` IN (/*each ,*/:StoreNo/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen strmst delete.sql */

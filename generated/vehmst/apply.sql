@@ -23,6 +23,17 @@ FROM /*lib*/WHSLIB.VEHMST AS A
 WHERE A.VEHICLE_ID IN (/*each ,*/ CAST(:VehicleID AS INTEGER) /*end*/)
 FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 
+-- name: lock
+-- MySQL. Locks the rows that are about to change. It passes over those that
+-- another session holds, so that the shop never waits behind a batch that waits
+-- itself.
+/* ccdgen vehmst lock.sql */
+SELECT
+  `vehicle_id`
+FROM `vehicle`
+WHERE `vehicle_id` IN (/*each ,*/:VehicleID/*end*/)
+FOR UPDATE SKIP LOCKED;
+
 -- name: delete
 -- MySQL. Removes a list of keys.
 /* ccdgen vehmst delete.sql */

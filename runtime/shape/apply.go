@@ -33,6 +33,8 @@ type run struct {
 	unsure []keyID
 	// locked holds the keys of KeyOnly changes whose rows could not be read.
 	locked []keyID
+	// busy holds the keys whose rows another session in MySQL has locked.
+	busy map[keyID]bool
 	// lock is the error of the last re-read that met one.
 	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
@@ -53,7 +55,7 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
+		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
 	}
 	if r.Holders != nil {
 		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}

@@ -95,7 +95,7 @@ func (r *run) rowNow(ctx context.Context, image value.Image) (now sourceRow, err
 		return now, nil
 	}
 	keys := []value.Image{ccd.Pick(nil, image, r.keyAt)}
-	err = r.w.Source.Reread(ctx, r.w.Table, r.w.Lacks, keys, func(found value.Image) error {
+	err = r.w.Reread(ctx, keys, func(found value.Image) error {
 		if _, bad := r.decodeKey(found); bad != nil && !r.filters(found) {
 			now.bad = bad
 		}

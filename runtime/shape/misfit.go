@@ -30,7 +30,7 @@ func (r *run) unlessGone(ctx context.Context, e *ccd.Entry, fault *ccd.Problem) 
 		return c, fault, nil
 	}
 	keys := []value.Image{ccd.Pick(nil, e.Before, r.keyAt)}
-	err = r.w.Source.Reread(ctx, r.w.Table, r.w.Lacks, keys, func(found value.Image) error {
+	err = r.w.Reread(ctx, keys, func(found value.Image) error {
 		if !r.filters(found) {
 			bad = fault
 		}

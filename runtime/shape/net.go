@@ -132,6 +132,9 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 		}
 		steps = r.arrange(steps, current, func(key keyID) (keyID, bool) { return outcomes[index[key]].origin, outcomes[index[key]].moved })
 	}
+	if err := r.lockSteps(ctx, steps); err != nil {
+		return plan{}, err
+	}
 	// Most steps of a large batch have one verb, and queuing them must not copy them again and again.
 	if len(steps) > 0 {
 		v := r.verbOf(steps[len(steps)/2])

@@ -75,7 +75,11 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 		origin, moved := origins[key]
 		return origin, moved
 	}
-	for _, s := range p.arrange(steps, p.was, originOf) {
+	steps = p.arrange(steps, p.was, originOf)
+	if err := p.lockSteps(ctx, steps); err != nil {
+		return nil, err
+	}
+	for _, s := range steps {
 		if s.row == nil && !p.held[s.old] {
 			continue
 		}

@@ -16,8 +16,8 @@ import (
 // holds it, while it waits, or while a walk may not have copied it: only then can the
 // source have had two rows there, of which one stays. With no source to ask, findSurvivors decides.
 func (r *run) planReplay(ctx context.Context, changes []change) (plan, error) {
-	var keys, vacated []keyID
-	seen, seenVacated := make(map[keyID]bool, len(changes)), map[keyID]bool{}
+	var vacated []keyID
+	seenVacated := map[keyID]bool{}
 	add := func(list []keyID, seen map[keyID]bool, key keyID) []keyID {
 		if seen[key] {
 			return list
@@ -26,15 +26,12 @@ func (r *run) planReplay(ctx context.Context, changes []change) (plan, error) {
 		return append(list, key)
 	}
 	for _, c := range changes {
-		if c.Row != nil {
-			keys = add(keys, seen, c.Key)
-		}
 		if vacates(&c) {
-			keys, vacated = add(keys, seen, c.Old), add(vacated, seenVacated, c.Old)
+			vacated = add(vacated, seenVacated, c.Old)
 		}
 	}
 	var err error
-	if r.held, err = r.heldOf(ctx, keys); err != nil {
+	if r.held, err = r.lockChanges(ctx, changes); err != nil {
 		return plan{}, err
 	}
 	if r.order != ccd.Unsourced {

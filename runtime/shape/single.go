@@ -212,6 +212,9 @@ func (c *chain) canPark(h holding) bool {
 }
 
 func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) error {
+	if err := r.lockHolder(ctx, key); err != nil {
+		return err
+	}
 	if s, moves := r.plannedMove(key); moves {
 		return r.place(ctx, c, move, s)
 	}

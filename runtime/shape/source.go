@@ -43,7 +43,7 @@ func (r *run) reread(ctx context.Context, keys []keyID) error {
 			asked = append(asked, cells)
 		}
 	}
-	return r.w.Source.Reread(ctx, r.w.Table, r.w.Lacks, asked, func(image value.Image) error {
+	return r.w.Reread(ctx, asked, func(image value.Image) error {
 		// Rows outside the filter can share the key of the one inside.
 		if r.filters(image) {
 			return nil

@@ -115,7 +115,7 @@ type settings struct {
 	Rivals                       []Rival
 	Revive, Rewrite, IDs, Unlink *ccd.Statement
 
-	Upsert, Load, Delete                *ccd.Statement
+	Lock, Upsert, Load, Delete          *ccd.Statement
 	Merge                               *ccd.Merge
 	Held, Insert, Update, Holders, Park *ccd.Statement
 	Read, KeysFirst, KeysNext, Count    *ccd.Statement
@@ -126,7 +126,7 @@ func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 	return newRun(&settings{
 		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
 		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs, Unlink: m.Unlink,
-		Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
+		Lock: m.Lock, Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
 		Held: m.Held, Insert: m.Insert, Update: m.Update, Rewrite: m.Rewrite,
 		Rivals: m.Rivals, Holders: m.Holders, Park: m.Park, Codes: m.Codes, Spares: m.Spares,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,

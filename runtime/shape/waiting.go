@@ -87,7 +87,10 @@ func (r *run) wait(s step) {
 
 // noteCause records what a step waits for, so that a message can name the table.
 func (r *run) noteCause(s step) {
-	if len(r.Lookups) == 0 {
+	awaits := &r.w.Progress.Awaits
+	// A step may also wait for a busy row that holds its unique value.
+	awaits.Busy = awaits.Busy || len(r.busy) > 0 || r.allWait()
+	if r.isBusy(s) {
 		return
 	}
 	table := ""
@@ -96,7 +99,7 @@ func (r *run) noteCause(s step) {
 			table = l.Table
 		}
 	}
-	r.w.Progress.Awaits = r.w.Progress.Awaits.With(table)
+	*awaits = awaits.With(table)
 }
 
 // asideOf keeps the row too, if it may have to be written where there is no source to ask.

@@ -99,7 +99,11 @@ func (r *run) write(ctx context.Context, s step) error {
 	if err := r.lookUp(ctx, []step{s}); err != nil {
 		return err
 	}
-	if r.lacksParent(s) != nil {
+	if r.isBusy(s) && s.old != s.key && !r.Carries {
+		// It would wait as an insert and a delete, where an UPDATE may yet pass.
+		return errBatchIsBusy
+	}
+	if r.isBusy(s) || r.lacksParent(s) != nil {
 		r.wait(s)
 		if r.knot != nil {
 			r.knot.untried[s.key] = true

@@ -137,7 +137,7 @@ func (t *Table) planForeignKeys() {
 		}
 	}
 	// Other sites' children move one by one, and need the old row and the new one meanwhile.
-	m.Carries = m.Carries && len(g.ForeignKeys)+len(t.lookups) > 0 && !shared
+	m.Carries = m.Carries && !shared
 	// Deleting the old row would take the shop's rows with it.
 	m.Lingers = (shared && m.Guards == nil || lookedUp) && slices.ContainsFunc(m.Rivals, func(r *Rival) bool { return r.Parked != nil })
 	// A parent at another site ties no rows, but its check finds a thousand orphans in a few statements.

@@ -36,7 +36,7 @@ func (f *folder) addApply() {
 		f.addMirrorWrites(t.Mirror)
 	}
 	if t.Staging != nil {
-		f.addForStaging(applyFile, "mirror/", "held")
+		f.addForStaging(applyFile, "mirror/", "held", "lock")
 		f.addForStaging(applyFile, "staging/", "upsert")
 	}
 	if t.History != nil {
@@ -52,10 +52,11 @@ func (f *folder) addApply() {
 	}
 }
 
-// addMirrorWrites adds deletes, key changes, updates and inserts, then what settles a clash of
+// addMirrorWrites adds the lock, deletes, key changes, updates and inserts, then what settles a clash of
 // unique values, and then the checks of foreign keys.
 func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	add := func(name string) { f.addStatements(applyFile, "mirror/", name) }
+	add("lock")
 	if m.SoftDelete == nil {
 		add("delete")
 	} else {

@@ -31,11 +31,13 @@ type Aside struct {
 	Sealed []byte `json:"sealed,omitempty"`
 }
 
-// Causes says why a table's keys wait. It is only for messages.
+// Causes says why a table's keys wait. It is only for messages, and for how soon they are tried again.
 type Causes struct {
 	// Lookups names the tables in which a lookup has found nothing, in order and a line each.
 	// It is no slice, since ccd.TableProgress was released as comparable.
 	Lookups string `json:"lookups,omitempty"`
+	// Busy is true if a key waits for another session in MySQL, which holds its row.
+	Busy bool `json:"busy,omitempty"`
 	// Other is true if a key waits for anything else.
 	Other bool `json:"other,omitempty"`
 }

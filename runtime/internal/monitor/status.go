@@ -10,6 +10,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
@@ -19,7 +20,7 @@ var (
 		Remedy: "Run verify --repair",
 	}
 	waiting = &ccd.Problem{
-		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock at the source",
+		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock",
 		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows. status says if it is a lock",
 	}
 )
@@ -104,7 +105,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 			owedAt = later(owedAt, p.Doubt.NotBefore)
 		}
 		reconciling = reconciling || p.Reconciling()
-		all.NeedsRepair, all.Waiting, all.Walk = all.NeedsRepair || p.NeedsRepair, all.Waiting+p.Waiting, cmp.Or(all.Walk, p.Walk)
+		all.Waiting, all.Walk = all.Waiting+p.Waiting, cmp.Or(all.Walk, p.Walk)
 	}
 	stops := progress.Stops(spec)
 	s.StoppedTables = slices.Sorted(maps.Keys(stops))
@@ -128,7 +129,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	switch fault := cmp.Or(site.Fault, job.Fault); {
 	case site.Retired:
 		return is(Retired, "", "")
-	case all.NeedsRepair || progress.Rewound:
+	case progress.Rewound || slices.ContainsFunc(progress.Tables, (*ccd.TableProgress).AwaitsRepair):
 		return is(NeedsRepair, needsRepair.What, needsRepair.Remedy)
 	case progress.IsPaused():
 		return is(Paused, "", "Run resume")
@@ -155,6 +156,8 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(HasRejects, "", "See rejects list, then rejects retry")
 	case progress.AwaitsLock():
 		return is(Waiting, "rows of "+spec.Name+" are locked at the source, and wait to be read", ccd.LockRemedy)
+	case progress.AwaitsMySQL():
+		return is(Waiting, "rows wait for "+spec.Awaited(progress), hold.LockRemedy)
 	case all.Waiting > 0 && !s.Loaded && all.Walk == nil:
 		return is(Waiting, "rows wait for "+spec.Awaited(progress), "Run load, since their parents may be from before capture began")
 	case all.Waiting > 0:

@@ -5,7 +5,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"slices"
 	"time"
 
 	gomysql "github.com/go-sql-driver/mysql"
@@ -16,15 +15,30 @@ const longestDial = 10 * time.Second
 
 // SetTimeout puts another value in the place of Options.Timeout. A session that is
 // at work keeps the old one until it is given back to its pool.
-func (s *Store) SetTimeout(timeout time.Duration) { s.replyTimeout.Store(int64(timeout)) }
+func (s *Store) SetTimeout(timeout time.Duration) {
+	if s.replyTimeout.Swap(int64(timeout)) != int64(timeout) {
+		s.renew()
+	}
+}
+
+// renew has each session replaced before it is next used.
+func (s *Store) renew() { s.renewed.Store(new(time.Now())) }
+
+// leaveServer is for a server that is read-only. After a failover, only a new
+// connection reaches the new primary. Until then, once a second is often enough.
+func (s *Store) leaveServer() {
+	if last := s.renewed.Load(); last == nil || time.Since(*last) >= time.Second {
+		s.renew()
+	}
+}
 
 func (s *Store) timeout() time.Duration { return time.Duration(s.replyTimeout.Load()) }
 
 // pooled makes the sessions of one of a store's pools, with the store's timeout of the moment.
 type pooled struct {
-	store      *Store
-	config     *gomysql.Config
-	autocommit string
+	store  *Store
+	config *gomysql.Config
+	waits  string
 }
 
 // Driver implements driver.Connector.
@@ -32,6 +46,7 @@ func (pooled) Driver() driver.Driver { return &gomysql.MySQLDriver{} }
 
 // Connect implements driver.Connector.
 func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
+	opened := time.Now()
 	timeout := p.store.timeout()
 	config := p.config.Clone()
 	config.Timeout = cmp.Or(config.Timeout, min(timeout, longestDial))
@@ -41,11 +56,11 @@ func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, ErrDSN
 	}
-	conn, err := connector{plain, p.autocommit}.Connect(ctx)
+	conn, err := connector{plain, p.waits}.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return timedConn{conn.(driverConn), p.store, timeout}, nil
+	return pooledConn{conn.(driverConn), p.store, opened}, nil
 }
 
 // driverConn is all that database/sql asks of the driver's sessions.
@@ -61,50 +76,28 @@ type driverConn interface {
 	driver.Validator
 }
 
-// timedConn is a session that is not used again once the timeout has changed, since the driver fixes that when it connects.
-type timedConn struct {
+// pooledConn is a session that is not used again once the store has renewed them.
+type pooledConn struct {
 	driverConn
-	store   *Store
-	timeout time.Duration
+	store  *Store
+	opened time.Time
 }
 
 // ResetSession implements driver.SessionResetter.
-func (c timedConn) ResetSession(ctx context.Context) error {
-	if c.timeout != c.store.timeout() {
+func (c pooledConn) ResetSession(ctx context.Context) error {
+	if last := c.store.renewed.Load(); last != nil && c.opened.Before(*last) {
 		return driver.ErrBadConn
 	}
 	return c.driverConn.ResetSession(ctx)
 }
 
-// session is what every connection starts with, whatever the server's defaults.
-// Strict mode refuses a value that would be cut. READ COMMITTED takes no gap
-// locks, through which sites would deadlock on each other's absent keys. The
-// idle limit frees the locks of a process that has lost its network. The heap limit
-// is room for the temporary table of a merge.
-var session = []string{
-	"SET NAMES utf8mb4 COLLATE utf8mb4_bin",
-	"SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED",
-	"SET SESSION sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION'," +
-		" foreign_key_checks = 1, unique_checks = 1, sql_safe_updates = 0, sql_select_limit = 18446744073709551615," +
-		" innodb_lock_wait_timeout = 15, wait_timeout = 300, max_heap_table_size = 33554432",
+// ExecContext implements driver.ExecerContext.
+func (c pooledConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	result, err := c.driverConn.ExecContext(ctx, query, args)
+	if e, ok := errors.AsType[*gomysql.MySQLError](err); ok && isReadOnly(e.Number) {
+		c.store.leaveServer()
+	}
+	return result, err
 }
 
-type connector struct {
-	driver.Connector
-	// autocommit is off for writers, which spares each transaction a statement.
-	autocommit string
-}
-
-// Connect implements driver.Connector.
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, statement := range append(slices.Clip(session), "SET SESSION completion_type = NO_CHAIN, autocommit = "+c.autocommit) {
-		if _, err := conn.(driver.ExecerContext).ExecContext(ctx, statement, nil); err != nil {
-			return nil, errors.Join(err, conn.Close())
-		}
-	}
-	return conn, nil
-}
+func isReadOnly(number uint16) bool { return number == 1290 || number == 1792 || number == 1836 }

@@ -9,6 +9,7 @@ import (
 	gomysql "github.com/go-sql-driver/mysql"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
 // MySQL's messages quote row values, so errors are told apart by number, and of
@@ -41,7 +42,7 @@ func classify(err error) error {
 	}
 	switch e.Number {
 	case 1205, 1213:
-		return set(ccd.Retry, "a lock was not had", "If this lasts, look for a long transaction in MySQL")
+		return gaveWay(fmt.Errorf("%w (MySQL error %d)", hold.ErrLocked, e.Number))
 	case 1062, 1586:
 		return set(ccd.Conflict, "another row has the same value in the unique key "+submatch(keyName, e.Message),
 			"Correct one of the two rows. They may differ only in case or accents, or the other may be outside the scope")

@@ -32,7 +32,7 @@ func (s *Store) exclusive(ctx context.Context, lock string, scripts bool) (*excl
 	if err != nil {
 		return nil, ErrDSN
 	}
-	x := &exclusive{db: sql.OpenDB(connector{plain, "1"})}
+	x := &exclusive{db: sql.OpenDB(connector{plain, usualWaits})}
 	var had bool
 	if x.Conn, err = x.db.Conn(ctx); err == nil {
 		// Locks belong to the server, and their names are short.

@@ -88,6 +88,9 @@ func (s *Store) RunFlow(ctx context.Context, f *Flow) (r FlowResult, err error) 
 	if _, err := x.ExecContext(ctx, start, r.CutOff, r.Previous, id); err != nil {
 		return r, classify(err)
 	}
+	if err := checkSession(ctx, x); err != nil {
+		return r, err
+	}
 	for _, step := range f.Steps {
 		if _, err := x.ExecContext(ctx, step.SQL); err != nil {
 			return r, stepFailed(step, err)

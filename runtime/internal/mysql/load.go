@@ -72,7 +72,7 @@ func (t *tx) try(ctx context.Context, write func() error) (bool, error) {
 	}
 	err := write()
 	refusal, refused := errors.AsType[*gomysql.MySQLError](err)
-	if !refused && !errors.Is(err, errMended) || errors.Is(err, errLockWait) {
+	if !refused && !errors.Is(err, errMended) || t.sql.lost != nil {
 		return err == nil, classify(err)
 	}
 	undoErr := t.Exec(ctx, []byte("ROLLBACK TO SAVEPOINT bulk_load"))
@@ -86,8 +86,6 @@ func (t *tx) try(ctx context.Context, write func() error) (bool, error) {
 	p.Class = ccd.Retry
 	return false, p
 }
-
-var errLockWait = &gomysql.MySQLError{Number: 1205}
 
 func (t *tx) load(ctx context.Context, s *ccd.Statement, site *ccd.Site, rows int, lines []byte) error {
 	name := "ccdgen" + strconv.FormatInt(loads.Add(1), 10)
@@ -115,9 +113,5 @@ func (t *tx) fill(ctx context.Context, s *ccd.Statement, site *ccd.Site, file st
 		}
 		return append(text, file...)
 	}}, 0, 1)
-	result, err := t.sql.ExecContext(ctx, string(text))
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
+	return t.execOnShop(ctx, text)
 }

@@ -55,7 +55,7 @@ func TestEveryChangeOfTheProgressIsSaved(t *testing.T) {
 		default:
 			v.Set(reflect.ValueOf(time.Unix(1, 0)))
 		}
-		stored := path != "Progress.Rewound" && path != "Progress.PassedTo"
+		stored := path != "Progress.Rewound" && path != "Progress.FailedOver" && path != "Progress.PassedTo"
 		if _, changed, err := row.update(&p); changed != stored || err != nil {
 			t.Errorf("%s: changed is %v: %v", path, changed, err)
 		}

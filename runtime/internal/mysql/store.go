@@ -5,16 +5,13 @@ package mysql
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	gomysql "github.com/go-sql-driver/mysql"
 
-	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -42,6 +39,8 @@ type Store struct {
 	database, installation string
 	// replyTimeout is Options.Timeout, or what SetTimeout has made of it.
 	replyTimeout atomic.Int64
+	// renewed is when the sessions were last given up, or nil.
+	renewed      atomic.Pointer[time.Time]
 	maxStatement int
 	// localInfile and logsStatements are the server's settings at the start.
 	localInfile, logsStatements bool
@@ -68,8 +67,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	s := &Store{options: o, database: config.DBName}
 	s.SetTimeout(o.Timeout)
-	pool := func(autocommit string, kept, most int) *sql.DB {
-		db := sql.OpenDB(pooled{s, config, autocommit})
+	pool := func(waits string, kept, most int) *sql.DB {
+		db := sql.OpenDB(pooled{s, config, waits})
 		db.SetMaxOpenConns(most)
 		db.SetMaxIdleConns(kept)
 		db.SetConnMaxIdleTime(time.Minute)
@@ -77,8 +76,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	}
 	readers := max(1, o.Connections/4)
 	writers := max(1, o.Connections-readers)
-	s.db = pool("1", readers, readers)
-	s.writers = pool("0", writers, writers+stuckAllowance)
+	s.db = pool(usualWaits, readers, readers)
+	s.writers = pool(briefWaits, writers, writers+stuckAllowance)
 	s.turns = make(chan struct{}, writers)
 	const settings = "SELECT @@max_allowed_packet, @@local_infile, @@log_bin AND @@binlog_format <> 'ROW'"
 	if err := s.db.QueryRowContext(ctx, settings).Scan(&s.maxStatement, &s.localInfile, &s.logsStatements); err != nil {
@@ -129,38 +128,15 @@ func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, text st
 	return classify(rows.Err())
 }
 
+// exec runs one of our own statements in a transaction, so that it does not rest on autocommit.
 func (s *Store) exec(ctx context.Context, text string, args ...any) error {
-	_, err := s.db.ExecContext(ctx, text, args...)
-	return classify(err)
-}
-
-// Progress implements ccd.Store.
-func (s *Store) Progress(ctx context.Context, site string, jobs ...string) ([]*ccd.Progress, error) {
-	// The witness is asked first, so that a commit in between cannot look like a restore.
-	progress, seen := make([]*ccd.Progress, len(jobs)), make([]int64, len(jobs))
-	for i, job := range jobs {
-		progress[i], seen[i] = &ccd.Progress{}, s.witness.seen(site, job)
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
+		return classify(err)
 	}
-	text, args := "SELECT job, version, unpruned, receipt, state FROM ccdgen_progress WHERE site = ?", []any{site}
-	if len(jobs) == 1 {
-		text, args = text+" AND job = ?", append(args, jobs[0])
+	defer func() { _ = tx.Rollback() }()
+	if _, err := tx.ExecContext(ctx, text, args...); err != nil {
+		return classify(err)
 	}
-	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var job string
-		var state []byte
-		p := &ccd.Progress{}
-		if err := rows.Scan(&job, &p.Version, &p.Unpruned, &p.Receipt, &state); err != nil {
-			return err
-		}
-		if i := slices.Index(jobs, job); i >= 0 {
-			progress[i] = p
-		}
-		return json.Unmarshal(state, p)
-	}, text, args...)
-	for i, p := range progress {
-		if p.Rewound = p.Version < seen[i]; err == nil && p.Version > seen[i] {
-			s.witness.saw(site, jobs[i], p.Version)
-		}
-	}
-	return progress, err
+	return classify(tx.Commit())
 }

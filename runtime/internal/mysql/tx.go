@@ -1,9 +1,14 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
+	"errors"
+	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -29,16 +34,45 @@ func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progres
 			return nil, err
 		}
 	}
+	renewed := false
+	for started := time.Now(); ; {
+		t, err := s.lock(ctx, site, job, likely)
+		switch {
+		case err == nil:
+			return t, nil
+		case errors.Is(err, errReadOnly):
+			s.leaveServer()
+			return nil, err
+		case errors.Is(err, hold.ErrLocked) && time.Since(started) < hold.Patience:
+			// Another process has the job in hand, and nothing of the shop's is locked yet.
+		case ccd.Is(err, ccd.Schema) && !renewed:
+			// Sessions may have been reset only once, as by a proxy's restart.
+			renewed = true
+			s.renew()
+		default:
+			return nil, err
+		}
+	}
+}
+
+// lock starts a transaction and writes the progress row, which takes its lock. That waits for a
+// commit that is still on its way, and then sees its version. The same statement checks the session, and gives its number.
+func (s *Store) lock(ctx context.Context, site, job string, likely *ccd.Progress) (*tx, error) {
 	begun, err := s.begin(ctx)
 	if err != nil {
 		return nil, classify(err)
 	}
 	t := &tx{store: s, sql: begun, site: site, job: job}
 	t.row.Version = likely.Version
-	// Writing the row takes its lock. That waits for a commit that is still on its way, and then sees its version.
 	next := *likely
 	next.Version++
-	err = t.save(ctx, "lock", &next)
+	result, err := t.write(ctx, "lock", " AND "+isSafe+" AND LAST_INSERT_ID(CONNECTION_ID())", &next)
+	if errors.Is(err, errStale) {
+		err = cmp.Or(checkSession(ctx, begun), err)
+	}
+	if err == nil {
+		begun.session, err = result.LastInsertId()
+	}
 	if err != nil {
 		t.Rollback()
 		return nil, classify(err)
@@ -49,12 +83,26 @@ func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progres
 func (t *tx) MaxStatement() int { return t.store.maxStatement }
 
 func (t *tx) Query(ctx context.Context, text []byte, each func(value.Image) error) error {
-	return images(ctx, t.sql, text, each)
+	err := t.sql.onShop(func() error { return images(ctx, t.sql, text, each) })
+	t.sql.noteError(err)
+	return err
 }
 
 func (t *tx) Exec(ctx context.Context, text []byte) error {
-	_, err := t.sql.ExecContext(ctx, string(text))
+	_, err := t.execOnShop(ctx, text)
 	return classify(err)
+}
+
+// execOnShop runs a generated statement, and gives the rows that it changed. Its errors are the driver's own.
+func (t *tx) execOnShop(ctx context.Context, text []byte) (changed int64, err error) {
+	err = t.sql.onShop(func() error {
+		result, err := t.sql.ExecContext(ctx, string(text))
+		if err == nil {
+			changed, err = result.RowsAffected()
+		}
+		return err
+	})
+	return changed, err
 }
 
 // change runs one of our own statements and gives the rows that it changed.
@@ -67,6 +115,7 @@ func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error
 }
 
 func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) error {
+	t.sql.stopWatching()
 	// Our writes hold each table's metadata lock, so what is checked here is what was written to.
 	for _, table := range written {
 		if _, err := t.store.drift(ctx, t.sql, table); err != nil {
@@ -84,9 +133,9 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 	if err := t.sql.commit(ctx); err != nil {
 		return classify(err)
 	}
-	t.store.witness.saw(t.site, t.job, p.Version)
+	t.store.witness.saw(jobID{t.site, t.job}, p.Version)
 	for _, other := range t.joined {
-		t.store.witness.saw(t.site, other.job, other.row.Version)
+		t.store.witness.saw(jobID{t.site, other.job}, other.row.Version)
 	}
 	t.store.failedLoads.Delete(siteJob{t.site, t.job})
 	t.store.commits.add(t.site, written)
@@ -95,21 +144,27 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 
 // save makes the progress row hold p, unless it does already.
 func (t *tx) save(ctx context.Context, tag string, p *ccd.Progress) error {
+	_, err := t.write(ctx, tag, "", p)
+	return err
+}
+
+// write is save, with further conditions on the row.
+func (t *tx) write(ctx context.Context, tag, conditions string, p *ccd.Progress) (sql.Result, error) {
 	row, changed, err := t.row.update(p)
 	if err != nil || !changed {
-		return err
+		return nil, err
 	}
 	save := "UPDATE ccdgen_progress /* " + tag + " */ SET version = ?, unpruned = ?, receipt = COALESCE(?, ''), state = ?" +
-		" WHERE site = ? AND job = ? AND version = ?"
-	n, err := t.change(ctx, save, p.Version, p.Unpruned, p.Receipt, row.state, t.site, t.job, t.row.Version)
+		" WHERE site = ? AND job = ? AND version = ?" + conditions
+	result, err := t.sql.ExecContext(ctx, save, p.Version, p.Unpruned, p.Receipt, row.state, t.site, t.job, t.row.Version)
 	if err != nil {
-		return err
+		return nil, classify(err)
 	}
-	if n != 1 {
-		return errStale
+	if n, err := result.RowsAffected(); err != nil || n != 1 {
+		return nil, errStale
 	}
 	t.row = row
-	return nil
+	return result, nil
 }
 
 func (t *tx) Rollback() { t.sql.end() }

@@ -2,8 +2,11 @@ package reconcile
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -110,7 +113,7 @@ func dropNotes(ctx context.Context, tx ccd.Tx, table string, note ccd.Note) erro
 	}
 }
 
-// write commits as one more writer under the job's version, and starts again if another came between.
+// write commits as one more writer under the job's version, and starts again if another came between, or holds a row for a while.
 func write(ctx context.Context, j *ccd.Job, written []*ccd.Table, do func(ccd.Tx, *ccd.Progress) error) error {
 	attempt := func() error {
 		p, err := j.Progress(ctx)
@@ -128,8 +131,10 @@ func write(ctx context.Context, j *ccd.Job, written []*ccd.Table, do func(ccd.Tx
 		p.Version++
 		return tx.Commit(ctx, p, written)
 	}
-	for {
-		if err := attempt(); !ccd.Is(err, ccd.Stale) {
+	for started := time.Now(); ; {
+		err := attempt()
+		young := errors.Is(err, hold.ErrLocked) && time.Since(started) < hold.Patience
+		if !young && !ccd.Is(err, ccd.Stale) {
 			return err
 		}
 	}

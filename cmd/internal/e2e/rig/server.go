@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"os"
 	"strings"
@@ -139,4 +140,15 @@ func Private(t testing.TB, flavor server.Flavor, options server.Options) (*Datab
 	db := s.Create(t)
 	t.Cleanup(func() { _ = db.Close() })
 	return db, s.running
+}
+
+// On gives the database as a replica of its server has it, until the test ends.
+func (d *Database) On(t testing.TB, replica *server.Server) *Database {
+	t.Helper()
+	there := &Database{Name: d.Name, DSN: replica.DSN(d.Name), Addr: replica.Addr()}
+	var err error
+	there.DB, err = sql.Open("mysql", there.DSN)
+	Must(t, err)
+	t.Cleanup(func() { _ = there.Close() })
+	return there
 }

@@ -44,6 +44,8 @@ func (l *link) carryRequests(decide Rule) {
 				return
 			case a.Refuse != 0:
 				to, packet = l.client, refusal(a.Refuse)
+			case a.Instead != "":
+				packet = append([]byte{byte(len(a.Instead) + 1), 0, 0, 0, comQuery}, a.Instead...)
 			default:
 				l.awaited.Store(&a)
 			}

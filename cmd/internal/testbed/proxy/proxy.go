@@ -24,6 +24,8 @@ type Action struct {
 	Cut bool
 	// Refuse, unless zero, is a MySQL error number to answer with in the server's place.
 	Refuse uint16
+	// Instead, unless empty, is a short statement that the server gets in this one's place.
+	Instead string
 	// Answered is called when the server has answered, before the client hears
 	// of it. If it gives false, the reply is dropped.
 	Answered func() (deliver bool)

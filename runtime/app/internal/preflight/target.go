@@ -31,6 +31,7 @@ var targetChecks = []struct {
 	run  func(*Target, context.Context)
 }{
 	{"setup", (*Target).setup},
+	{"session", (*Target).session},
 	{"privileges", (*Target).privileges},
 	{"drift", (*Target).drift},
 	{"collation", (*Target).collation},
@@ -65,6 +66,12 @@ func (t *Target) setup(ctx context.Context) {
 		remedy += " as a user with CREATE and CREATE VIEW on the database; this one lacks CREATE"
 	}
 	t.add(Warning, "", "the control tables are not there yet", remedy)
+}
+
+func (t *Target) session(ctx context.Context) {
+	if err := t.Store.CheckSession(ctx); err != nil {
+		t.problem("", err)
+	}
 }
 
 func (t *Target) privileges(ctx context.Context) {

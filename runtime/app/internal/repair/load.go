@@ -13,6 +13,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
@@ -294,6 +295,10 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		}
 		if p.AwaitsLock() {
 			continue // runTask has told of it
+		}
+		if p.AwaitsMySQL() {
+			l.fail(&ccd.Problem{Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p) + ", and run writes them then", Remedy: hold.LockRemedy})
+			continue
 		}
 		if slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)

@@ -204,7 +204,7 @@ func (l *Link) releaseOnce(ctx context.Context, jobs []*ccd.Job) (waiting []*ccd
 		}
 		err = l.Repeat(ctx, j.Release, func(r ccd.Result) (bool, error) {
 			moved = moved || r.Released > 0
-			if r.Waiting > 0 {
+			if r.Waiting > 0 && !r.More {
 				waiting = append(waiting, j)
 			}
 			return !r.More, nil

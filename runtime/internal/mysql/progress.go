@@ -1,0 +1,66 @@
+package mysql
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"slices"
+
+	ccd "github.com/ccdgen/ccdgen/runtime"
+)
+
+// serverName tells one server from another, also behind a proxy. MariaDB has no server_uuid.
+const serverName = "CONCAT_WS(' ', @@server_id, /*!80000 @@server_uuid */ /*M! @@hostname, @@port */)"
+
+// Progress implements ccd.Store.
+func (s *Store) Progress(ctx context.Context, site string, jobs ...string) ([]*ccd.Progress, error) {
+	// The witness is asked first, so that a commit in between cannot look like a restore.
+	progress := make([]*ccd.Progress, len(jobs))
+	seen := make([]sighting, len(jobs))
+	for i, job := range jobs {
+		progress[i] = &ccd.Progress{}
+		seen[i] = s.witness.seen(jobID{site, job})
+	}
+	server, err := s.readProgress(ctx, site, jobs, progress)
+	if err != nil {
+		return progress, err
+	}
+	for i, p := range progress {
+		id := jobID{site, jobs[i]}
+		if server == "" && p.Version < seen[i].version {
+			if err := s.db.QueryRowContext(ctx, "SELECT "+serverName).Scan(&server); err != nil {
+				return progress, classify(err)
+			}
+		}
+		p.Rewound, p.FailedOver = s.witness.judge(id, seen[i], sighting{p.Version, server})
+	}
+	return progress, nil
+}
+
+// readProgress fills in the rows that are there. It names the server, unless there is none.
+func (s *Store) readProgress(ctx context.Context, site string, jobs []string, progress []*ccd.Progress) (server string, err error) {
+	text := "SELECT job, version, unpruned, receipt, state, " + serverName + ", " + isPrimary + " FROM ccdgen_progress WHERE site = ?"
+	args := []any{site}
+	if len(jobs) == 1 {
+		text += " AND job = ?"
+		args = append(args, jobs[0])
+	}
+	primary := true
+	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var job string
+		var state []byte
+		p := &ccd.Progress{}
+		if err := rows.Scan(&job, &p.Version, &p.Unpruned, &p.Receipt, &state, &server, &primary); err != nil {
+			return err
+		}
+		if i := slices.Index(jobs, job); i >= 0 {
+			progress[i] = p
+		}
+		return json.Unmarshal(state, p)
+	}, text, args...)
+	if !primary {
+		// A job with nothing to write would not learn of a failover otherwise.
+		s.leaveServer()
+	}
+	return server, err
+}

@@ -1,0 +1,161 @@
+package ccd
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/value"
+)
+
+// A transaction may have to ask its site while it holds the shop's rows. If the answer
+// is slow, the transaction is rolled back meanwhile, and then repeated with that answer. The
+// batch and the version are the same, so the answer is as good as it would have been.
+
+// mostRepeats ends a transaction that keeps having new questions. It is then tried again smaller.
+const mostRepeats = 50
+
+// siteWaits is what a transaction and its repeats have asked of the site.
+type siteWaits struct {
+	// tx is nil if the transaction is one that cannot give way.
+	tx hold.Tx
+	// earlier holds the answers that an earlier try had and this one has yet to use, and answers those that it has used.
+	earlier, answers []answer
+	// repeat is true unless this is the first try.
+	repeat bool
+	// patience is how long this try may still wait.
+	patience time.Duration
+	// inPieces is true if the batch is read while it is written, and so cannot be repeated. longest is its longest wait that was answered.
+	inPieces bool
+	longest  time.Duration
+}
+
+// answer is the outcome of one re-read.
+type answer struct {
+	table *Table
+	keys  []value.Image
+	rows  []value.Image
+	err   error
+}
+
+// begin starts a try.
+func (s *siteWaits) begin(tx Tx) {
+	s.tx, _ = tx.(hold.Tx)
+	s.earlier = append(s.answers, s.earlier...)
+	s.answers = nil
+	s.patience = hold.Brief
+}
+
+// await calls ask, during which the transaction may give way.
+func (s *siteWaits) await(ask func() error) (err error) {
+	if s.tx == nil {
+		return ask()
+	}
+	started := time.Now()
+	holds := s.tx.Held() > 0
+	s.tx.Await(s.patience, func() { err = ask() })
+	switch took := time.Since(started); {
+	case !holds:
+	case !s.inPieces:
+		s.patience -= took
+	case err == nil:
+		s.longest = max(s.longest, took)
+	}
+	return err
+}
+
+// reread is Source.Reread, but takes the answer of an earlier try if there is one.
+func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, each func(value.Image) error) error {
+	a := answer{table: w.Table, keys: keys}
+	at := slices.IndexFunc(s.earlier, func(old answer) bool {
+		return old.table == a.table && slices.EqualFunc(old.keys, keys, slices.Equal)
+	})
+	if at >= 0 {
+		a = s.earlier[at]
+		s.earlier = slices.Delete(s.earlier, at, at+1)
+	} else {
+		a.err = s.await(func() error {
+			return w.Source.Reread(ctx, w.Table, w.Lacks, keys, func(row value.Image) error {
+				a.rows = append(a.rows, row)
+				return nil
+			})
+		})
+	}
+	if !s.inPieces {
+		s.answers = append(s.answers, a)
+	}
+	for _, row := range a.rows {
+		if err := each(row); err != nil {
+			return err
+		}
+	}
+	return a.err
+}
+
+// Reread is Source.Reread of the table, and holds no lock in MySQL for long meanwhile.
+func (w *Work) Reread(ctx context.Context, keys []value.Image, each func(value.Image) error) error {
+	if w.waits == nil || len(keys) == 0 {
+		return w.Source.Reread(ctx, w.Table, w.Lacks, keys, each)
+	}
+	return w.waits.reread(ctx, w, keys, each)
+}
+
+// repeatForSite calls try, which is one transaction, again for as long as it gives way for the site.
+func (t *turn) repeatForSite(try func() error) error {
+	t.waits = &siteWaits{}
+	defer func() { t.waits = nil }()
+	rewind := t.progress.mark()
+	for range mostRepeats {
+		err := try()
+		if t.waits.inPieces {
+			t.notePieces(err)
+			return err
+		}
+		if !errors.Is(err, hold.ErrSite) {
+			return err
+		}
+		rewind()
+		t.waits.repeat = true
+	}
+	return try()
+}
+
+// inPieces says that the open transaction reads its batch as it goes. Each piece may take as long as the last have shown that they need.
+func (t *turn) inPieces() {
+	t.waits.inPieces = true
+	t.waits.patience = max(hold.Brief, t.yielding.sitePatience)
+}
+
+// notePieces lets a long source transaction through a slow link in the end. A site that hangs has given no answer, and earns no patience.
+func (t *turn) notePieces(err error) {
+	switch {
+	case err == nil:
+		t.yielding.sitePatience = 0
+	case errors.Is(err, hold.ErrSite):
+		t.yielding.sitePatience = max(t.yielding.sitePatience, 2*t.waits.longest)
+	}
+}
+
+// mark gives a function that puts p back as it is now. Its parts and their reconciles stay where they are, since callers hold them.
+func (p *Progress) mark() (rewind func()) {
+	whole := *p
+	parts := make([]TableProgress, len(p.Tables))
+	walks := make([]Walk, len(p.Tables))
+	for i, part := range p.Tables {
+		parts[i] = *part
+		if part.Walk != nil {
+			walks[i] = *part.Walk
+		}
+	}
+	return func() {
+		*p = whole
+		for i, part := range p.Tables {
+			*part = parts[i]
+			if part.Walk != nil {
+				*part.Walk = walks[i]
+			}
+		}
+	}
+}
