@@ -11,7 +11,7 @@ type Problem struct {
 	Class               Class
 	Site, Table, Column string
 	What, Remedy        string
-	// Constraint names the foreign key of an Early problem.
+	// Constraint names the foreign key that refused a row, or is "(unnamed)" if MySQL does not say.
 	Constraint string
 	// Err is the cause, if its text is safe to show.
 	Err error

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 )
 
 // MySQL's messages quote row values, so errors are told apart by number, and of
@@ -48,11 +50,11 @@ func classify(err error) error {
 			"Correct one of the two rows. They may differ only in case or accents, or the other may be outside the scope")
 	case 1452, 1216:
 		p.Constraint = constraintOf(e)
-		return set(ccd.Early, "the row's parent is missing, by the foreign key "+p.Constraint, "See that the parent row is in MySQL, or on its way")
+		return set(ccd.Early, "the row's parent is missing, by "+knot.Called(p.Constraint), "See that the parent row is in MySQL, or on its way")
 	case 1451, 1217:
 		// If the rows that refer to it are replicated, the shape has the change wait instead.
 		p.Constraint = constraintOf(e)
-		return set(ccd.Data, "other rows in MySQL refer to the row, by the foreign key "+p.Constraint,
+		return set(ccd.Data, "other rows in MySQL refer to the row, by "+knot.Called(p.Constraint),
 			"ccdgen leaves those rows alone, so MySQL has to keep the row as it is")
 	case 1048:
 		return set(ccd.Data, "MySQL does not allow NULL here", correctRow)
@@ -81,7 +83,7 @@ func classify(err error) error {
 }
 
 func constraintOf(e *gomysql.MySQLError) string {
-	return strings.ReplaceAll(submatch(constraintName, e.Message), "``", "`")
+	return cmp.Or(strings.ReplaceAll(submatch(constraintName, e.Message), "``", "`"), knot.Unnamed)
 }
 
 // submatch gives the first group that matched.

@@ -10,6 +10,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
@@ -46,7 +47,7 @@ func purgeTable(ctx context.Context, j *ccd.Job, t *ccd.Table) (outcome string, 
 	remedy := "The site can stay retired as it is. To finish, point those at other rows or at NULL, and run: site retire --purge " + j.Site.ID
 	switch p := ccd.AsProblem(err); {
 	case p != nil && p.Constraint != "":
-		return "", &ccd.Problem{What: "other rows refer to the site's, by the foreign key " + p.Constraint, Remedy: remedy}
+		return "", &ccd.Problem{What: "other rows refer to the site's, by " + knot.Called(p.Constraint), Remedy: remedy}
 	case err != nil:
 		return "", err
 	case left > 0:
