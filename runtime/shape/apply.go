@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -43,6 +44,8 @@ type run struct {
 	rejected []*ccd.Entry
 	// knot is nil unless waiting keys are being written.
 	knot *pending
+	// foreignKeys is what liveKeys has read.
+	foreignKeys []knot.ForeignKey
 	// found is what the Lookups have found.
 	found found
 	// watches has an item for each of Codes, and freed is true once a row may have taken a value from another writer's.

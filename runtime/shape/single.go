@@ -90,10 +90,6 @@ func (r *run) breaksReplicatedKey(err error) bool {
 	return p != nil && r.isReplicated(p.Constraint)
 }
 
-func (r *run) isReplicated(foreignKey string) bool {
-	return slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated && k.Name == foreignKey })
-}
-
 func (r *run) canDisplace() bool { return r.Rivals != nil && (r.canAsk() || r.knot != nil) }
 
 // try writes a step and whatever it displaces, or nothing.

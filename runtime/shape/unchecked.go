@@ -140,11 +140,18 @@ func (p *pending) exec(ctx context.Context, s *ccd.Statement, steps []step, numb
 	})
 	for i := 0; err == nil && i < len(statements); i++ {
 		write := func() error { return p.w.Tx.Exec(ctx, statements[i]) }
-		if err = write(); p.breaksReplicatedKey(err) {
+		err = p.blame(ctx, write(), s, steps)
+		if p.breaksReplicatedKey(err) || p.lacksUnknownParent(err) {
 			err = p.writeUnchecked(ctx, steps, p.isPark(s), write, err)
 		}
 	}
 	return err
+}
+
+// lacksUnknownParent is true where MySQL's message does not say whether the missing parent is replicated. Broken will tell.
+func (p *pending) lacksUnknownParent(err error) bool {
+	refusal := ccd.AsProblem(err)
+	return ccd.Is(err, ccd.Early) && refusal.Constraint != "" && !p.isGenerated(refusal.Constraint)
 }
 
 func (p *pending) writeUnchecked(ctx context.Context, steps []step, parks bool, write func() error, refusal error) error {

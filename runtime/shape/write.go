@@ -253,5 +253,10 @@ func (r *run) exec(ctx context.Context, s *ccd.Statement, steps []step, number i
 	if r.knot != nil {
 		return r.knot.exec(ctx, s, steps, number)
 	}
-	return r.send(ctx, s, steps, number, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
+	err := r.send(ctx, s, steps, number, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
+	if !r.singly {
+		// The steps will be halved, whichever key refused them.
+		return err
+	}
+	return r.blame(ctx, err, s, steps)
 }
