@@ -74,7 +74,7 @@ var layers = []layer{
 	{appParts + "/preflight", ofApp("site", "runtime/internal/ibmi", "runtime/internal/mask", "runtime/internal/mysql", "runtime/variant")},
 	{appParts + "/capture", ofApp("deploy site", "runtime/feed", "runtime/internal/ibmi")},
 	{appParts + "/push", ofApp("deploy site", "runtime/feed", "runtime/internal/backoff", "runtime/internal/mysql")},
-	{appParts + "/repair", ofApp("deploy site progress", "runtime/internal/backoff", "runtime/internal/ibmi",
+	{appParts + "/repair", ofApp("deploy site progress", "runtime/internal/backoff", "runtime/internal/ibmi", "runtime/internal/knot",
 		"runtime/internal/mysql", "runtime/internal/reconcile")},
 	{appParts + "/export", ofApp("deploy site status", "runtime/shape", "runtime/internal/backoff", "runtime/internal/flatfile",
 		"runtime/internal/monitor", "runtime/internal/mysql")},
@@ -83,7 +83,7 @@ var layers = []layer{
 	{"generated", linked},
 
 	{"templates", nil},
-	{"generator/catalog", nil},
+	{"generator/catalog", []string{"runtime/alter"}},
 	{"generator/config", []string{"generator/catalog", "runtime/configfile"}},
 	{"generator/ddl", []string{"generator/catalog"}},
 	{"generator/introspect", []string{"generator/catalog", "generator/config", "generator/ddl", "runtime/alter", "runtime/variant"}},

@@ -35,7 +35,13 @@ func ReadTarget(path string) (*Target, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return &Target{Version: Version}, nil
 	}
-	return t, err
+	if err != nil {
+		return nil, err
+	}
+	for i := range t.Tables {
+		t.Tables[i].Normalize()
+	}
+	return t, nil
 }
 
 // read gives the remedy for a file that is damaged.

@@ -1,6 +1,10 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/ccdgen/ccdgen/runtime/alter"
+)
 
 // Target is the snapshot of the MySQL tables that exist already.
 type Target struct {
@@ -63,6 +67,22 @@ type ForeignKey struct {
 	ParentColumns []string `json:"parent_columns"`
 	OnDelete      string   `json:"on_delete"`
 	OnUpdate      string   `json:"on_update"`
+}
+
+// Normalize gives t the one form that a table has in a snapshot, whichever server described it.
+func (t *TargetTable) Normalize() {
+	for i := range t.Columns {
+		c := &t.Columns[i]
+		same := alter.Column{Type: c.Type, Collation: c.Collation, Attributes: c.Attributes}.Respelled()
+		c.Type = same.Type
+		c.Collation = same.Collation
+		c.Attributes = same.Attributes
+	}
+	for _, u := range t.Unique {
+		for i, part := range u.Parts {
+			u.Parts[i] = alter.Respell(part)
+		}
+	}
 }
 
 // Table finds a table by name.

@@ -77,6 +77,7 @@ func Target(ctx context.Context, db *sql.DB, tables []string) (*catalog.Target, 
 		if err := readTargetTable(ctx, db, t, stored[t.Name]); err != nil {
 			return nil, fmt.Errorf("table %s: %w", t.Name, err)
 		}
+		t.Normalize()
 		for _, k := range foreignKeys {
 			if k.Table == t.Name || k.Parent == t.Name {
 				t.ForeignKeys = append(t.ForeignKeys, k)
@@ -85,9 +86,6 @@ func Target(ctx context.Context, db *sql.DB, tables []string) (*catalog.Target, 
 	}
 	return target, nil
 }
-
-// displayWidth matches what MariaDB shows of a type, and MySQL 8.4 leaves out.
-var displayWidth = regexp.MustCompile(`^((?:tiny|small|medium|big)?int|year)\(\d+\)`)
 
 // jsonCheck matches what MariaDB adds to the definition of a JSON column.
 var jsonCheck = regexp.MustCompile(` ?CHECK \(json_valid\(.*\)\)$`)
@@ -114,7 +112,7 @@ func readTargetTable(ctx context.Context, db *sql.DB, t *catalog.TargetTable, ta
 	var nullable, hasDefault bool
 	err = query(ctx, db, "mysql-columns", []any{table}, []any{&name, &typ, &collation, &nullable, &hasDefault, &extra}, func() {
 		c := catalog.TargetColumn{
-			Name: string(name), Type: displayWidth.ReplaceAllString(string(typ), "$1"),
+			Name: string(name), Type: string(typ),
 			Collation: string(collation), Nullable: nullable,
 			AutoIncrement: strings.Contains(string(extra), "auto_increment"),
 			Generated:     strings.Contains(string(extra), " GENERATED"), // VIRTUAL or STORED, not DEFAULT_GENERATED

@@ -10,12 +10,12 @@ import (
 	gomysql "github.com/go-sql-driver/mysql"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/alter"
 )
 
 var (
 	errNoTable    = errors.New("the table is not in MySQL")
 	autoIncrement = regexp.MustCompile(` AUTO_INCREMENT=\d+`)
-	displayWidth  = regexp.MustCompile(`^((?:tiny|small|medium|big)?int)\(\d+\)`)
 )
 
 // Exists reports whether the database has the table.
@@ -74,7 +74,7 @@ func describe(ctx context.Context, q querier, name string) (t liveTable, err err
 		var c ccd.TargetColumn
 		var noDefault bool
 		err := rows.Scan(&c.Name, &c.Type, &c.Collation, &c.Nullable, &noDefault)
-		c.Type = displayWidth.ReplaceAllString(c.Type, "$1")
+		c = respelled(c)
 		t.Columns = append(t.Columns, c)
 		if noDefault && !c.Nullable {
 			t.required = append(t.required, c)
@@ -112,6 +112,14 @@ func describe(ctx context.Context, q querier, name string) (t liveTable, err err
 		return rows.Scan(&t.Triggers[len(t.Triggers)-1])
 	}, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?", name)
 	return t, err
+}
+
+// respelled gives a column as any server would describe it.
+func respelled(c ccd.TargetColumn) ccd.TargetColumn {
+	same := alter.Column{Type: c.Type, Collation: c.Collation}.Respelled()
+	c.Type = same.Type
+	c.Collation = same.Collation
+	return c
 }
 
 func (t *liveTable) readForeignKeys(ctx context.Context, q querier, name string) error {

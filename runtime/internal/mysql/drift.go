@@ -143,6 +143,7 @@ func compare(t *ccd.Table, live liveTable, transactional bool) *ccd.Problem {
 		key = append(key, t.Source.Columns[at].Target)
 	}
 	for _, want := range was.Columns {
+		want = respelled(want)
 		have := findColumn(live.Columns, want.Name)
 		switch isKey := containsFold(key, want.Name) || want.Name == was.SiteColumn; {
 		case have == nil:

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ccdgen/ccdgen/generator/catalog"
+	"github.com/ccdgen/ccdgen/runtime/alter"
 )
 
 // table is what a generated package says of itself.
@@ -178,7 +179,7 @@ func readTarget(mysql literal) target {
 		g.columns = append(g.columns, catalog.TargetColumn{
 			Name:      c.field("Name").text(),
 			Type:      c.field("Type").text(),
-			Collation: c.field("Collation").text(),
+			Collation: alter.Respell(c.field("Collation").text()),
 			Nullable:  c.field("Nullable").isSet(),
 		})
 	}
