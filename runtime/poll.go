@@ -61,7 +61,7 @@ type jobState struct {
 }
 
 // Poll is the outcome of one visit to a site. It says nothing of a job that is
-// in neither Turns nor Idle.
+// not in Turns, Idle or Paused.
 type Poll struct {
 	Site *Site
 	// Started is zero if there was no visit, or it was cut short before it learned anything.
@@ -73,6 +73,8 @@ type Poll struct {
 	Turns   []Turn
 	// Idle holds the jobs whose time had come, and which had nothing to do.
 	Idle []*Job
+	// Paused holds those whose time had come, and which an operator has paused.
+	Paused []*Job
 	// More is true if a job has work left, which it can do once After has passed.
 	More  bool
 	After time.Duration
@@ -170,6 +172,7 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 	for i, j := range p.Jobs {
 		j.notePasses(progress[i], passes)
 		if progress[i].IsPaused() && !poll.Started.Before(p.jobs[i].next) {
+			poll.Paused = append(poll.Paused, j)
 			p.reschedule(i, poll)
 		}
 	}

@@ -57,6 +57,13 @@ func setup(d *deployment, c *cli.Context) error {
 	if err := d.sites.WithdrawFreshness(c.Context); err != nil {
 		return err
 	}
+	renewed, err := store.RenewView(c.Context)
+	if err != nil {
+		return err
+	}
+	if !renewed {
+		d.printf("%v\n", preflight.OldView)
+	}
 	ready := true
 	for _, t := range tables {
 		_, drift := store.Drift(c.Context, t)

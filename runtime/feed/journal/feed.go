@@ -11,7 +11,8 @@ import (
 )
 
 // saveEvery is how often a position that has passed only other tables' entries is committed.
-const saveEvery = 30 * time.Second
+// Each commit is some kilobytes of binary log, and saves only a read after a restart.
+const saveEvery = 10 * time.Minute
 
 // feed is one site's journal. What it remembers outside its receipts only saves
 // time, and may be lost at any moment.

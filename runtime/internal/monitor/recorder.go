@@ -66,30 +66,63 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 		}
 		site.Checks[job] = check
 	}
-	idle := func(j *ccd.Job) {
-		site.Checks[j.Spec.Name] = outcome.Check{Spec: j.Spec, Idle: poll.Started, Clear: true, Due: site.Checks[j.Spec.Name].Due}
+	idle := func(j *ccd.Job, at time.Time) {
+		site.Checks[j.Spec.Name] = outcome.Check{Spec: j.Spec, Idle: at, Clear: true, Due: site.Checks[j.Spec.Name].Due, Within: within(poll, j, at)}
 		r.trouble(subject{id, j.Spec.Name}, nil)
 	}
+	waited := func(j *ccd.Job) {
+		check := site.Checks[j.Spec.Name]
+		check.Waited = poll.Started
+		check.Within = within(poll, j, poll.Started)
+		site.Checks[j.Spec.Name] = check
+	}
 	for _, j := range poll.Idle {
-		idle(j)
+		idle(j, poll.Started)
+	}
+	for _, j := range poll.Paused {
+		waited(j)
 	}
 	for i := range poll.Turns {
 		t := &poll.Turns[i]
 		who := subject{id, t.Job.Spec.Name}
 		r.debug(who, t)
 		job, known := r.jobs[who]
+		untroubled := known && t.Problem == nil && job.Fault.Class == "" && job.Stalled.IsZero()
 		switch {
 		case t.Paused:
-		case known && t.Problem == nil && t.Result == (ccd.Result{}) && job.Fault.Class == "" && job.Backlog == 0 && job.Stalled.IsZero():
-			idle(t.Job)
+		case untroubled && job.Backlog == 0 && t.Result == (ccd.Result{}):
+			idle(t.Job, poll.Started)
+		case untroubled && job.Backlog == 0 && onlyScanned(t):
+			if !t.More {
+				idle(t.Job, t.AsOf)
+			}
 		default:
 			check := site.Checks[who.job]
 			check.Spec = t.Job.Spec
 			check.Clear = false
+			check.Waited = time.Time{}
 			site.Checks[who.job] = check
 			r.observeTurn(poll, who, t)
+			if t.Problem == nil && t.Result == (ccd.Result{}) {
+				idle(t.Job, poll.Started)
+			}
 		}
 	}
+}
+
+// within gives how long after a finding the job's next is expected, if that takes as long. It is zero if none is planned.
+func within(poll *ccd.Poll, j *ccd.Job, found time.Time) time.Duration {
+	next := poll.Next[j.Spec.Name]
+	if next.IsZero() {
+		return 0
+	}
+	return next.Sub(found) + time.Since(found)
+}
+
+// onlyScanned reports whether a turn was part of a long scan, and found nothing.
+func onlyScanned(t *ccd.Turn) bool {
+	_, scans := t.Job.Spec.Capture.(interface{ Scans() })
+	return scans && !t.AsOf.IsZero() && t.Result == ccd.Result{Walked: t.Walked, AsOf: t.AsOf, More: t.More}
 }
 
 // Answered takes the news that a statement has succeeded at a site with the given
@@ -281,7 +314,7 @@ func (r *Recorder) Flush(ctx context.Context) error {
 	for _, site := range sites {
 		checks := r.sites[site.Site].Checks
 		for job, check := range checks {
-			if !check.Idle.Equal(site.Checks[job].Idle) {
+			if stored := site.Checks[job]; !check.Idle.Equal(stored.Idle) || !check.Waited.Equal(stored.Waited) {
 				continue
 			}
 			kept := outcome.Check{Due: check.Due}

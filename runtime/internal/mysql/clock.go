@@ -42,13 +42,21 @@ type clocks struct {
 	ours   time.Time
 }
 
-func readClocks(ctx context.Context, tx *sql.Tx) (c clocks, err error) {
-	err = tx.QueryRowContext(ctx, "SELECT "+clock).Scan(&c.theirs)
+func readClocks(ctx context.Context, q querier) (c clocks, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&c.theirs) }, "SELECT "+clock)
 	c.ours = time.Now()
 	return c, err
 }
 
 func (c clocks) millis(t time.Time) int64 { return c.micros(t).Int64 / 1000 }
+
+// near reports whether stored milliseconds are a time, give or take what two readings of the clocks may differ by. Zero is none.
+func (c clocks) near(stored int64, t time.Time) bool {
+	if t.IsZero() {
+		return stored == 0
+	}
+	return (time.Duration(stored-c.millis(t)) * time.Millisecond).Abs() < 250*time.Millisecond
+}
 
 func (c clocks) micros(t time.Time) sql.NullInt64 {
 	return sql.NullInt64{Int64: 1000*c.theirs + t.Sub(c.ours).Microseconds(), Valid: !t.IsZero()}

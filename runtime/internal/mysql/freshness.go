@@ -12,8 +12,8 @@ import (
 )
 
 // The view ccdgen_freshness shows the later of ccdgen_status.fresh_at and the
-// job's idle time in ccdgen_site.checks. Setup cannot replace a view, so both
-// are withdrawn while a job's tables are not complete.
+// job's idle time in ccdgen_site.checks, which a pulse may move on. The view
+// cannot judge progress, so both are withdrawn while a job's tables are not complete.
 //
 // A commit that makes them incomplete withdraws both itself, and a record of
 // polls reads the progress only once it holds the site's row. Whichever of the
@@ -60,14 +60,26 @@ func withdraw(ctx context.Context, tx executor, jobs []jobID) error {
 
 // withdrawIncomplete takes back what a record has said of the freshness of jobs whose tables are not complete.
 func withdrawIncomplete(ctx context.Context, tx *sql.Tx, sites []outcome.SiteRecord) error {
-	var incomplete []jobID
+	incomplete, err := incompleteJobs(ctx, tx, sites)
+	if err != nil {
+		return err
+	}
+	return withdraw(ctx, tx, incomplete)
+}
+
+func siteIDs(sites []outcome.SiteRecord) (ids []any) {
+	for _, r := range sites {
+		ids = append(ids, r.Site)
+	}
+	return ids
+}
+
+// incompleteJobs gives those of the jobs that polls have looked at whose tables are not complete.
+func incompleteJobs(ctx context.Context, q querier, sites []outcome.SiteRecord) (incomplete []jobID, err error) {
 	for sites := range slices.Chunk(sites, recordsPerStatement) {
-		var ids []any
-		for _, r := range sites {
-			ids = append(ids, r.Site)
-		}
+		ids := siteIDs(sites)
 		states := map[jobID][]byte{}
-		err := eachRow(ctx, tx, func(rows *sql.Rows) error {
+		err := eachRow(ctx, q, func(rows *sql.Rows) error {
 			var id jobID
 			var state []byte
 			err := rows.Scan(&id.site, &id.job, &state)
@@ -75,7 +87,7 @@ func withdrawIncomplete(ctx context.Context, tx *sql.Tx, sites []outcome.SiteRec
 			return err
 		}, "SELECT site, job, state FROM ccdgen_progress WHERE site IN ("+list("?", len(ids))+")", ids...)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for _, r := range sites {
 			for job, check := range r.Checks {
@@ -86,7 +98,7 @@ func withdrawIncomplete(ctx context.Context, tx *sql.Tx, sites []outcome.SiteRec
 			}
 		}
 	}
-	return withdraw(ctx, tx, incomplete)
+	return incomplete, nil
 }
 
 // WithdrawIncomplete takes back the freshness of those of the sites' jobs whose
@@ -124,20 +136,19 @@ func losesFreshness(p *ccd.Progress) bool {
 // Refresh gives a job back the freshness of its last poll, if its tables have
 // become complete since. So a load shows in the view without waiting for the next.
 func (s *Store) Refresh(ctx context.Context, site string, spec *ccd.Spec) error {
+	pulses, err := readPulses(ctx, s.db)
+	if err != nil {
+		return err
+	}
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return classify(err)
 	}
 	defer func() { _ = tx.Rollback() }()
 	var checks map[string]check
-	err = eachRow(ctx, tx, func(rows *sql.Rows) error {
-		var text []byte
-		if err := rows.Scan(&text); err != nil {
-			return err
-		}
-		return json.Unmarshal(text, &checks)
-	}, "SELECT checks FROM ccdgen_site WHERE site = ? FOR UPDATE", site)
-	last := max(checks[spec.Name].Looked, checks[spec.Name].Applied)
+	err = eachRow(ctx, tx, func(rows *sql.Rows) error { return rows.Scan(checksOf{&checks}) },
+		"SELECT checks FROM ccdgen_site WHERE site = ? FOR UPDATE", site)
+	last := max(pulses.looked(checks[spec.Name]), checks[spec.Name].Applied)
 	if err != nil || last == 0 {
 		return err
 	}

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"strings"
 	"time"
@@ -11,13 +12,26 @@ import (
 // one and protects no data, which the progress row's version does: it only
 // lets a standby leave those sites alone.
 type Lease struct {
-	// Holder is 26 characters that no other process has.
+	// Holder is from NewHolder.
 	Holder  string
 	Standby bool
 	// Jobs is empty if the process runs all of the sites' jobs. Otherwise it
 	// is the same for processes that run the same ones.
 	Jobs  string
 	Sites []string
+}
+
+// pulseMark begins the holder of a process that reads pulses. No holder of 0.1.0 has this character.
+const pulseMark = "1"
+
+// NewHolder gives 26 characters that no other process has.
+func NewHolder() string { return pulseMark + rand.Text()[:25] }
+
+// olderRunIsLive reports whether a process holds a lease whose page and metrics would not count pulses.
+func (s *Store) olderRunIsLive(ctx context.Context) (live bool, err error) {
+	err = eachRow(ctx, s.db, func(rows *sql.Rows) error { return rows.Scan(&live) },
+		"SELECT COUNT(*) > 0 FROM ccdgen_lease WHERE expires_at > UTC_TIMESTAMP(6) AND holder NOT LIKE '"+pulseMark+"%'")
+	return live, err
 }
 
 // Renew makes the lease last for another span, by MySQL's clock.

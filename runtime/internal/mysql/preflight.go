@@ -41,9 +41,12 @@ func (s *Store) Lacks(ctx context.Context, tables []*ccd.Table) (lacks []Lack, e
 		}
 	}
 	for _, m := range controlTable.FindAllStringSubmatch(controlSQL, -1) {
-		if m[1] == "ccdgen_meta" {
+		switch m[1] {
+		case "ccdgen_pulse":
+			// A run does without it. ViewReadsPulses tries its grants.
+		case "ccdgen_meta":
 			try(m[1], m[2:], "SELECT")
-		} else {
+		default:
 			try(m[1], m[2:], "SELECT", "INSERT", "UPDATE", "DELETE")
 		}
 	}

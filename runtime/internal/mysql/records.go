@@ -25,23 +25,55 @@ type check struct {
 
 	Clear *bool  `json:"clear,omitempty"`
 	Due   *int64 `json:"due,omitempty"`
+
+	// Pulse, unless zero, is the pulse that moves Idle, Looked and Due on. Waits is one that moves only Due.
+	Pulse *int64 `json:"pulse,omitempty"`
+	Waits *int64 `json:"waits,omitempty"`
 }
 
-// Record stores the outcomes of polls. A zero time leaves the stored one, but
-// for Stalled, QuietUntil and Due; and a site that was not Polled keeps its fault.
+// checksOf scans ccdgen_site.checks.
+type checksOf struct{ checks *map[string]check }
+
+// Scan implements sql.Scanner.
+func (c checksOf) Scan(v any) error {
+	text, _ := v.([]byte)
+	return json.Unmarshal(text, c.checks)
+}
+
+// entry is what one transaction records.
+type entry struct {
+	sites  []outcome.SiteRecord
+	jobs   []outcome.JobRecord
+	turned map[jobID]outcome.JobRecord
+	// plans is false if every Due is to stay as it is.
+	plans bool
+	// links holds the jobs that follow a pulse, or leave one.
+	links         map[jobID]link
+	pulses, ended []*pulse
+}
+
+func newEntry(jobs []outcome.JobRecord, plans bool) *entry {
+	e := &entry{jobs: jobs, turned: map[jobID]outcome.JobRecord{}, plans: plans, links: map[jobID]link{}}
+	for _, j := range jobs {
+		e.turned[jobID{j.Site, j.Job}] = j
+	}
+	return e
+}
+
+// RecordUnplanned stores the outcomes of polls. A zero time leaves the stored one, but
+// for Stalled and QuietUntil; and a site that was not Polled keeps its fault.
 // The site of every job must be among sites.
-func (s *Store) Record(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
-	return s.record(ctx, sites, jobs, true)
-}
-
-// RecordUnplanned is Record for a process that plans no further poll. It leaves
-// every Due as it is, so that it cannot hide the death of one that did.
+//
+// It is for a process that plans no further poll, and leaves every Due as it is,
+// so that it cannot hide the death of one that did.
 func (s *Store) RecordUnplanned(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
-	return s.record(ctx, sites, jobs, false)
+	e := newEntry(jobs, false)
+	e.sites = sites
+	return s.write(ctx, e)
 }
 
-func (s *Store) record(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord, plans bool) error {
-	if len(sites) == 0 {
+func (s *Store) write(ctx context.Context, e *entry) error {
+	if len(e.sites)+len(e.pulses)+len(e.ended) == 0 {
 		return nil
 	}
 	// One transaction, so that an earlier idle poll never vouches for a job that has since failed.
@@ -50,34 +82,43 @@ func (s *Store) record(ctx context.Context, sites []outcome.SiteRecord, jobs []o
 		return classify(err)
 	}
 	defer func() { _ = tx.Rollback() }()
-	turned := map[jobID]outcome.JobRecord{}
-	for _, j := range jobs {
-		turned[jobID{j.Site, j.Job}] = j
-	}
 	clocks, err := readClocks(ctx, tx)
 	if err != nil {
 		return classify(err)
 	}
-	if err := recordSites(ctx, tx, clocks, sites, turned, plans); err != nil {
+	if err := recordSites(ctx, tx, clocks, e); err != nil {
 		return classify(err)
 	}
-	if err := recordJobs(ctx, tx, clocks, jobs); err != nil {
+	if err := recordJobs(ctx, tx, clocks, e.jobs); err != nil {
 		return classify(err)
 	}
-	if err := withdrawIncomplete(ctx, tx, sites); err != nil {
+	if err := withdrawIncomplete(ctx, tx, e.sites); err != nil {
 		return classify(err)
+	}
+	for _, p := range e.pulses {
+		if err := p.write(ctx, tx, clocks); err != nil {
+			return classify(err)
+		}
+	}
+	for _, p := range e.ended {
+		if err := p.remove(ctx, tx, clocks); err != nil {
+			return classify(err)
+		}
 	}
 	return classify(tx.Commit())
 }
 
-func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, sites []outcome.SiteRecord, turned map[jobID]outcome.JobRecord, plans bool) error {
+func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, e *entry) error {
+	if len(e.sites) == 0 {
+		return nil
+	}
 	setDue := ""
-	if plans {
+	if e.plans {
 		setDue = "due_at = VALUES(due_at), "
 	}
 	// A site of many jobs has a long record.
-	widest := len(slices.MaxFunc(sites, func(a, b outcome.SiteRecord) int { return len(a.Checks) - len(b.Checks) }).Checks)
-	for sites := range slices.Chunk(sites, max(1, recordsPerStatement/(1+widest/16))) {
+	widest := len(slices.MaxFunc(e.sites, func(a, b outcome.SiteRecord) int { return len(a.Checks) - len(b.Checks) }).Checks)
+	for sites := range slices.Chunk(e.sites, max(1, recordsPerStatement/(1+widest/16))) {
 		var args []any
 		for _, r := range sites {
 			var due time.Time
@@ -88,7 +129,7 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, sites []outcome
 					stored.Idle = clocks.millis(c.Idle)
 					stored.Looked = stored.Idle
 				}
-				turn, hadTurn := turned[jobID{r.Site, job}]
+				turn, hadTurn := e.turned[jobID{r.Site, job}]
 				if !turn.Fresh.IsZero() {
 					stored.Applied = clocks.millis(turn.Fresh)
 				}
@@ -96,13 +137,17 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, sites []outcome
 					stored.Clear = &c.Clear
 				}
 				switch {
-				case !plans:
+				case !e.plans:
 				case c.Due.IsZero():
 					stored.Due = new(int64)
 				default:
 					if stored.Due = new(clocks.millis(c.Due)); due.IsZero() || c.Due.Before(due) {
 						due = c.Due
 					}
+				}
+				if l, linked := e.links[jobID{r.Site, job}]; linked {
+					stored.Pulse = &l.pulse
+					stored.Waits = &l.waits
 				}
 				checks[job] = stored
 			}

@@ -13,6 +13,10 @@ import (
 
 // States reads what is known of the given sites, in their order. Receipts are left out.
 func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteState, error) {
+	pulses, err := readPulses(ctx, s.db)
+	if err != nil {
+		return nil, err
+	}
 	states, byID := make([]*outcome.SiteState, len(sites)), map[string]*outcome.SiteState{}
 	passes := knot.Passes{}
 	blank := func(site string) *outcome.SiteState {
@@ -38,7 +42,7 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 	}{{
 		"SELECT site, " + age("polled_at") + ", " + age("quiet_until") + ", due_at IS NOT NULL, checks, " + clock + ", class, fault, remedy, code_hash FROM ccdgen_site",
 		func(rows *sql.Rows) error {
-			r, err := scanSite(rows)
+			r, err := scanSite(rows, pulses)
 			of(r.Site).SiteRecord = r
 			return err
 		},
@@ -92,30 +96,26 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 	return states, nil
 }
 
-func scanSite(rows *sql.Rows) (r outcome.SiteRecord, err error) {
+func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err error) {
 	var theirs int64
 	var planned bool
-	var text []byte
-	err = rows.Scan(&r.Site, moment{&r.Polled}, moment{&r.QuietUntil}, &planned, &text, &theirs, &r.Fault.Class, &r.Fault.Text, &r.Fault.Remedy, &r.CodeHash)
-	if err != nil {
-		return r, err
-	}
 	var checks map[string]check
-	if err := json.Unmarshal(text, &checks); err != nil {
+	err = rows.Scan(&r.Site, moment{&r.Polled}, moment{&r.QuietUntil}, &planned, checksOf{&checks}, &theirs, &r.Fault.Class, &r.Fault.Text, &r.Fault.Remedy, &r.CodeHash)
+	if err != nil {
 		return r, err
 	}
 	at := func(stored int64) time.Time { return time.Now().Add(time.Duration(stored-theirs) * time.Millisecond) }
 	r.Checks = make(map[string]outcome.Check, len(checks))
 	for job, stored := range checks {
 		c := outcome.Check{Clear: stored.Clear != nil && *stored.Clear}
-		if idle := max(stored.Idle, stored.Looked); idle != 0 {
+		if idle := pulses.looked(stored); idle != 0 {
 			c.Idle = at(idle)
 		}
 		if stored.Applied != 0 {
 			c.Applied = at(stored.Applied)
 		}
-		if planned && stored.Due != nil && *stored.Due != 0 {
-			c.Due = at(*stored.Due)
+		if due := pulses.due(stored); planned && due != 0 {
+			c.Due = at(due)
 		}
 		r.Checks[job] = c
 	}

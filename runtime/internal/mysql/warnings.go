@@ -17,10 +17,11 @@ const (
 	verifyOpening    = "verify: "
 )
 
+const blankStatus = "INSERT INTO ccdgen_status (site, job, first_seen_at, backlog, class, fault, remedy, warning_class, warning, warning_remedy)" +
+	" VALUES (?, ?, UTC_TIMESTAMP(6), 0, '', '', '', '', '', '') ON DUPLICATE KEY UPDATE site = site"
+
 func (s *Store) changeStatus(ctx context.Context, site, job, set string, args ...any) error {
-	const blank = "INSERT INTO ccdgen_status (site, job, first_seen_at, backlog, class, fault, remedy, warning_class, warning, warning_remedy)" +
-		" VALUES (?, ?, UTC_TIMESTAMP(6), 0, '', '', '', '', '', '') ON DUPLICATE KEY UPDATE site = site"
-	if err := s.exec(ctx, blank, site, job); err != nil {
+	if err := s.exec(ctx, blankStatus, site, job); err != nil {
 		return err
 	}
 	return s.exec(ctx, "UPDATE ccdgen_status SET "+set+" WHERE site = ? AND job = ?", append(args, site, job)...)

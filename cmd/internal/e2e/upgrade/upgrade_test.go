@@ -66,6 +66,7 @@ func TestFormat1GeneratesTheJobsThatRunHere(t *testing.T) {
 }
 
 // Setup alters nothing that exists, so a change to a control table would reach only new deployments.
+// The one later table is ccdgen_pulse, which the other tests here do without.
 func TestFormat1HasTodaysControlTables(t *testing.T) {
 	const tables = `SELECT TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, IS_NULLABLE, COLUMN_KEY FROM information_schema.COLUMNS
 		WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME LIKE 'ccdgen%' ORDER BY TABLE_NAME, ORDINAL_POSITION`
@@ -75,11 +76,18 @@ func TestFormat1HasTodaysControlTables(t *testing.T) {
 			t.Errorf("the fixture has nothing in %s", table[0])
 		}
 	}
+	was := old.DB.Texts(old.T, tables)
+	old.App(0, "setup")
 	fresh := newWorld(t, v1, rig.MySQL(t))
 	fresh.DB.Script(t, string(fresh.story[0].Data))
 	fresh.App(0, "setup")
-	if was, is := old.DB.Texts(old.T, tables), fresh.DB.Texts(fresh.T, tables); !slices.EqualFunc(was, is, slices.Equal) {
-		t.Errorf("the control tables have changed; see \"When a format changes\" in docs/architecture.md\nwere %v\nare  %v", was, is)
+	is := fresh.DB.Texts(fresh.T, tables)
+	needed := slices.DeleteFunc(slices.Clone(is), func(column []string) bool { return column[0] == "ccdgen_pulse" })
+	if !slices.EqualFunc(was, needed, slices.Equal) {
+		t.Errorf("the control tables have changed; see \"When a format changes\" in docs/architecture.md\nwere %v\nare  %v", was, needed)
+	}
+	if renewed := old.DB.Texts(old.T, tables); !slices.EqualFunc(renewed, is, slices.Equal) {
+		t.Errorf("setup leaves the old deployment with\n%v\nand a new one has\n%v", renewed, is)
 	}
 }
 

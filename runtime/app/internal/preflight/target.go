@@ -59,6 +59,7 @@ func (t *Target) Check(ctx context.Context) {
 
 func (t *Target) setup(ctx context.Context) {
 	if t.SetUp {
+		t.viewIsCurrent(ctx)
 		return
 	}
 	remedy := "Run setup"

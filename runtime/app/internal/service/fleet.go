@@ -12,6 +12,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/status"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
@@ -44,10 +45,12 @@ func (r *Run) poll(stop context.Context, sites []*site.Site, s *service) *monito
 	}
 	plan := fleetPlan{set: r.set, observe: recorder.Observe}
 	drive := (*ccd.Fleet).CatchUp
+	var logbook *mysql.Logbook
 	if s != nil {
+		logbook = s.statusStore.NewLogbook(r.set.Config.StallAfter)
 		recorder.Overdue = r.set.Config.StallAfter
 		recorder.Metrics = s.metrics
-		recorder.Save = s.statusStore.Record
+		recorder.Save = logbook.Record
 		plan.answered = recorder.Answered
 		drive = (*ccd.Fleet).Run
 	}
@@ -63,6 +66,9 @@ func (r *Run) poll(stop context.Context, sites []*site.Site, s *service) *monito
 	drive(fleet, ctx, stop.Done())
 	close(done)
 	recording.Wait()
+	if logbook != nil {
+		logbook.Close()
+	}
 	r.flush(ctx, recorder)
 	return recorder
 }

@@ -2,7 +2,6 @@ package service
 
 import (
 	"context"
-	"crypto/rand"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,8 @@ const (
 	// A standby has every site of a dead process within leaseSpan, one heartbeat, and the 5 s over which first polls are spread.
 	leaseSpan = 7 * time.Second
 	heartbeat = time.Second
+	// renewBeats is how often a lease is written, which puts all its sites in the binary log.
+	renewBeats = 3
 	// settleBeats is how long a standby gives others to renew, when it starts and when MySQL is back.
 	settleBeats = 3
 	// versionBeats is how often a standby notes the versions of all progress rows.
@@ -40,13 +41,15 @@ type lease struct {
 	store leaseStore
 	// renewals counts the heartbeats in a row that have passed.
 	renewals int
+	// renewed is when the row was last written.
+	renewed time.Time
 	// covered gives a standby, at every heartbeat, the sites that others poll.
 	covered chan map[string]bool
 }
 
 func newLease(store leaseStore, options Options) *lease {
 	tables := slices.Sorted(slices.Values(options.Selection.Tables))
-	row := mysql.Lease{Holder: rand.Text()[:26], Standby: options.Standby, Jobs: strings.ToLower(strings.Join(tables, " "))}
+	row := mysql.Lease{Holder: mysql.NewHolder(), Standby: options.Standby, Jobs: strings.ToLower(strings.Join(tables, " "))}
 	return &lease{row: row, store: store, covered: make(chan map[string]bool, 1)}
 }
 
@@ -87,15 +90,20 @@ func (s *service) keepRenewing(ctx context.Context, l *lease) {
 	}
 }
 
-// beat renews the lease for the sites. After a failure, a standby waits for the others anew.
+// beat renews the lease for the sites, if that is due. After a failure, a standby waits for the others anew.
 func (l *lease) beat(ctx context.Context, sites []*site.Site, versions versionStore) error {
 	ctx, cancel := context.WithTimeout(ctx, leaseSpan/2)
 	defer cancel()
-	l.row.Sites = l.row.Sites[:0]
+	var ids []string
 	for _, s := range sites {
-		l.row.Sites = append(l.row.Sites, s.ID)
+		ids = append(ids, s.ID)
 	}
-	err := l.store.Renew(ctx, &l.row, leaseSpan)
+	var err error
+	if l.renewals == 0 || time.Since(l.renewed) > renewBeats*heartbeat-heartbeat/2 || !slices.Equal(ids, l.row.Sites) {
+		l.row.Sites = ids
+		l.renewed = time.Now()
+		err = l.store.Renew(ctx, &l.row, leaseSpan)
+	}
 	if err == nil && l.row.Standby && l.renewals >= settleBeats {
 		err = l.watchOthers(ctx, versions)
 	}

@@ -121,6 +121,7 @@ func TestATurnGetsItsGrace(t *testing.T) {
 
 // leaseTable counts what is asked of it. Each answer of Covered names the renewal that it followed.
 type leaseTable struct {
+	looks               int
 	renewals, witnessed int
 	released            bool
 	err                 error
@@ -132,7 +133,8 @@ func (l *leaseTable) Renew(context.Context, *mysql.Lease, time.Duration) error {
 }
 
 func (l *leaseTable) Covered(context.Context, *mysql.Lease) (map[string]bool, error) {
-	return map[string]bool{fmt.Sprint(l.renewals): true}, nil
+	l.looks++
+	return map[string]bool{fmt.Sprint(l.looks): true}, l.err
 }
 
 func (l *leaseTable) Release(ctx context.Context, _ *mysql.Lease) error {
@@ -163,7 +165,7 @@ func TestAStandbyLetsOthersRenewFirst(t *testing.T) {
 			t.Errorf("%s, it has looked too soon", when)
 		}
 		beats(2)
-		if len(l.covered) != 1 || !(<-l.covered)[fmt.Sprint(table.renewals)] {
+		if len(l.covered) != 1 || !(<-l.covered)[fmt.Sprint(table.looks)] {
 			t.Errorf("%s, it does not have the latest answer", when)
 		}
 		table.err = errors.New("MySQL is away")
@@ -184,7 +186,7 @@ func TestALeaseIsRenewedUntilItIsReleased(t *testing.T) {
 		l := newLease(table, r.options)
 		ctx, signal := context.WithCancel(t.Context())
 		release := s.holdLease(ctx, l)
-		time.Sleep(5*heartbeat + heartbeat/2)
+		time.Sleep(5*renewBeats*heartbeat + heartbeat/2)
 		signal()
 		release()
 		if table.renewals != 6 || !table.released || len(l.covered) > 0 || l.row.Jobs != "item stock" || fmt.Sprint(l.row.Sites) != "[A B/2]" {

@@ -58,6 +58,13 @@ CREATE TABLE IF NOT EXISTS ccdgen_site (
   code_hash VARCHAR(64) NOT NULL
 ) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
 
+CREATE TABLE IF NOT EXISTS ccdgen_pulse (
+  id BIGINT NOT NULL PRIMARY KEY COMMENT 'as jobs name it in ccdgen_site.checks',
+  serial BIGINT NOT NULL COMMENT 'every write adds one',
+  idle BIGINT NOT NULL COMMENT 'each of those jobs was idle then or later, in milliseconds since 1970',
+  due BIGINT NOT NULL COMMENT 'when they are overdue'
+) ENGINE = InnoDB CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;
+
 CREATE TABLE IF NOT EXISTS ccdgen_status (
   site VARCHAR(64) NOT NULL,
   job VARCHAR(255) NOT NULL,
@@ -143,7 +150,8 @@ FROM (
   FROM (
     SELECT j.site, j.job, j.targets, j.fresh_at,
       TIMESTAMP '1970-01-01 00:00:00.000000'
-        + INTERVAL (1000 * CAST(JSON_EXTRACT(s.checks, CONCAT('$."', j.job, '".idle')) AS SIGNED)) MICROSECOND AS idle_at
+        + INTERVAL (1000 * GREATEST(CAST(JSON_EXTRACT(s.checks, CONCAT('$."', j.job, '".idle')) AS SIGNED), COALESCE(p.idle, 0))) MICROSECOND AS idle_at
     FROM ccdgen_status j LEFT JOIN ccdgen_site s ON s.site = j.site
+      LEFT JOIN ccdgen_pulse p ON p.id = CAST(JSON_EXTRACT(s.checks, CONCAT('$."', j.job, '".pulse')) AS SIGNED)
   ) AS seen
 ) AS fresh;
