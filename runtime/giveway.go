@@ -47,7 +47,7 @@ func (t *turn) isWhole(b *Batch) bool { return b.Order == Logged || t.Policy.Ret
 
 // divisible counts a batch's changes, or gives 1 if no smaller batch would get further.
 func (t *turn) divisible(b *Batch) int {
-	if b.Next != nil || t.Policy.ReturnBadRows || len(b.Entries) == 0 {
+	if b.Next != nil || t.batchRows <= 1 || len(b.Entries) == 0 {
 		return 1
 	}
 	head := b.Entries[0].transaction()

@@ -145,6 +145,7 @@ func (t *turn) writeScanned(ctx context.Context, shared *sharedChunk, current, s
 		return err
 	}
 	return t.commit(ctx, func(tx Tx) error {
+		t.setTerms(tx, len(swept)+len(departed)+len(current))
 		if err := t.apply(ctx, tx, Sweep, swept); err != nil {
 			return err
 		}

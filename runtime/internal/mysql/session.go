@@ -63,6 +63,8 @@ var safeguards = []safeguard{
 	{"the character set (SET NAMES utf8mb4)", "CONCAT(@@character_set_client, @@character_set_results, @@collation_connection) = 'utf8mb4utf8mb4utf8mb4_bin'"},
 	// Each make of server reads one of the two comments.
 	{"the isolation level (READ COMMITTED)", "/*!80000 @@transaction_isolation */ /*M! @@tx_isolation */ = 'READ-COMMITTED'"},
+	// A lone statement would otherwise stay uncommitted, and keep its locks.
+	{"autocommit", "@@autocommit"},
 	{"foreign_key_checks", "@@foreign_key_checks"},
 	{"unique_checks", "@@unique_checks"},
 	{"sql_select_limit", "@@sql_select_limit = 18446744073709551615"},

@@ -128,15 +128,7 @@ func eachRow(ctx context.Context, q querier, scan func(*sql.Rows) error, text st
 	return classify(rows.Err())
 }
 
-// exec runs one of our own statements in a transaction, so that it does not rest on autocommit.
 func (s *Store) exec(ctx context.Context, text string, args ...any) error {
-	tx, err := s.db.BeginTx(ctx, nil)
-	if err != nil {
-		return classify(err)
-	}
-	defer func() { _ = tx.Rollback() }()
-	if _, err := tx.ExecContext(ctx, text, args...); err != nil {
-		return classify(err)
-	}
-	return classify(tx.Commit())
+	_, err := s.db.ExecContext(ctx, text, args...)
+	return classify(err)
 }
