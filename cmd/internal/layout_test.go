@@ -49,7 +49,7 @@ var layers = []layer{
 	{"runtime/value", nil},
 	{"runtime/internal/remedy", nil},
 	{"runtime/internal/outcome", core},
-	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot"}, core...)},
+	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/configfile", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot"}, core...)},
 	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
 	{"runtime/shape", append([]string{"runtime/internal/backoff", "runtime/internal/knot", "runtime/internal/mask"}, core...)},
 	{"runtime/internal/monitor", append([]string{"runtime/internal/outcome"}, core...)},

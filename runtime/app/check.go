@@ -5,6 +5,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/preflight"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/service"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 )
 
@@ -31,6 +32,8 @@ func check(d *deployment, c *cli.Context) error {
 		return err
 	}
 	mysql := &preflight.Target{Store: target.Store, SetUp: target.SetUp, Err: fault, NoMaskKey: d.project.CheckMaskKey()}
+	mysql.Sessions = service.MostSessions(d.config)
+	mysql.BatchBytes = d.config.BatchBytes
 	report, err := preflight.Run(c.Context, mysql, sites, d.config.SharedSystemNames)
 	if err != nil {
 		return err

@@ -1,9 +1,10 @@
 // Package mysql opens the target for a program that drives ccd.Job itself, as
-// ccdgen's benchmark does. A deployment has no need of it.
+// ccdgen's benchmark does, or that reads its catalog. A deployment has no need of it.
 package mysql
 
 import (
 	"context"
+	"database/sql"
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -32,9 +33,21 @@ type Store interface {
 
 // Open connects.
 func Open(ctx context.Context, o Options) (Store, error) {
-	store, err := mysql.Open(ctx, mysql.Options(o))
+	store, err := mysql.Open(ctx, mysql.Options{DSN: o.DSN, Connections: o.Connections, Timeout: o.Timeout, StateDir: o.StateDir})
 	if err != nil {
 		return nil, err
 	}
 	return store, nil
+}
+
+// Access is what it takes to sign on, besides a DSN: deploy.yaml's target_password_file and target_tls.
+type Access struct{ PasswordFile, CA, Certificate, Key, ServerName string }
+
+// Opener checks a DSN and the files. Its result connects as a deployment does, and gives plain sessions.
+func Opener(dsn string, access Access) (func(context.Context) (*sql.DB, error), error) {
+	link, err := mysql.NewLink(dsn, mysql.Access(access))
+	if err != nil {
+		return nil, err
+	}
+	return link.Connect, nil
 }

@@ -12,17 +12,18 @@ import (
 	"time"
 
 	"github.com/go-sql-driver/mysql"
+	"github.com/urfave/cli/v2"
 
 	"github.com/ccdgen/ccdgen/runtime/configfile"
 	"github.com/ccdgen/ccdgen/runtime/ibmi"
+	target "github.com/ccdgen/ccdgen/runtime/mysql"
 )
 
 const signOnTimeout = 30 * time.Second
 
-// address is a database to read. Its text holds a password, so no message may repeat it.
+// address is a database to read. What the user wrote holds a password, so no message may repeat it.
 type address struct {
-	text   string
-	opener func(text string) (*sql.DB, error)
+	signOn func(context.Context) (*sql.DB, error)
 }
 
 var (
@@ -61,10 +62,31 @@ func parseSource(written, dir string) (*address, error) {
 	if _, _, err := ibmi.DriverOf(text); err != nil {
 		return nil, err
 	}
-	return &address{text, ibmi.Open}, nil
+	return &address{func(ctx context.Context) (*sql.DB, error) {
+		db, err := ibmi.Open(text)
+		if err != nil {
+			return nil, err
+		}
+		if err := db.PingContext(ctx); err != nil {
+			_ = db.Close()
+			return nil, fmt.Errorf("cannot connect: %w", err)
+		}
+		return db, nil
+	}}, nil
 }
 
-func parseTarget(written string) (*address, error) {
+// accessFlags stand for deploy.yaml's target_password_file and target_tls.
+func accessFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "target-password-file", Usage: "read MySQL's password from `FILE`", TakesFile: true},
+		&cli.StringFlag{Name: "target-ca", Usage: "demand TLS, and a server that an authority in the PEM `FILE` has signed", TakesFile: true},
+		&cli.StringFlag{Name: "target-server-name", Usage: "`NAME` that MySQL's certificate must have, or any", DefaultText: "the DSN's host"},
+		&cli.StringFlag{Name: "target-certificate", Usage: "show MySQL the client certificate in the PEM `FILE`", TakesFile: true},
+		&cli.StringFlag{Name: "target-key", Usage: "PEM `FILE` of that certificate's private key", DefaultText: "the certificate's file", TakesFile: true},
+	}
+}
+
+func parseTarget(c *cli.Context, written string) (*address, error) {
 	text, err := configfile.Expand(written, configfile.AllowEmpty)
 	if err != nil {
 		return nil, fmt.Errorf("target: %w", err)
@@ -76,7 +98,17 @@ func parseTarget(written string) (*address, error) {
 	if err != nil || cfg.DBName == "" || !regexp.MustCompile(`^(tcp[46]?|unix)$`).MatchString(cfg.Net) {
 		return nil, errors.New("target: a MySQL DSN is written user:password@tcp(host:3306)/database")
 	}
-	return &address{text, func(dsn string) (*sql.DB, error) { return sql.Open("mysql", dsn) }}, nil
+	signOn, err := target.Opener(text, target.Access{
+		PasswordFile: c.String("target-password-file"),
+		CA:           c.String("target-ca"),
+		Certificate:  c.String("target-certificate"),
+		Key:          c.String("target-key"),
+		ServerName:   c.String("target-server-name"),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("target: %w", err)
+	}
+	return &address{signOn}, nil
 }
 
 // open signs on. A nil address gives a nil database.
@@ -84,15 +116,7 @@ func (a *address) open(ctx context.Context) (*sql.DB, error) {
 	if a == nil {
 		return nil, nil
 	}
-	db, err := a.opener(a.text)
-	if err != nil {
-		return nil, err
-	}
 	ctx, cancel := context.WithTimeout(ctx, signOnTimeout)
 	defer cancel()
-	if err := db.PingContext(ctx); err != nil {
-		_ = db.Close()
-		return nil, fmt.Errorf("cannot connect: %w", err)
-	}
-	return db, nil
+	return a.signOn(ctx)
 }

@@ -27,7 +27,7 @@ Example:
    ccdgen init shop --ddl item.sql orders.sql
    ccdgen init shop --ddl QDDSSRC --tables 'ITEM,ORD*' --encoding windows-1252
    ccdgen init shop --dsn '${SOURCE_DSN}' --tables 'STRLIB.*,HQ*.ITM*' --target '${MYSQL_DSN}'`,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "ddl", Usage: "read tables from `FILE`, or from the files in a folder; takes several", TakesFile: true, KeepSpace: true},
 			&cli.StringFlag{Name: "dsn", Usage: "read tables from the catalog at a sim:, db2: or sql: `ADDRESS`"},
 			&cli.StringSliceFlag{Name: "tables", Usage: "take the tables that fit a `PATTERN` such as STRLIB.* or, with --ddl, ITEM*; commas part several"},
@@ -40,7 +40,7 @@ Example:
 			&cli.StringFlag{Name: "shape", Value: scaffold.Shapes[0], Usage: "`SHAPE` of the MySQL tables: " + strings.Join(scaffold.Shapes, ", ")},
 			&cli.BoolFlag{Name: "deploy-files", Usage: "also write a Dockerfile, a StatefulSet, a systemd unit and alert rules", DisableDefaultText: true},
 			&cli.StringFlag{Name: "ccdgen-dir", Usage: "`PATH` of ccdgen's source", DefaultText: "the source that this binary sits in or was built from", TakesFile: true},
-		},
+		}, accessFlags()...),
 		Action: runInit,
 	}
 }
@@ -123,7 +123,7 @@ func initOptions(c *cli.Context) (scaffold.Options, error) {
 		o.Source = &scaffold.Database{Written: c.String("dsn"), Open: source.open}
 	}
 	if c.IsSet("target") {
-		target, err := parseTarget(c.String("target"))
+		target, err := parseTarget(c, c.String("target"))
 		if err != nil {
 			return o, err
 		}

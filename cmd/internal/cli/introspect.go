@@ -32,13 +32,13 @@ A db2: source needs a ccdgen that was built with the driver:
 
 Example:
    ccdgen introspect --source store=sim:sites/s001.db --target '${MYSQL_DSN}'`,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			configFlag(),
 			&cli.StringSliceFlag{Name: "source", Usage: "read a group from a sim:, db2: or sql: address, as `GROUP=ADDRESS`", KeepSpace: true},
 			&cli.StringFlag{Name: "target", Usage: "read MySQL from `DSN`, as user:password@tcp(host:3306)/database"},
 			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252", DefaultText: "the group's \"encoding\""},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; say what differs from the snapshots, and exit 1 if anything does", DisableDefaultText: true},
-		},
+		}, accessFlags()...),
 		Before: noArguments,
 		Action: runIntrospect,
 	}
@@ -131,9 +131,9 @@ func sourceAddresses(p project, flags []string) (map[string]*address, error) {
 func targetAddress(p project, c *cli.Context) (*address, error) {
 	switch {
 	case c.IsSet("target"):
-		return parseTarget(c.String("target"))
+		return parseTarget(c, c.String("target"))
 	case p.Target != "":
-		return parseTarget(p.Target)
+		return parseTarget(c, p.Target)
 	}
 	return nil, nil
 }

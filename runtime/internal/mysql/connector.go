@@ -36,9 +36,8 @@ func (s *Store) timeout() time.Duration { return time.Duration(s.replyTimeout.Lo
 
 // pooled makes the sessions of one of a store's pools, with the store's timeout of the moment.
 type pooled struct {
-	store  *Store
-	config *gomysql.Config
-	waits  string
+	store *Store
+	waits string
 }
 
 // Driver implements driver.Connector.
@@ -48,14 +47,11 @@ func (pooled) Driver() driver.Driver { return &gomysql.MySQLDriver{} }
 func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	opened := time.Now()
 	timeout := p.store.timeout()
-	config := p.config.Clone()
-	config.Timeout = cmp.Or(config.Timeout, min(timeout, longestDial))
-	config.ReadTimeout = cmp.Or(config.ReadTimeout, timeout)
-	config.WriteTimeout = cmp.Or(config.WriteTimeout, timeout)
-	plain, err := gomysql.NewConnector(config)
-	if err != nil {
-		return nil, ErrDSN
-	}
+	plain := p.store.link.Connector(func(config *gomysql.Config) {
+		config.Timeout = cmp.Or(config.Timeout, min(timeout, longestDial))
+		config.ReadTimeout = cmp.Or(config.ReadTimeout, timeout)
+		config.WriteTimeout = cmp.Or(config.WriteTimeout, timeout)
+	})
 	conn, err := connector{plain, p.waits}.Connect(ctx)
 	if err != nil {
 		return nil, err

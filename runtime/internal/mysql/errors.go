@@ -17,7 +17,9 @@ import (
 // MySQL's messages quote row values, so errors are told apart by number, and of
 // a message only the names at its end are taken.
 var (
-	columnName     = regexp.MustCompile("(?:^Column|^Field|^Unknown column) '([^']+)' (?:cannot be null|doesn't have a default value|in '[^']*')$|for column (?:`[^`]*`\\.`[^`]*`\\.)?[`']([^`']+)[`'] at row \\d+$")
+	columnName = regexp.MustCompile("(?:^Column|^Field|^Unknown column) '([^']+)' (?:cannot be null|doesn't have a default value|in '[^']*')$|for column (?:`[^`]*`\\.`[^`]*`\\.)?[`']([^`']+)[`'] at row \\d+$")
+	// An AUTO_INCREMENT column of MySQL's gives its last number again, where MariaDB's fails.
+	lastNumber     = regexp.MustCompile(`^Duplicate entry '(127|255|32767|65535|8388607|16777215|2147483647|4294967295)' for key '([^']*\.)?PRIMARY'$`)
 	keyName        = regexp.MustCompile(`for key '([^']+)'$`)
 	constraintName = regexp.MustCompile("CONSTRAINT `((?:[^`]|``)+)` FOREIGN KEY")
 )
@@ -30,7 +32,7 @@ func classify(err error) error {
 	}
 	e, ok := errors.AsType[*gomysql.MySQLError](err)
 	if !ok {
-		return &ccd.Problem{Class: ccd.Retry, What: "MySQL cannot be reached", Err: err, Remedy: "Check the server and the link; ccdgen keeps trying"}
+		return linkProblem(err)
 	}
 	p := &ccd.Problem{Column: submatch(columnName, e.Message)}
 	set := func(class ccd.Class, what, remedy string) error {
@@ -42,10 +44,26 @@ func classify(err error) error {
 	if strings.HasPrefix(state, "45") {
 		return set(ccd.Data, "a trigger in MySQL refused the row", correctRow)
 	}
+	if r, known := refusalOf(e.Number); known {
+		p.Column = ""
+		if e.Number == accessDenied {
+			p.Err = errors.New(e.Message) // it names the user and the host
+		}
+		return set(ccd.Retry, r.what, r.remedy+keepsTrying)
+	}
+	if e.Number == 1142 && strings.HasPrefix(e.Message, "SHOW VIEW ") {
+		// SHOW CREATE TABLE asks for that privilege only if the name is a view's.
+		p.Err = errNoTable
+		return set(ccd.Schema, "MySQL has a view where a table is expected", "Rename the view")
+	}
 	switch e.Number {
 	case 1205, 1213:
 		return gaveWay(fmt.Errorf("%w (MySQL error %d)", hold.ErrLocked, e.Number))
 	case 1062, 1586:
+		if lastNumber.MatchString(e.Message) {
+			return set(ccd.Conflict, "another row has the same primary key, which is the last number of its type",
+				"If the column is AUTO_INCREMENT, it has run out of numbers: give it a wider type. Otherwise correct one of the two rows")
+		}
 		return set(ccd.Conflict, "another row has the same value in the unique key "+submatch(keyName, e.Message),
 			"Correct one of the two rows. They may differ only in case or accents, or the other may be outside the scope")
 	case 1452, 1216:
@@ -66,7 +84,7 @@ func classify(err error) error {
 		return set(ccd.Data, "the MySQL table has no partition for the row", "Add a partition for it in MySQL, or correct the row at the source")
 	case 1054, 1364, 3105, 1906:
 		return set(ccd.Schema, "the MySQL table's columns have changed", "Run check, which says what differs and gives the ALTER")
-	case 1044, 1045, 1049, 1142, 1143, 1146:
+	case 1044, 1049, 1142, 1143, 1146:
 		// These quote only names.
 		p.Err = errors.New(e.Message)
 		return set(ccd.Schema, "MySQL refused", "Run setup, and check the target DSN and its user's privileges")

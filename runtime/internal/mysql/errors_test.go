@@ -30,11 +30,25 @@ func TestOnlyAnErrorOfValuesIsABadRow(t *testing.T) {
 		{1213, "40001", ccd.Retry}, // a deadlock
 		{1114, "HY000", ccd.Retry}, // the table is full
 		{1052, "23000", ccd.Retry}, // an ambiguous column in a trigger
+		{167, "22003", ccd.Retry},  // AUTO_INCREMENT has run out, in MariaDB
 		{9999, "HY000", ccd.Retry},
 	} {
 		p := ccd.AsProblem(classify(&gomysql.MySQLError{Number: c.number, SQLState: [5]byte([]byte(c.state)), Message: "value 'secret'"}))
 		if p.Class != c.want || strings.Contains(p.Error(), "secret") {
 			t.Errorf("error %d (%s): class %v, want %v: %v", c.number, c.state, p.Class, c.want, p)
+		}
+	}
+}
+
+func TestAStateOfTheServerIsNamedAndIsNoBadRow(t *testing.T) {
+	for number, cause := range map[uint16]string{
+		1021: "disk", 1030: "disk is full", 1040: "too many connections", 1053: "shutting down", 1129: "max_connect_errors",
+		1197: "max_binlog_cache_size", 1203: "too many connections", 1598: "binary log", 3750: "primary key", 3955: "wrong passwords",
+	} {
+		// An error that comes in place of the server's greeting has no SQLSTATE.
+		p := ccd.AsProblem(classify(&gomysql.MySQLError{Number: number, Message: "value 'secret'"}))
+		if p.Class != ccd.Retry || !strings.Contains(p.What, cause) || strings.Contains(p.Error(), "secret") {
+			t.Errorf("error %d has class %v: %v", number, p.Class, p)
 		}
 	}
 }

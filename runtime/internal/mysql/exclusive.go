@@ -19,21 +19,17 @@ type exclusive struct {
 // exclusive fails with class Stale if another session keeps the lock, which is
 // named for the work. With scripts, a statement may be several, and take any time.
 func (s *Store) exclusive(ctx context.Context, lock string, scripts bool) (*exclusive, error) {
-	config, err := gomysql.ParseDSN(s.options.DSN)
-	if err != nil {
-		return nil, ErrDSN
-	}
-	config.ParseTime, config.MultiStatements, config.ClientFoundRows, config.InterpolateParams = false, scripts, false, true
-	config.MaxAllowedPacket, config.Logger, config.Timeout = 0, &gomysql.NopLogger{}, s.timeout()
-	if config.ReadTimeout = s.timeout() + lockWait; scripts {
-		config.ReadTimeout = 0
-	}
-	plain, err := gomysql.NewConnector(config)
-	if err != nil {
-		return nil, ErrDSN
-	}
+	plain := s.link.Connector(func(config *gomysql.Config) {
+		config.MultiStatements = scripts
+		config.Timeout = s.timeout()
+		config.ReadTimeout = s.timeout() + lockWait
+		if scripts {
+			config.ReadTimeout = 0
+		}
+	})
 	x := &exclusive{db: sql.OpenDB(connector{plain, usualWaits})}
 	var had bool
+	var err error
 	if x.Conn, err = x.db.Conn(ctx); err == nil {
 		// Locks belong to the server, and their names are short.
 		err = x.QueryRowContext(ctx, "SELECT GET_LOCK(SHA2(CONCAT(HEX(DATABASE()), ' ', ?), 224), ?)", lock, int(lockWait.Seconds())).Scan(&had)

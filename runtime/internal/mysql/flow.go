@@ -147,7 +147,7 @@ func stepFailed(step FlowStep, err error) error {
 	const refusedInXA, temporaryInXA = 1399, 4091
 	p := ccd.AsProblem(classify(err))
 	switch e, ok := errors.AsType[*gomysql.MySQLError](err); {
-	case !ok, e.Number == 1205, e.Number == 1213:
+	case !ok, isRefusal(e.Number), e.Number == 1205, e.Number == 1213:
 	case e.Number == refusedInXA:
 		p = &ccd.Problem{Class: ccd.Schema, What: "a statement would end the flow's transaction", Remedy: "Take out COMMIT, TRUNCATE and DDL, but for temporary tables"}
 	case e.Number == temporaryInXA && string(e.SQLState[:]) == "HY000":

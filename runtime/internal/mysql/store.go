@@ -5,12 +5,9 @@ package mysql
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	gomysql "github.com/go-sql-driver/mysql"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -18,7 +15,8 @@ import (
 // Options says how to reach MySQL.
 type Options struct {
 	// DSN is in go-sql-driver/mysql's form.
-	DSN string
+	DSN    string
+	Access Access
 	// Connections is the most sessions at work at once; see stuckAllowance.
 	Connections int
 	// Timeout bounds the wait for each reply, unless the DSN does.
@@ -34,6 +32,7 @@ type Store struct {
 	// turns holds a token for each such transaction that is at work.
 	turns chan struct{}
 
+	link    *Link
 	options Options
 	// database is the DSN's, and installation is ccdgen_meta's, as Attach read it.
 	database, installation string
@@ -51,24 +50,19 @@ type Store struct {
 	failedLoads sync.Map
 }
 
-// ErrDSN says that a DSN cannot be used. The driver's own message may quote the password.
-var ErrDSN = errors.New("target is not a MySQL DSN with a database, such as user:password@tcp(host:3306)/shop")
-
 // Open connects. It needs no control tables; see Attach.
 func Open(ctx context.Context, o Options) (*Store, error) {
-	config, err := gomysql.ParseDSN(o.DSN)
-	if err != nil || config.DBName == "" {
+	link, err := NewLink(o.DSN, o.Access)
+	if err != nil {
+		return nil, err
+	}
+	if link.dsn.DBName == "" {
 		return nil, ErrDSN
 	}
-	config.ParseTime, config.MultiStatements, config.ClientFoundRows, config.InterpolateParams = false, false, false, true
-	config.MaxAllowedPacket, config.Logger = 0, &gomysql.NopLogger{}
-	if _, err := gomysql.NewConnector(config); err != nil {
-		return nil, ErrDSN
-	}
-	s := &Store{options: o, database: config.DBName}
+	s := &Store{link: link, options: o, database: link.dsn.DBName}
 	s.SetTimeout(o.Timeout)
 	pool := func(waits string, kept, most int) *sql.DB {
-		db := sql.OpenDB(pooled{s, config, waits})
+		db := sql.OpenDB(pooled{s, waits})
 		db.SetMaxOpenConns(most)
 		db.SetMaxIdleConns(kept)
 		db.SetConnMaxIdleTime(time.Minute)
@@ -79,14 +73,22 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	s.db = pool(usualWaits, readers, readers)
 	s.writers = pool(briefWaits, writers, writers+stuckAllowance)
 	s.turns = make(chan struct{}, writers)
-	const settings = "SELECT @@max_allowed_packet, @@local_infile, @@log_bin AND @@binlog_format <> 'ROW'"
-	if err := s.db.QueryRowContext(ctx, settings).Scan(&s.maxStatement, &s.localInfile, &s.logsStatements); err != nil {
+	const settings = "SELECT VERSION(), @@max_allowed_packet, @@local_infile, @@log_bin AND @@binlog_format <> 'ROW'"
+	var version string
+	err = s.db.QueryRowContext(ctx, settings).Scan(&version, &s.maxStatement, &s.localInfile, &s.logsStatements)
+	if err == nil {
+		err = refuseOld(version)
+	}
+	if err != nil {
 		s.Close()
 		return nil, classify(err)
 	}
 	s.maxStatement -= 64 // for the packet's own header
 	return s, nil
 }
+
+// Exposed reports whether the sessions go to another machine without TLS.
+func (s *Store) Exposed() bool { return s.link.Exposed() }
 
 // Close ends every session.
 func (s *Store) Close() { _, _ = s.db.Close(), s.writers.Close() }

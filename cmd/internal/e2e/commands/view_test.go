@@ -11,7 +11,6 @@ func TestAViewInPlaceOfATable(t *testing.T) {
 	t.Parallel()
 	rig.Each(t, func(t *testing.T, db *rig.Database) {
 		f := newFixture(t, db)
-		f.Target = db.DSN
 		f.store("1", nil)
 		name := f.spec("dlvrun").Tables[0].Target.Name
 		db.Script(t, "CREATE VIEW "+name+" AS SELECT 1 AS one")

@@ -30,6 +30,9 @@ const DefaultSettle = 2 * time.Second
 type Config struct {
 	Version int    `yaml:"version" reload:"applies"`
 	Target  string `yaml:"target" reload:"restart"`
+	// The files that these two name are read for each connection.
+	TargetPasswordFile string    `yaml:"target_password_file" reload:"restart"`
+	TargetTLS          TargetTLS `yaml:"target_tls" reload:"restart"`
 	// TargetConnections is the most MySQL sessions of one process.
 	TargetConnections int        `yaml:"target_connections" reload:"restart"`
 	Entries           []Entry    `yaml:"sites" reload:"applies"`

@@ -11,7 +11,9 @@ import (
 // variables gives nil, and records that the check was not made, if they cannot be read.
 func (t *Target) variables(ctx context.Context) map[string]string {
 	const show = "SHOW VARIABLES WHERE Variable_name IN" +
-		" ('innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'binlog_format', 'read_only')"
+		" ('innodb_flush_log_at_trx_commit', 'sync_binlog', 'log_bin', 'binlog_format', 'binlog_error_action'," +
+		" 'read_only', 'innodb_read_only', 'transaction_read_only', 'tx_read_only', 'innodb_file_per_table', 'innodb_data_file_path'," +
+		" 'max_connections', 'max_user_connections', 'max_binlog_cache_size')"
 	found := map[string]string{}
 	err := t.Store.Query(ctx, []byte(show), func(row value.Image) error {
 		found[row[0].Text] = row[1].Text
@@ -39,6 +41,9 @@ func (t *Target) durability(ctx context.Context) {
 	if v["log_bin"] == "ON" && v["sync_binlog"] != "1" {
 		t.add(Warning, "", "sync_binlog is "+v["sync_binlog"]+", so after a crash replicas can lack changes that are already pruned", "Set it to 1")
 	}
+	if v["log_bin"] == "ON" && v["binlog_error_action"] == "IGNORE_ERROR" {
+		t.add(Warning, "", "binlog_error_action is IGNORE_ERROR, so after a full disk replicas can lack changes that are already pruned", "Set it to ABORT_SERVER")
+	}
 }
 
 // settings finds those under which a write is refused.
@@ -49,6 +54,13 @@ func (t *Target) settings(ctx context.Context) {
 	}
 	if v["read_only"] != "OFF" {
 		t.add(Failure, "", "the server is read-only", "Point target at the primary server")
+	}
+	// MariaDB before 11.1 has only the last name.
+	for _, name := range []string{"innodb_read_only", "transaction_read_only", "tx_read_only"} {
+		if v[name] == "ON" {
+			t.add(Failure, "", name+" is ON, so the server takes no writes", "Set it to OFF, or point target at the primary server")
+			break
+		}
 	}
 	if v["log_bin"] == "ON" && v["binlog_format"] == "STATEMENT" {
 		t.add(Failure, "", "binlog_format is STATEMENT, under which InnoDB refuses writes at READ COMMITTED", "Set it to ROW")

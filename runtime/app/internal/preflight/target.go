@@ -19,6 +19,8 @@ type Target struct {
 	// SetUp is true if the control tables are there.
 	SetUp  bool
 	Tables []*ccd.Table
+	// Sessions is the most that one process opens, and BatchBytes the most in one of its batches.
+	Sessions, BatchBytes int
 	// NoMaskKey says why the project's masks have no key, if they have none.
 	NoMaskKey error
 
@@ -30,6 +32,7 @@ var targetChecks = []struct {
 	name string
 	run  func(*Target, context.Context)
 }{
+	{"encryption", (*Target).encryption},
 	{"setup", (*Target).setup},
 	{"session", (*Target).session},
 	{"privileges", (*Target).privileges},
@@ -37,6 +40,8 @@ var targetChecks = []struct {
 	{"collation", (*Target).collation},
 	{"durability", (*Target).durability},
 	{"settings", (*Target).settings},
+	{"limits", (*Target).limits},
+	{"room", (*Target).room},
 }
 
 // Check makes every check.

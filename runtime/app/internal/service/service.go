@@ -38,6 +38,9 @@ type service struct {
 
 const statusSessions = 3
 
+// MostSessions is how many MySQL sessions a live run may open.
+func MostSessions(c *deploy.Config) int { return c.TargetConnections + statusSessions }
+
 type polling struct {
 	sites    []*site.Site
 	recorder *monitor.Recorder

@@ -25,8 +25,10 @@ func Dial(ctx context.Context, c *deploy.Config, connections int) (*mysql.Store,
 	if err != nil {
 		return nil, deploy.Invalidf("%s: target: %w", c.At("target"), err)
 	}
-	store, err := mysql.Open(ctx, mysql.Options{DSN: dsn, Connections: connections, Timeout: c.Timeout, StateDir: c.Resolve(c.StateDir)})
-	if errors.Is(err, mysql.ErrDSN) {
+	store, err := mysql.Open(ctx, mysql.Options{
+		DSN: dsn, Access: c.TargetAccess(), Connections: connections, Timeout: c.Timeout, StateDir: c.Resolve(c.StateDir),
+	})
+	if _, invalid := errors.AsType[mysql.SettingError](err); invalid {
 		return nil, deploy.Invalidf("%s: %w", c.At("target"), err)
 	}
 	return store, err
