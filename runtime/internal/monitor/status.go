@@ -20,7 +20,7 @@ var (
 		Remedy: "Run verify --repair",
 	}
 	waiting = &ccd.Problem{
-		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock",
+		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock at the source",
 		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows. status says if it is a lock",
 	}
 )
