@@ -64,3 +64,20 @@ func (s *Store) readProgress(ctx context.Context, site string, jobs []string, pr
 	}
 	return server, err
 }
+
+var errOtherServer = &ccd.Problem{Class: ccd.Retry, What: "the address leads to several MySQL servers by turns", Remedy: "Point target at the primary server"}
+
+// checkServer gives errOtherServer if the row was read on another server, and this one lacks
+// nothing. A commit on one that does would raise its version, and so hide the loss.
+func (t *tx) checkServer(ctx context.Context, seen sighting) error {
+	var now sighting
+	err := eachRow(ctx, t.sql, func(rows *sql.Rows) error { return rows.Scan(&now.version, &now.server) },
+		"SELECT version, "+serverName+" FROM ccdgen_progress WHERE site = ? AND job = ?", t.site, t.job)
+	if err != nil || seen.server == "" || seen.server == now.server {
+		return err
+	}
+	if rewound, _ := t.store.witness.judge(jobID{t.site, t.job}, seen, now); rewound {
+		return nil
+	}
+	return errOtherServer
+}

@@ -43,6 +43,8 @@ func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progres
 		case errors.Is(err, errReadOnly):
 			s.leaveServer()
 			return nil, err
+		case errors.Is(err, errOtherServer) && time.Since(started) < hold.Patience:
+			// It has all that this process has seen.
 		case errors.Is(err, hold.ErrLocked) && time.Since(started) < hold.Patience:
 			// Another process has the job in hand, and nothing of the shop's is locked yet.
 		case ccd.Is(err, ccd.Schema) && !renewed:
@@ -56,7 +58,8 @@ func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progres
 }
 
 // lock starts a transaction and writes the progress row, which takes its lock. That waits for a
-// commit that is still on its way, and then sees its version. The same statement checks the session, and gives its number.
+// commit that is still on its way, and then sees its version. The same statement checks
+// the session and the server, and gives the session's number.
 func (s *Store) lock(ctx context.Context, site, job string, likely *ccd.Progress) (*tx, error) {
 	begun, err := s.begin(ctx)
 	if err != nil {
@@ -66,9 +69,15 @@ func (s *Store) lock(ctx context.Context, site, job string, likely *ccd.Progress
 	t.row.Version = likely.Version
 	next := *likely
 	next.Version++
-	result, err := t.write(ctx, "lock", " AND "+isSafe+" AND LAST_INSERT_ID(CONNECTION_ID())", &next)
+	seen := s.witness.seen(jobID{site, job})
+	if likely.Rewound {
+		// This commit is the one that records the loss.
+		seen.server = ""
+	}
+	conditions := " AND " + isSafe + " AND ? IN ('', " + serverName + ") AND LAST_INSERT_ID(CONNECTION_ID())"
+	result, err := t.write(ctx, "lock", &next, conditions, seen.server)
 	if errors.Is(err, errStale) {
-		err = cmp.Or(checkSession(ctx, begun), err)
+		err = cmp.Or(checkSession(ctx, begun), t.checkServer(ctx, seen), err)
 	}
 	if err == nil {
 		begun.session, err = result.LastInsertId()
@@ -144,19 +153,20 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 
 // save makes the progress row hold p, unless it does already.
 func (t *tx) save(ctx context.Context, tag string, p *ccd.Progress) error {
-	_, err := t.write(ctx, tag, "", p)
+	_, err := t.write(ctx, tag, p, "")
 	return err
 }
 
 // write is save, with further conditions on the row.
-func (t *tx) write(ctx context.Context, tag, conditions string, p *ccd.Progress) (sql.Result, error) {
+func (t *tx) write(ctx context.Context, tag string, p *ccd.Progress, conditions string, more ...any) (sql.Result, error) {
 	row, changed, err := t.row.update(p)
 	if err != nil || !changed {
 		return nil, err
 	}
 	save := "UPDATE ccdgen_progress /* " + tag + " */ SET version = ?, unpruned = ?, receipt = COALESCE(?, ''), state = ?" +
 		" WHERE site = ? AND job = ? AND version = ?" + conditions
-	result, err := t.sql.ExecContext(ctx, save, p.Version, p.Unpruned, p.Receipt, row.state, t.site, t.job, t.row.Version)
+	args := append([]any{p.Version, p.Unpruned, p.Receipt, row.state, t.site, t.job, t.row.Version}, more...)
+	result, err := t.sql.ExecContext(ctx, save, args...)
 	if err != nil {
 		return nil, classify(err)
 	}

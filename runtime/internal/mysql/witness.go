@@ -78,7 +78,7 @@ func (w *witness) judge(id jobID, before, now sighting) (rewound, failedOver boo
 	if now.version > before.version {
 		w.saw(id, now.version)
 	}
-	if now.version > 0 && now.server != before.server {
+	if now.server != "" && now.server != before.server {
 		w.sawOn(id, now.server)
 	}
 	return false, false

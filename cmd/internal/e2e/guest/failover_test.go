@@ -2,6 +2,7 @@ package guest
 
 import (
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
@@ -87,4 +88,33 @@ func TestCommitsThatTheNewPrimaryLacksAreRepaired(t *testing.T) {
 		p.Equal()
 		p.App(0, "status")
 	})
+}
+
+// One process reads the version on the old primary, and is slow. Its commits on the new one would raise the version to where the other left it.
+func TestAProcessThatReadBeforeTheFailoverHidesNoLoss(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB)
+	p.Must(p.replica.StopReceiver(t.Context()))
+	read, goOn := make(chan struct{}), make(chan struct{})
+	var held atomic.Bool
+	p.address.SetRule(func(statement string) proxy.Action {
+		if !strings.HasPrefix(statement, "SELECT job, version, unpruned, receipt") || !held.CompareAndSwap(false, true) {
+			return proxy.Action{}
+		}
+		return proxy.Action{Answered: func() bool {
+			close(read)
+			<-goOn
+			return true
+		}}
+	})
+	slow := p.Start(t.Context(), "run --once --table bin")
+	<-read
+	p.SQL("UPDATE BIN SET QTY = 1 WHERE ID = 1")
+	p.App(0, "run --once --table bin")
+	p.SQL("UPDATE BIN SET QTY = 2 WHERE ID = 2")
+
+	p.failOver()
+	close(goOn)
+	slow.Wait()
+	p.endsEqual()
 }
