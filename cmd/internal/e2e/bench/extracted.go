@@ -191,9 +191,11 @@ func (l *lab) fromImages(w *work, load bool) runner {
 			for _, turn := range turns {
 				group.Go(func() error {
 					for {
-						if result, err := turn(); err != nil || !result.More {
+						result, err := turn()
+						if err != nil || !result.More {
 							return err
 						}
+						time.Sleep(result.After)
 					}
 				})
 			}

@@ -34,6 +34,7 @@ var parts = []part{
 	{"hot", (*lab).hotItems},
 	{"order", (*lab).sourceOrder},
 	{"shop", (*lab).shopTable},
+	{"guest", (*lab).besideAShop},
 	{"load", (*lab).load},
 	{"stores", (*lab).endToEnd},
 	{"idle", (*lab).idleFleet},
