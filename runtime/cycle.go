@@ -64,6 +64,9 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 	t.Backlog = b.Backlog + int64(len(b.Entries))
 	t.Lag = b.Lag
 
+	if t.holdsBatch(ctx, b) {
+		return size, nil
+	}
 	if t.mustCommit(b) {
 		err := t.commitBatch(ctx, b)
 		if Is(err, Data) && t.open.stuck {

@@ -27,6 +27,8 @@ type Job struct {
 	Guard Guard
 	// Siblings are all of the site's jobs. Their waiting rows may be written together with this one's.
 	Siblings []*Spec
+	// Throttle, if not nil, says why work of so many rows has to wait, or gives "". A job that does not wait asks with 0.
+	Throttle func(ctx context.Context, j *Job, rows int64) (why string)
 
 	feed      Feed
 	lacks     []string
@@ -49,6 +51,7 @@ type Job struct {
 	// inherited is true once the job has a progress row, or has looked for one under another name.
 	inherited bool
 	waiting   waitingState
+	burst     burst
 	yielding  yielding
 	watch     numberingWatch
 	scan      scanState
@@ -102,6 +105,8 @@ type Result struct {
 	After time.Duration
 	// Paused is true if the job did nothing because an operator paused it.
 	Paused bool
+	// Throttled says why the rest of its work has to wait, if it does.
+	Throttled string
 	// NeedsRepair is as TableProgress.AwaitsRepair.
 	NeedsRepair bool
 	Warning     *Problem
@@ -136,6 +141,12 @@ func (j *Job) Step(ctx context.Context, src Source) (Result, error) { return j.s
 // step is Step for a poll, which has read the progress row already.
 func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, error) {
 	t := &turn{Job: j, src: src}
+	if t.holdsChanges(ctx, j.burst.ahead) {
+		// The site is not read for what would only be dropped.
+		t.Backlog = j.burst.backlog
+		t.heedThrottle(ctx)
+		return t.Result, nil
+	}
 	err := t.attempt(ctx, &j.batchRows, func(ctx context.Context, rows int) (int, error) {
 		size, err := t.cycle(ctx, polled, rows)
 		polled = nil // the attempt has changed it, so the next reads the row anew
@@ -145,6 +156,8 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 	j.caughtUp = t.Backlog == 0 && !reconciling
 	if reconciling {
 		j.scan.abandon()
+	}
+	if reconciling && !t.holdsReconcile(ctx) {
 		err = t.attempt(ctx, &j.chunkRows, t.reconcileChunk)
 	}
 	if err == nil && !t.Paused && j.scans() && t.reconciling() == nil {
@@ -161,6 +174,8 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 			t.again(0)
 		}
 	}
+	t.noteBurst()
+	t.heedThrottle(ctx)
 	return t.result(err)
 }
 
@@ -168,7 +183,17 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 // changes, and works on a paused job too.
 func (j *Job) Walk(ctx context.Context, src Source) (Result, error) {
 	t := &turn{Job: j, src: src}
-	err := t.attempt(ctx, &j.chunkRows, t.reconcileChunk)
+	var err error
+	if t.holdsReconcile(ctx) {
+		// Another process may have finished it.
+		err = t.begin(ctx)
+		if err == nil && t.reconciling() == nil {
+			t.Throttled = ""
+		}
+	} else {
+		err = t.attempt(ctx, &j.chunkRows, t.reconcileChunk)
+	}
+	t.heedThrottle(ctx)
 	return t.result(err)
 }
 

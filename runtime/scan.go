@@ -52,7 +52,7 @@ func (t *turn) scanOn(ctx context.Context) error {
 		t.scan.numbering = t.progress.Table(t.Spec.Tables[0].Name).Numbering
 	}
 	for t.scan.walks != nil && time.Since(began) < scanSpan {
-		if err := t.attempt(ctx, &t.chunkRows, t.scanChunk); err != nil {
+		if err := t.attempt(ctx, &t.chunkRows, t.scanChunk); err != nil || t.Throttled != "" {
 			return err
 		}
 	}
@@ -122,6 +122,9 @@ func (t *turn) scanChunk(ctx context.Context, rows int) (size int, err error) {
 		if err != nil {
 			return rows, err
 		}
+	}
+	if t.holdsChanges(ctx, int64(len(current)+len(swept))) {
+		return rows, nil
 	}
 	if err := t.writeScanned(ctx, shared, current, swept); err != nil {
 		return rows, err

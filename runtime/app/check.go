@@ -27,13 +27,16 @@ func check(d *deployment, c *cli.Context) error {
 		return fault
 	}
 	defer target.Close()
-	sites, err := site.NewSet(d.config, target).Active(c.Context, selectionOf(c))
+	set := site.NewSet(d.config, target)
+	defer set.Throttle.Close()
+	sites, err := set.Active(c.Context, selectionOf(c))
 	if err != nil {
 		return err
 	}
 	mysql := &preflight.Target{Store: target.Store, SetUp: target.SetUp, Err: fault, NoMaskKey: d.project.CheckMaskKey()}
 	mysql.Sessions = service.MostSessions(d.config)
 	mysql.BatchBytes = d.config.BatchBytes
+	mysql.Throttle = set.Throttle
 	report, err := preflight.Run(c.Context, mysql, sites, d.config.SharedSystemNames)
 	if err != nil {
 		return err

@@ -50,7 +50,10 @@ func (p *program) action(n needs, do command) cli.ActionFunc {
 			}
 			defer target.Close()
 		}
-		return do(&deployment{program: p, log: log, config: config, sites: site.NewSet(config, target)}, c)
+		sites := site.NewSet(config, target)
+		sites.Throttle.TellLog(log)
+		defer sites.Throttle.Close()
+		return do(&deployment{program: p, log: log, config: config, sites: sites}, c)
 	}
 }
 

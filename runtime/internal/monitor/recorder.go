@@ -37,6 +37,8 @@ type Recorder struct {
 	troubles map[subject]string
 	// awaited holds what each job's rows waited for at its last turn, if that is known.
 	awaited map[subject]string
+	// notices holds the last notice that was recorded of each job.
+	notices map[subject]notice
 	repeats repeats
 	// raised is true once a row has been rejected or an alert raised.
 	raised bool
@@ -90,7 +92,13 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 		untroubled := known && t.Problem == nil && job.Fault.Class == "" && job.Stalled.IsZero()
 		switch {
 		case t.Paused:
+		case onlyThrottled(t) && (untroubled && job.Backlog == t.Backlog || stateOf(job.Fault.Class) == Stopped):
+			// A row that has stopped the job is still at the head of its queue.
+			waited(t.Job)
 		case untroubled && job.Backlog == 0 && t.Result == (ccd.Result{}):
+			idle(t.Job, poll.Started)
+		case untroubled && job.Backlog == 0 && r.onlyRepeatsNotice(who, t):
+			r.log(slog.LevelWarn, who, t.Warning)
 			idle(t.Job, poll.Started)
 		case untroubled && job.Backlog == 0 && onlyScanned(t):
 			if !t.More {
@@ -108,21 +116,6 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 			}
 		}
 	}
-}
-
-// within gives how long after a finding the job's next is expected, if that takes as long. It is zero if none is planned.
-func within(poll *ccd.Poll, j *ccd.Job, found time.Time) time.Duration {
-	next := poll.Next[j.Spec.Name]
-	if next.IsZero() {
-		return 0
-	}
-	return next.Sub(found) + time.Since(found)
-}
-
-// onlyScanned reports whether a turn was part of a long scan, and found nothing.
-func onlyScanned(t *ccd.Turn) bool {
-	_, scans := t.Job.Spec.Capture.(interface{ Scans() })
-	return scans && !t.AsOf.IsZero() && t.Result == ccd.Result{Walked: t.Walked, AsOf: t.AsOf, More: t.More}
 }
 
 // Answered takes the news that a statement has succeeded at a site with the given
@@ -146,6 +139,7 @@ func (r *Recorder) site(id string) *outcome.SiteRecord {
 		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
 		r.awaited = map[subject]string{}
+		r.notices = map[subject]notice{}
 	}
 	if r.sites[id] == nil {
 		r.sites[id] = &outcome.SiteRecord{Site: id, CodeHash: r.CodeHash, Checks: map[string]outcome.Check{}}
@@ -174,7 +168,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	r.unsaved[who], job.Backlog, job.Fault = true, t.Backlog, outcome.FaultOf(t.Problem)
 	drained := t.Problem == nil && t.Backlog == 0 && !t.More
 	switch {
-	case t.Problem != nil:
+	case t.Problem != nil || onlyThrottled(t):
 		job.Stalled = time.Time{}
 	case drained || gained || t.Changes > 0 || t.Walked > 0 || t.Released > 0:
 		job.Succeeded, job.Stalled = poll.Started, time.Time{}
@@ -193,6 +187,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	}
 	if w := t.Warning; w != nil {
 		r.log(slog.LevelWarn, who, w)
+		r.notices[who] = notice{outcome.FaultOf(w), poll.Started}
 		r.raised = r.raised || w.Class == ccd.Alert
 		if w.Class == ccd.Alert || job.Warning.Class != ccd.Alert.String() {
 			job.Warned, job.Warning = poll.Started, outcome.FaultOf(w)
@@ -217,7 +212,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		// Most waits end within a poll, so one is logged only if a run ends on it.
 		r.troubles[who] = waiting.What
 		r.awaited[who] = t.Awaited
-	default:
+	case !onlyThrottled(t):
 		r.trouble(who, nil)
 	}
 }

@@ -25,6 +25,7 @@ const (
 	Waiting       State = "waiting"
 	Paused        State = "paused"
 	Quiet         State = "quiet"
+	Throttled     State = "throttled"
 	Reconciling   State = "reconciling"
 	Loading       State = "loading"
 	Behind        State = "behind"
@@ -38,7 +39,7 @@ const (
 var states = []State{
 	NeedsRepair, Stopped, SignOnRefused, Held, Unreachable, Failing, NotPolled, Stalled,
 	Alerted, Silent, HasRejects, Waiting,
-	Paused, Quiet, Reconciling, Loading, Behind, NotStarted, NotLoaded, Retired, OK,
+	Paused, Quiet, Throttled, Reconciling, Loading, Behind, NotStarted, NotLoaded, Retired, OK,
 }
 
 func (s State) rank() int { return slices.Index(states, s) }

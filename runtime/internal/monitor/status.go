@@ -55,7 +55,9 @@ type Status struct {
 	Warning     string    `json:"warning,omitempty"`
 	Remedy      string    `json:"remedy,omitempty"`
 	Note        string    `json:"note,omitempty"`
-	CodeHash    string    `json:"code_hash,omitempty"`
+	// Throttled says why some of its work waits, even if its state is a worse one.
+	Throttled string `json:"throttled,omitempty"`
+	CodeHash  string `json:"code_hash,omitempty"`
 
 	// unpolled is true if the job's turn is overdue, even if its state is the fault that its last turn met.
 	unpolled bool
@@ -114,6 +116,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		job.Fault, job.Backlog, job.Stalled = outcome.Fault{}, 0, time.Time{}
 	}
 	s.Backlog = job.Backlog
+	s.Throttled = check.Throttled
 	if since := later(later(job.Fresh, check.Applied), check.Idle); !since.IsZero() {
 		s.LagSeconds = new(max(0, time.Since(since)).Round(time.Millisecond).Seconds())
 	}
@@ -150,6 +153,9 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		return is(Alerted, progress.Uncaptured.What, progress.Uncaptured.Remedy)
 	case warned && job.Warning.Class == ccd.Alert.String():
 		return is(Alerted, "", "")
+	case s.Throttled != "" && s.Rejects == 0:
+		// That explains a silence, and rows that wait for their parents.
+		return is(Throttled, "", "")
 	case limits.Silence > 0 && !job.FirstSeen.IsZero() && time.Since(lastChange(site)) > limits.Silence:
 		return is(Silent, fmt.Sprintf("no change has come from the site for over %s", limits.Silence), "See that capture is running there")
 	case s.Rejects > 0:
@@ -273,6 +279,9 @@ func WriteTable(out io.Writer, statuses []Status) error {
 			note = (&ccd.Problem{Site: s.Site, What: text, Remedy: s.Remedy}).Error()
 		}
 		if (s.Remedy != "" || s.Error != "") && !noted[note] {
+			notes, noted[note] = append(notes, note), true
+		}
+		if note := "throttled: " + s.Throttled; s.Throttled != "" && !noted[note] {
 			notes, noted[note] = append(notes, note), true
 		}
 		if s.Note != "" {

@@ -29,6 +29,8 @@ type check struct {
 	// Pulse, unless zero, is the pulse that moves Idle, Looked and Due on. Waits is one that moves only Due.
 	Pulse *int64 `json:"pulse,omitempty"`
 	Waits *int64 `json:"waits,omitempty"`
+	// Throttled is only read.
+	Throttled *throttled `json:"throttled,omitempty"`
 }
 
 // checksOf scans ccdgen_site.checks.

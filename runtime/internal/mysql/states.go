@@ -117,6 +117,9 @@ func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err er
 		if due := pulses.due(stored); planned && due != 0 {
 			c.Due = at(due)
 		}
+		if mark := stored.Throttled; mark != nil && theirs < mark.Until {
+			c.Throttled = mark.Why
+		}
 		r.Checks[job] = c
 	}
 	return r, nil

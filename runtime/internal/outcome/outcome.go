@@ -34,8 +34,10 @@ type Check struct {
 	Clear bool
 	// Due is when its next turn is overdue. It is zero if none is planned.
 	Due time.Time
-	// Waited is when it was last found paused, if that was after Idle and its last recorded turn. It is not stored.
+	// Waited is when it was last found paused or throttled, if that was after Idle and its last recorded turn. It is not stored.
 	Waited time.Time
+	// Throttled says why some process waits with its work. It is only read.
+	Throttled string
 	// Within is how long after Idle or Waited the next such finding is expected. It is not stored.
 	Within time.Duration
 }

@@ -25,6 +25,9 @@ func (r Reconciler) RepairKeys(ctx context.Context, src ccd.Source, c *Check) (b
 		}
 	}
 	for entries := range slices.Chunk(c.doubts(), repairRows) {
+		if err := awaitThrottle(ctx, c.Job); err != nil {
+			return false, err
+		}
 		const noReject = 0
 		if err := c.Job.Retry(ctx, src, noReject, entries); ccd.Is(err, ccd.Data) {
 			return false, nil

@@ -33,6 +33,9 @@ func Purge(ctx context.Context, j *ccd.Job, t *ccd.Table) (deleted, left int64, 
 
 func purgePass(ctx context.Context, c *Check) error {
 	for cursor, more := value.Image(nil), true; more; more = cursor != nil {
+		if err := awaitThrottle(ctx, c.Job); err != nil {
+			return err
+		}
 		var next value.Image
 		err := write(ctx, c.Job, []*ccd.Table{c.Table}, func(tx ccd.Tx, p *ccd.Progress) (err error) {
 			w := c.work(EmptySource{})

@@ -201,15 +201,15 @@ func TestAPulseHonoursWhatOthersWrite(t *testing.T) {
 	c.App(0, "verify --repair --site 1")
 	c.settles("TRUE")
 
-	// MySQL goes back to when the job, which has since been paused, followed the pulse.
+	// MySQL goes back to when a site that has since hung followed the pulse.
 	c.DB.Script(t, "CREATE TABLE old_pulse SELECT * FROM ccdgen_pulse; CREATE TABLE old_site SELECT * FROM ccdgen_site")
-	c.App(0, "pause --site 1")
-	paused := c.InMySQL("SELECT UTC_TIMESTAMP(6)")
 	c.Must(c.Sites["1"].SetFaults(t.Context(), site.Faults{Hung: true}))
+	hung := c.InMySQL("SELECT UTC_TIMESTAMP(6)")
 	c.freshens("site = '2'")
 	c.DB.Script(t, "START TRANSACTION; REPLACE ccdgen_site SELECT * FROM old_site; REPLACE ccdgen_pulse SELECT * FROM old_pulse; COMMIT")
 	c.freshens("site = '2'")
-	c.Want("SELECT COUNT(*) FROM ccdgen_freshness WHERE site = '1' AND fresh_at > '"+paused+"'", "0")
+	c.Want("SELECT COUNT(*) FROM ccdgen_freshness WHERE site = '1' AND fresh_at > '"+hung+"'", "0")
+	c.Must(c.Sites["1"].SetFaults(t.Context(), site.Faults{}))
 }
 
 // writesEveryPoll waits until the sites' own rows are fresh as of now, as 0.1.0 needs them.

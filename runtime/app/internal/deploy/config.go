@@ -41,7 +41,8 @@ type Config struct {
 	Subscriber string `yaml:"subscriber" reload:"applies"`
 	Listen     string `yaml:"listen" reload:"restart"`
 
-	Push Push `yaml:"push" reload:"keys"`
+	Push     Push     `yaml:"push" reload:"keys"`
+	Throttle Throttle `yaml:"throttle" reload:"applies"`
 
 	Schedules         []Schedule    `yaml:"schedules" reload:"applies"`
 	TimeZone          string        `yaml:"time_zone" reload:"applies"`
@@ -122,6 +123,7 @@ func defaultConfig() Config {
 	return Config{
 		Version:           configVersion,
 		Push:              defaultPush,
+		Throttle:          defaultThrottle,
 		TargetConnections: 32,
 		Subscriber:        "ccdgen",
 		Interval:          5 * time.Second,
@@ -279,6 +281,7 @@ func (c *Config) faults() (faults []string) {
 	need(c.MaxDeleteShare >= 0 && c.MaxDeleteShare <= 1, "max_delete_share", "must be from 0 to 1")
 	need(ValidListen(c.Listen), "listen", ListenRule)
 	c.Push.check(need)
+	c.Throttle.check(need)
 	_, err := loadZone(c.TimeZone)
 	need(err == nil, "time_zone", zoneRule)
 	_, err = parseQuiet(c.QuietHours)

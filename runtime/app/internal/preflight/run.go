@@ -41,6 +41,7 @@ func Run(ctx context.Context, target *Target, chosen []*site.Site, sharedNames b
 	start(func(ctx context.Context) {
 		target.Check(ctx)
 		target.checkMaskKey(ctx, chosen)
+		target.checkThrottle(ctx)
 	})
 	for _, s := range sites {
 		start(s.Check)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/throttle"
 	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
@@ -23,6 +24,8 @@ type Target struct {
 	Sessions, BatchBytes int
 	// NoMaskKey says why the project's masks have no key, if they have none.
 	NoMaskKey error
+	// Throttle is nil if none is set.
+	Throttle *throttle.Throttle
 
 	findings
 	drifted []*ccd.Table

@@ -23,6 +23,8 @@ type Board struct {
 	// drawn counts the lines that the next draw replaces.
 	drawn int
 	shown time.Time
+	// throttled is true while the work waits.
+	throttled bool
 }
 
 // Bar is one table that is being read.
@@ -85,9 +87,28 @@ func (b *Board) Move(one *Bar, done int64, sweeping bool) {
 	case b.width == 0 && since >= lineEvery:
 		b.shown = time.Now()
 		for _, each := range b.bars {
-			_, _ = fmt.Fprintf(b.out, "%s: %s\n", each.name, each.figures(b.shown))
+			_, _ = fmt.Fprintf(b.out, "%s: %s\n", each.name, b.figures(each))
 		}
 	}
+}
+
+// Throttle says why the work waits or, with "", that it goes on.
+func (b *Board) Throttle(why string) {
+	b.Above(func() {
+		b.throttled = why != ""
+		if b.throttled {
+			_, _ = fmt.Fprintf(b.out, "throttled: %s\n", why)
+		} else {
+			_, _ = fmt.Fprintln(b.out, "no longer throttled")
+		}
+	})
+}
+
+func (b *Board) figures(one *Bar) string {
+	if b.throttled {
+		return fmt.Sprintf("%d%% %d rows, throttled", int(100*one.share()), one.done)
+	}
+	return one.figures(b.shown)
 }
 
 // Above runs do, which may print, alone and with the bars out of its way.
@@ -117,7 +138,7 @@ func (b *Board) draw() {
 	}
 	for _, one := range bars {
 		full := int(one.share() * barCells)
-		line := fmt.Sprintf("%-*s [%-*s] %s", widest, one.name, barCells, strings.Repeat("=", full), one.figures(b.shown))
+		line := fmt.Sprintf("%-*s [%-*s] %s", widest, one.name, barCells, strings.Repeat("=", full), b.figures(one))
 		// A line that wrapped would not be erased.
 		_, _ = fmt.Fprintf(b.out, "%.*s\n", b.width-1, line)
 	}

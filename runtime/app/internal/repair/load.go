@@ -57,6 +57,7 @@ func Load(ctx context.Context, set *site.Set, log *slog.Logger, sites []*site.Si
 		LoadOptions: options, set: set, failed: map[string]bool{},
 		reconciler: reconciler{store: set.Target.Store, log: log, board: progress.NewBoard(options.Err)},
 	}
+	set.Throttle.Tell(l.board.Throttle)
 	l.keys, err = readForeignKeys(ctx, l.store, set.All)
 	if err != nil {
 		return false, err

@@ -66,6 +66,7 @@ func Verify(ctx context.Context, set *site.Set, log *slog.Logger, sites []*site.
 	if err != nil {
 		return false, err
 	}
+	set.Throttle.Tell(v.board.Throttle)
 	if options.Settle != nil {
 		v.settle = *options.Settle
 	}

@@ -39,7 +39,13 @@ type service struct {
 const statusSessions = 3
 
 // MostSessions is how many MySQL sessions a live run may open.
-func MostSessions(c *deploy.Config) int { return c.TargetConnections + statusSessions }
+func MostSessions(c *deploy.Config) int {
+	sessions := c.TargetConnections + statusSessions
+	if c.Throttle.Query != "" {
+		sessions++
+	}
+	return sessions
+}
 
 type polling struct {
 	sites    []*site.Site
@@ -59,6 +65,7 @@ func (r *Run) Serve(ctx context.Context, reload <-chan os.Signal) error {
 	defer statusStore.Close()
 	s := &service{log: r.log, metrics: monitor.NewMetrics(), statusStore: statusStore}
 	s.current.Store(r)
+	defer func() { s.current.Load().set.Throttle.Close() }()
 
 	lease := newLease(statusStore, r.options)
 	release := s.holdLease(ctx, lease)
@@ -155,7 +162,7 @@ func (s *service) reload(ctx context.Context) {
 			store.SetTimeout(next.set.Config.Timeout)
 		}
 	}
-	s.current.Store(next)
+	s.current.Swap(next).set.Throttle.Close()
 	next.set.Config.LogWarnings(s.log)
 	s.log.Info("reloaded", "sites", len(next.chosen))
 }
@@ -164,7 +171,7 @@ func (s *service) reload(ctx context.Context) {
 const reloadTimeout = 10 * time.Second
 
 // reread reads deploy.yaml again. The result shares MySQL's sessions, but no site or job, with r.
-func (r *Run) reread(ctx context.Context) (*Run, error) {
+func (r *Run) reread(ctx context.Context) (_ *Run, err error) {
 	old := r.set.Config
 	config, err := deploy.Load(old.Path, old.Project)
 	if err != nil {
@@ -177,6 +184,12 @@ func (r *Run) reread(ctx context.Context) (*Run, error) {
 		return nil, err
 	}
 	set := site.NewSet(config, r.set.Target)
+	set.Throttle.TellLog(r.log)
+	defer func() {
+		if err != nil {
+			set.Throttle.Close()
+		}
+	}()
 	ctx, cancel := context.WithTimeout(ctx, reloadTimeout)
 	defer cancel()
 	chosen, err := set.Active(ctx, r.options.Selection)

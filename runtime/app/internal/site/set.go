@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/throttle"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
@@ -18,11 +20,13 @@ type Set struct {
 	Config *deploy.Config
 	Target Target
 	All    []*Site
+	// Throttle is nil if none is set. Whoever has run a job closes it.
+	Throttle *throttle.Throttle
 }
 
 // NewSet makes every site and its jobs. It reaches none of them.
 func NewSet(c *deploy.Config, target Target) *Set {
-	set := &Set{Config: c, Target: target}
+	set := &Set{Config: c, Target: target, Throttle: throttle.New(c, target.Store)}
 	for _, s := range c.Sites {
 		set.All = append(set.All, set.NewSite(s))
 	}
@@ -38,6 +42,9 @@ func (set *Set) NewSite(configured *deploy.Site) *Site {
 		j := &ccd.Job{
 			Site: s.Identity, Spec: spec, Store: set.Target.Store, Policy: set.Config.Policy(),
 			Inspect: s.Inspect, NextChunk: set.Reconciler().NextChunk, HasTables: s.HasTables(), Siblings: specs,
+		}
+		if set.Throttle != nil {
+			j.Throttle = set.Throttle.Hold
 		}
 		if !s.SendsRecords() {
 			j.Guard = s.guard(spec)
@@ -131,13 +138,13 @@ func (set *Set) splitRetired(ctx context.Context, sel Selection) (live, retired 
 	return live, retired, nil
 }
 
-// Active is Selected less the retired sites. It fails if the source of one cannot even be spelled.
+// Active is Selected less the retired sites. It fails if the source of one, or a replica, cannot even be spelled.
 func (set *Set) Active(ctx context.Context, sel Selection) ([]*Site, error) {
 	live, _, err := set.splitRetired(ctx, sel)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAddresses(live); err != nil {
+	if err := cmp.Or(checkAddresses(live), set.Throttle.Validate()); err != nil {
 		return nil, err
 	}
 	return live, nil
@@ -173,7 +180,7 @@ func (set *Set) Readable(ctx context.Context, sel Selection, log *slog.Logger) (
 	if err != nil {
 		return nil, err
 	}
-	if err := checkAddresses(live); err != nil {
+	if err := cmp.Or(checkAddresses(live), set.Throttle.Validate()); err != nil {
 		return nil, err
 	}
 	if sel.NamesSites() && len(retired) > 0 {

@@ -32,7 +32,7 @@ function span(seconds) {
 
 function colour(job, lag) {
   if (troubled(job)) return "attention";
-  if (resting.includes(job.state)) return "rest";
+  if (resting.includes(job.state) || job.state === "throttled") return "rest";
   return lag === null ? "unknown" : "lag" + lagSteps.findIndex(([limit]) => lag < limit);
 }
 
@@ -120,7 +120,7 @@ function jobFacts(job) {
   return [
     el("h3", {}, el("i", { className: colour(job, job.lag_seconds) }), job.table, el("span", { className: troubled(job) ? "bad" : "" }, job.state)),
     el("p", { className: "faint" }, facts.join(" · ")),
-    ...[job.error, job.warning, job.note, job.remedy].filter(Boolean).map((text) => el("p", {}, text)),
+    ...[job.error, job.warning, job.throttled, job.note, job.remedy].filter(Boolean).map((text) => el("p", {}, text)),
   ];
 }
 
@@ -185,7 +185,7 @@ function follow() {
 
 const swatch = (className, text) => el("span", {}, el("i", { className }), text);
 $("legend").append("Lag of each table:", ...lagSteps.map(([, text], i) => swatch("lag" + i, text)),
-  swatch("attention", "needs attention"), swatch("rest", "paused, quiet or retired"), swatch("unknown", "not known"));
+  swatch("attention", "needs attention"), swatch("rest", "paused, quiet, throttled or retired"), swatch("unknown", "not known"));
 $("filter").addEventListener("input", () => {
   address.set("filter", $("filter").value);
   history.replaceState(null, "", "#" + address);
