@@ -17,7 +17,8 @@
 // generated from fixtures/hazards/STRATEGY/schemas/FEED.yaml. To put a new feed
 // through the hazards, add its config, run "make fixtures", and list it in newSuite.
 //
-// The journal and trigger fixtures run on MariaDB only with -every-server.
+// The journal and trigger fixtures run on MariaDB only with -every-server. Without it,
+// a case runs on MySQL 8.0 in one of the variants that it has on MySQL.
 //
 // The surroundings are hostile throughout. The servers default to a sql_mode that
 // is not strict and has NO_BACKSLASH_ESCAPES, to REPEATABLE READ and to packets

@@ -3,6 +3,7 @@ package hazards
 import (
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -51,11 +52,13 @@ func TestHazards(t *testing.T) {
 	}
 }
 
-var everyServer = flag.Bool("every-server", false, "run the journal and trigger variants on MariaDB too")
+var everyServer = flag.Bool("every-server", false, "run the journal and trigger variants on MariaDB too, and every variant on MySQL 8.0")
 
 // suite is what all cases share.
 type suite struct {
-	pools    []*pool
+	pools []*pool
+	// older is MySQL 8.0, which has the trait MySQL.
+	older    *pool
 	fixtures []*fixture
 }
 
@@ -66,46 +69,68 @@ func newSuite(t *testing.T) *suite {
 		t.Cleanup(func() { p.close(t) })
 		s.pools = append(s.pools, p)
 	}
+	s.older = newPool(server.MySQL80)
+	t.Cleanup(func() { s.older.close(t) })
 	for _, f := range s.fixtures {
 		f.scratch = t.TempDir()
 	}
 	return s
 }
 
-func (s *suite) runCase(t *testing.T, c *scenario) {
-	variants := 0
+// variant is one way to run a case.
+type variant struct {
+	fixture *fixture
+	pool    *pool
+	traits  []string
+}
+
+func (s *suite) variants(t *testing.T, c *scenario) (all []variant) {
+	var onMySQL []variant
 	for _, f := range s.fixtures {
 		for _, p := range s.pools {
-			traits := []string{f.feed, f.strategy, string(p.Flavor)}
-			name := strings.Join(traits, ",")
+			v := variant{f, p, []string{f.feed, f.strategy, string(p.Flavor)}}
 			if f.isJournal() || f.isTrigger() {
 				// It promises all that an identity column does.
-				traits = append(traits, "identity")
+				v.traits = append(v.traits, "identity")
 				// The server's make matters to the shapes, which LiveAudit's variants take through both.
 				if p.Flavor == server.MariaDB && !*everyServer && !slices.Contains(c.only, string(p.Flavor)) {
 					continue
 				}
 			}
-			if !f.serves(t, c) || !subset(c.only, traits) {
+			if !f.serves(t, c) || !subset(c.only, v.traits) {
 				continue
 			}
-			variants++
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				for n := 1; ; n++ {
-					w := &world{t: t, scenario: c, fixture: f, pool: p, traits: traits, n: n}
-					if sprung := w.play(); !c.sweep {
-						return
-					} else if !sprung {
-						t.Logf("swept %d places", n-1)
-						return
-					}
-				}
-			})
+			all = append(all, v)
+			if p.Flavor == server.MySQL {
+				onMySQL = append(onMySQL, variant{f, s.older, v.traits})
+			}
 		}
 	}
-	if variants == 0 {
+	if *everyServer || len(onMySQL) == 0 {
+		return append(all, onMySQL...)
+	}
+	// The name picks it, so that the cases share the fixtures out and each keeps its own.
+	return append(all, onMySQL[crc32.ChecksumIEEE([]byte(c.name))%uint32(len(onMySQL))])
+}
+
+func (s *suite) runCase(t *testing.T, c *scenario) {
+	variants := s.variants(t, c)
+	if len(variants) == 0 {
 		t.Fatal("no variant has the case's tables and traits")
+	}
+	for _, v := range variants {
+		t.Run(v.fixture.feed+","+v.fixture.strategy+","+string(v.pool.Flavor), func(t *testing.T) {
+			t.Parallel()
+			for n := 1; ; n++ {
+				w := &world{t: t, scenario: c, fixture: v.fixture, pool: v.pool, traits: v.traits, n: n}
+				if sprung := w.play(); !c.sweep {
+					return
+				} else if !sprung {
+					t.Logf("swept %d places", n-1)
+					return
+				}
+			}
+		})
 	}
 }
 
