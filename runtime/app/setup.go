@@ -61,10 +61,13 @@ func setup(d *deployment, c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if !renewed {
+	ready := true
+	if err := store.CheckView(c.Context); err != nil {
+		d.printf("%v\n", err)
+		ready = false
+	} else if !renewed {
 		d.printf("%v\n", preflight.OldView)
 	}
-	ready := true
 	for _, t := range tables {
 		_, drift := store.Drift(c.Context, t)
 		if p := ccd.AsProblem(drift); p != nil {

@@ -67,6 +67,10 @@ func (t *Target) Check(ctx context.Context) {
 
 func (t *Target) setup(ctx context.Context) {
 	if t.SetUp {
+		if err := t.Store.CheckView(ctx); err != nil {
+			t.problem("", err)
+			return
+		}
 		t.viewIsCurrent(ctx)
 		return
 	}
