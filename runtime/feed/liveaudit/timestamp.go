@@ -46,6 +46,16 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 	if err != nil {
 		return nil, err
 	}
+	if span.rows >= int64(limit.Rows) && span.endsInBefore(rows) {
+		// One more row may finish the pair. Apart, a key change would be a delete and an insert.
+		limit.Rows++
+		if span, err = f.nextSpan(ctx, src, limit.Rows); err != nil {
+			return nil, err
+		}
+		if rows, err = f.readSpan(ctx, src, span); err != nil {
+			return nil, err
+		}
+	}
 	if len(rows) == 0 {
 		return &ccd.Batch{Backlog: span.rows}, nil
 	}
@@ -105,6 +115,11 @@ func (f *feed) emptyQueue(last receipt, limit ccd.Limit) *ccd.Batch {
 type span struct {
 	first, last, rows int64
 	now               value.Cell
+}
+
+// endsInBefore reports whether the span's last row is a before image without its partner.
+func (s span) endsInBefore(rows []stamped) bool {
+	return slices.ContainsFunc(rows, func(row stamped) bool { return row.kind == before && rrnOf(row.tag) == s.last })
 }
 
 func (f *feed) nextSpan(ctx context.Context, src ccd.Source, rows int) (s span, err error) {
