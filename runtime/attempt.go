@@ -15,6 +15,11 @@ const usualRows = 5000
 
 var largeBatches = []*Cap{NewCap(4)}
 
+// swapAwaiter is a Store that can wait out the moment in which an online schema change leaves a table's name free.
+type swapAwaiter interface {
+	AwaitSwap(ctx context.Context, fault error) (worthRetrying bool)
+}
+
 // attempt calls try until it passes or trying again is of no use. try is given
 // *rows, and says how many it had.
 //
@@ -44,6 +49,7 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 
 	rejects := t.Rejects
 	driftChecked := false
+	swapAwaited := false
 	failures := 0
 	for {
 		t.open = uncommitted{}
@@ -58,6 +64,11 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 		p := AsProblem(err)
 		if ctx.Err() != nil {
 			return p
+		}
+
+		if store, ok := t.Store.(swapAwaiter); ok && !swapAwaited && store.AwaitSwap(ctx, p) {
+			swapAwaited = true
+			continue
 		}
 
 		// Drift looks like a bad row, but must never be stored away as one.

@@ -144,6 +144,7 @@ type Entry struct {
 	// RolledBack entries reach no shape. They are only kept, for audit.
 	RolledBack bool
 	// Doubt asks for the entry's keys to be re-read from the application table.
+	// If it is a DoubtKey, After may name the key to which its row is thought to have moved.
 	Doubt bool
 	// KeyOnly is true if After holds only the key, and the rest has to be re-read. A history cannot take that.
 	KeyOnly bool

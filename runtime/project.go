@@ -195,6 +195,8 @@ type TargetColumn struct {
 // ForeignKey is a MySQL foreign key.
 type ForeignKey struct {
 	Name string
+	// Joins is what it is known by, whatever its name: "child (a, b) to parent (c, d)". An older generator left it empty.
+	Joins string
 	// Replicated is true if both ends are replicated, so that a row which
 	// breaks it may only be early.
 	Replicated bool

@@ -202,6 +202,10 @@ func (p placedTable) Write(ctx context.Context, rows []*knot.Row) ([]*knot.Row, 
 	return refused, p.at.place(err)
 }
 
+func (p placedTable) Detach(ctx context.Context, rows []*knot.Row) error {
+	return p.at.place(p.Table.Detach(ctx, rows))
+}
+
 func (p placedTable) Broken(ctx context.Context) ([]*knot.Row, error) {
 	broken, err := p.Table.Broken(ctx)
 	return broken, p.at.place(err)

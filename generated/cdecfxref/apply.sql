@@ -4,7 +4,18 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because mfr_line_xref has one unique
--- key and nothing of its own.
+-- key and nothing of its own. Key changes are true UPDATEs, and it is written
+-- in source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen cdecfxref held.sql */
+SELECT
+  `mfr_code`,
+  `line_code`
+FROM `mfr_line_xref`
+WHERE (`mfr_code`, `line_code`) IN (/*each ,*/(:Mfrcode, :Linecode)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.CDECFXREF itself. Whenever the
@@ -47,6 +58,30 @@ WHERE (`mfr_code`, `line_code`) IN (
     /*each ,*/(:Mfrcode, :Linecode)/*end*/
   );
 
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen cdecfxref rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Mfrcode AS o0, :Mfrcode AS n0, :old.Linecode AS o1, :Linecode AS n1
+/*end*/) AS m STRAIGHT_JOIN `mfr_line_xref` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`mfr_code` = m.o0
+  AND t.`line_code` = m.o1
+SET
+  t.`mfr_code` = m.n0,
+  t.`line_code` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen cdecfxref update.sql */
+UPDATE `mfr_line_xref`
+SET
+  `mfr_code` = :Mfrcode,
+  `line_code` = :Linecode
+WHERE `mfr_code` = :old.Mfrcode
+  AND `line_code` = :old.Linecode;
+
 -- name: upsert
 -- MySQL. Writes the last state of each changed row.
 -- The first assignment is a guard. If a row lands on another one, through some
@@ -77,3 +112,15 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `mfr_code`,
   `line_code`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen cdecfxref insert.sql */
+INSERT INTO `mfr_line_xref` (
+  `mfr_code`,
+  `line_code`
+) VALUES /*each ,*/(
+  :Mfrcode,
+  :Linecode
+)/*end*/;

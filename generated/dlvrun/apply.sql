@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because dlvrun has one unique key and
--- nothing of its own.
+-- nothing of its own. Key changes are true UPDATEs, and it is written in source
+-- order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen dlvrun held.sql */
+SELECT
+  `rundate`,
+  `run#`
+FROM `dlvrun`
+WHERE `store_no` = :site
+  AND (`rundate`, `run#`) IN (/*each ,*/(:Rundate, :RunNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.DLVRUN itself. Whenever the
@@ -53,6 +65,37 @@ WHERE `store_no` = :site
     (:Rundate, :RunNo),
     /*each ,*/(:Rundate, :RunNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen dlvrun rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Rundate AS o0, :Rundate AS n0, :old.RunNo AS o1, :RunNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `dlvrun` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = :site
+  AND t.`rundate` = m.o0
+  AND t.`run#` = m.o1
+SET
+  t.`rundate` = m.n0,
+  t.`run#` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen dlvrun update.sql */
+UPDATE `dlvrun`
+SET
+  `rundate` = :Rundate,
+  `run#` = :RunNo,
+  `driver` = :Driver,
+  `stops` = :Stops,
+  `miles` = :Miles,
+  `cod$` = :CodAmt,
+  `leftat` = :Leftat
+WHERE `store_no` = :site
+  AND `rundate` = :old.Rundate
+  AND `run#` = :old.RunNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -181,3 +224,27 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `leftat`
 ) SET
   `store_no` = :site;
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen dlvrun insert.sql */
+INSERT INTO `dlvrun` (
+  `store_no`,
+  `rundate`,
+  `run#`,
+  `driver`,
+  `stops`,
+  `miles`,
+  `cod$`,
+  `leftat`
+) VALUES /*each ,*/(
+  :site,
+  :Rundate,
+  :RunNo,
+  :Driver,
+  :Stops,
+  :Miles,
+  :CodAmt,
+  :Leftat
+)/*end*/;

@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because fitment has one unique key and
--- nothing of its own.
+-- nothing of its own. Key changes are true UPDATEs, and it is written in source
+-- order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen itmfit held.sql */
+SELECT
+  `vehicle_id`,
+  `line_code`,
+  `part_no`
+FROM `fitment`
+WHERE (`vehicle_id`, `line_code`, `part_no`) IN (/*each ,*/(:Vehid, :Linecode, :ItemNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.ITMFIT itself. Whenever the
@@ -51,6 +63,36 @@ WHERE (`vehicle_id`, `line_code`, `part_no`) IN (
     (:Vehid, :Linecode, :ItemNo),
     /*each ,*/(:Vehid, :Linecode, :ItemNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen itmfit rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Vehid AS o0, :Vehid AS n0, :old.Linecode AS o1, :Linecode AS n1, :old.ItemNo AS o2, :ItemNo AS n2
+/*end*/) AS m STRAIGHT_JOIN `fitment` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`vehicle_id` = m.o0
+  AND t.`line_code` = m.o1
+  AND t.`part_no` = m.o2
+SET
+  t.`vehicle_id` = m.n0,
+  t.`line_code` = m.n1,
+  t.`part_no` = m.n2;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen itmfit update.sql */
+UPDATE `fitment`
+SET
+  `vehicle_id` = :Vehid,
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `qty` = :Ftqty,
+  `note` = :Ftnote
+WHERE `vehicle_id` = :old.Vehid
+  AND `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -155,3 +197,21 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `qty`,
   `note`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen itmfit insert.sql */
+INSERT INTO `fitment` (
+  `vehicle_id`,
+  `line_code`,
+  `part_no`,
+  `qty`,
+  `note`
+) VALUES /*each ,*/(
+  :Vehid,
+  :Linecode,
+  :ItemNo,
+  :Ftqty,
+  :Ftnote
+)/*end*/;

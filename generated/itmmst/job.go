@@ -260,7 +260,7 @@ func target() ccd.TargetTable {
 			{"line_code", "part_no"},
 		},
 		ForeignKeys: []ccd.ForeignKey{
-			{Name: "product_review_product"},
+			{Name: "product_review_product", Joins: "product_review (product_id) to product (id)"},
 		},
 	}
 }

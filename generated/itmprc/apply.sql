@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because product_price has one unique
--- key and nothing of its own.
+-- key and nothing of its own. Key changes are true UPDATEs, and it is written
+-- in source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen itmprc held.sql */
+SELECT
+  `line_code`,
+  `part_no`,
+  `price_level`
+FROM `product_price`
+WHERE (`line_code`, `part_no`, `price_level`) IN (/*each ,*/(:Linecode, :ItemNo, :Prlvl)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.ITMPRC itself. Whenever the
@@ -53,6 +65,38 @@ WHERE (`line_code`, `part_no`, `price_level`) IN (
     (:Linecode, :ItemNo, :Prlvl),
     /*each ,*/(:Linecode, :ItemNo, :Prlvl)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen itmprc rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0, :old.ItemNo AS o1, :ItemNo AS n1, :old.Prlvl AS o2, :Prlvl AS n2
+/*end*/) AS m STRAIGHT_JOIN `product_price` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.o0
+  AND t.`part_no` = m.o1
+  AND t.`price_level` = m.o2
+SET
+  t.`line_code` = m.n0,
+  t.`part_no` = m.n1,
+  t.`price_level` = m.n2;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen itmprc update.sql */
+UPDATE `product_price`
+SET
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `price_level` = :Prlvl,
+  `price` = :PramtAmt,
+  `break_qty` = :Prbrkq,
+  `starts_on` = :Prefdt,
+  `ends_on` = :Prexdt
+WHERE `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo
+  AND `price_level` = :old.Prlvl;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -173,3 +217,25 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `starts_on`,
   `ends_on`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen itmprc insert.sql */
+INSERT INTO `product_price` (
+  `line_code`,
+  `part_no`,
+  `price_level`,
+  `price`,
+  `break_qty`,
+  `starts_on`,
+  `ends_on`
+) VALUES /*each ,*/(
+  :Linecode,
+  :ItemNo,
+  :Prlvl,
+  :PramtAmt,
+  :Prbrkq,
+  :Prefdt,
+  :Prexdt
+)/*end*/;

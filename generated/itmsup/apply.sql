@@ -4,7 +4,18 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because supersession has one unique key
--- and nothing of its own.
+-- and nothing of its own. Key changes are true UPDATEs, and it is written in
+-- source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen itmsup held.sql */
+SELECT
+  `line_code`,
+  `part_no`
+FROM `supersession`
+WHERE (`line_code`, `part_no`) IN (/*each ,*/(:Linecode, :ItemNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.ITMSUP itself. Whenever the
@@ -50,6 +61,34 @@ WHERE (`line_code`, `part_no`) IN (
     (:Linecode, :ItemNo),
     /*each ,*/(:Linecode, :ItemNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen itmsup rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0, :old.ItemNo AS o1, :ItemNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `supersession` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.o0
+  AND t.`part_no` = m.o1
+SET
+  t.`line_code` = m.n0,
+  t.`part_no` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen itmsup update.sql */
+UPDATE `supersession`
+SET
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `new_line_code` = :Sunlin,
+  `new_part_no` = :SunitmNo,
+  `starts_on` = :Suefdt,
+  `reason` = :Suresn
+WHERE `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -161,3 +200,23 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `starts_on`,
   `reason`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen itmsup insert.sql */
+INSERT INTO `supersession` (
+  `line_code`,
+  `part_no`,
+  `new_line_code`,
+  `new_part_no`,
+  `starts_on`,
+  `reason`
+) VALUES /*each ,*/(
+  :Linecode,
+  :ItemNo,
+  :Sunlin,
+  :SunitmNo,
+  :Suefdt,
+  :Suresn
+)/*end*/;

@@ -4,7 +4,17 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because product_line has one unique key
--- and nothing of its own.
+-- and nothing of its own. Key changes are true UPDATEs, and it is written in
+-- source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen linmst held.sql */
+SELECT
+  `line_code`
+FROM `product_line`
+WHERE `line_code` IN (/*each ,*/:Linecode/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.LINMST itself. Whenever the
@@ -37,6 +47,29 @@ FOR UPDATE SKIP LOCKED;
 /* ccdgen linmst delete.sql */
 DELETE FROM `product_line`
 WHERE `line_code` IN (/*each ,*/:Linecode/*end*/);
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen linmst rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0
+/*end*/) AS m STRAIGHT_JOIN `product_line` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.o0
+SET
+  t.`line_code` = m.n0;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen linmst update.sql */
+UPDATE `product_line`
+SET
+  `line_code` = :Linecode,
+  `name` = :Lndesc,
+  `category_no` = :LncatNo,
+  `trade_discount` = :Lndisc
+WHERE `line_code` = :old.Linecode;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -131,3 +164,19 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `category_no`,
   `trade_discount`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen linmst insert.sql */
+INSERT INTO `product_line` (
+  `line_code`,
+  `name`,
+  `category_no`,
+  `trade_discount`
+) VALUES /*each ,*/(
+  :Linecode,
+  :Lndesc,
+  :LncatNo,
+  :Lndisc
+)/*end*/;

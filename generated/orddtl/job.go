@@ -90,6 +90,7 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Parents: []shape.ForeignKey{
 			{Name: "store_order_line_order", Values: []string{":site", ":OrderNo"}, Check: ccd.NamedSQL(files, "apply.sql", "parent_1")},
 		},
+		Carries:   true,
 		Read:      ccd.NamedSQL(files, "reconcile.sql", "read"),
 		KeysFirst: ccd.NamedSQL(files, "reconcile.sql", "keys_first"),
 		KeysNext:  ccd.NamedSQL(files, "reconcile.sql", "keys_next"),
@@ -135,7 +136,7 @@ func target() ccd.TargetTable {
 			{"store_no", "order_no", "line_no"},
 		},
 		ForeignKeys: []ccd.ForeignKey{
-			{Name: "store_order_line_order", Replicated: true, Other: "store_order"},
+			{Name: "store_order_line_order", Joins: "store_order_line (store_no, order_no) to store_order (store_no, order_no)", Replicated: true, Other: "store_order"},
 		},
 	}
 }

@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because store_stock has one unique key
--- and nothing of its own.
+-- and nothing of its own. Key changes are true UPDATEs, and it is written in
+-- source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen stkbal held.sql */
+SELECT
+  `line_code`,
+  `part_no`
+FROM `store_stock`
+WHERE `store_no` = :site
+  AND (`line_code`, `part_no`) IN (/*each ,*/(:Linecode, :ItemNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.STKBAL itself. Whenever the
@@ -55,6 +67,39 @@ WHERE `store_no` = :site
     (:Linecode, :ItemNo),
     /*each ,*/(:Linecode, :ItemNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen stkbal rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0, :old.ItemNo AS o1, :ItemNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `store_stock` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = :site
+  AND t.`line_code` = m.o0
+  AND t.`part_no` = m.o1
+SET
+  t.`line_code` = m.n0,
+  t.`part_no` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen stkbal update.sql */
+UPDATE `store_stock`
+SET
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `on_hand` = :Sbonhd,
+  `reserved` = :Sbrsvd,
+  `on_order` = :Sbonor,
+  `reorder_point` = :Sbminq,
+  `bin` = :SbbinNo,
+  `last_sold_on` = :Sbsldt,
+  `changed_at` = :Sbchts
+WHERE `store_no` = :site
+  AND `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -199,3 +244,31 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `changed_at`
 ) SET
   `store_no` = :site;
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen stkbal insert.sql */
+INSERT INTO `store_stock` (
+  `store_no`,
+  `line_code`,
+  `part_no`,
+  `on_hand`,
+  `reserved`,
+  `on_order`,
+  `reorder_point`,
+  `bin`,
+  `last_sold_on`,
+  `changed_at`
+) VALUES /*each ,*/(
+  :site,
+  :Linecode,
+  :ItemNo,
+  :Sbonhd,
+  :Sbrsvd,
+  :Sbonor,
+  :Sbminq,
+  :SbbinNo,
+  :Sbsldt,
+  :Sbchts
+)/*end*/;

@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because store_price has one unique key
--- and nothing of its own.
+-- and nothing of its own. Key changes are true UPDATEs, and it is written in
+-- source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen stkprc held.sql */
+SELECT
+  `line_code`,
+  `part_no`
+FROM `store_price`
+WHERE `store_no` = :site
+  AND (`line_code`, `part_no`) IN (/*each ,*/(:Linecode, :ItemNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.STKPRC itself. Whenever the
@@ -52,6 +64,36 @@ WHERE `store_no` = :site
     (:Linecode, :ItemNo),
     /*each ,*/(:Linecode, :ItemNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen stkprc rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0, :old.ItemNo AS o1, :ItemNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `store_price` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = :site
+  AND t.`line_code` = m.o0
+  AND t.`part_no` = m.o1
+SET
+  t.`line_code` = m.n0,
+  t.`part_no` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen stkprc update.sql */
+UPDATE `store_price`
+SET
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `price` = :SpamtAmt,
+  `sale_price` = :SpsalAmt,
+  `sale_ends_on` = :Spendt,
+  `clearance` = :Spclrf
+WHERE `store_no` = :site
+  AND `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -172,3 +214,25 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `clearance`
 ) SET
   `store_no` = :site;
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen stkprc insert.sql */
+INSERT INTO `store_price` (
+  `store_no`,
+  `line_code`,
+  `part_no`,
+  `price`,
+  `sale_price`,
+  `sale_ends_on`,
+  `clearance`
+) VALUES /*each ,*/(
+  :site,
+  :Linecode,
+  :ItemNo,
+  :SpamtAmt,
+  :SpsalAmt,
+  :Spendt,
+  :Spclrf
+)/*end*/;

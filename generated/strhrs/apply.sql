@@ -4,7 +4,19 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because store_hours has one unique key
--- and nothing of its own.
+-- and nothing of its own. Key changes are true UPDATEs, and it is written in
+-- source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen strhrs held.sql */
+SELECT
+  `department`,
+  `weekday`
+FROM `store_hours`
+WHERE `store_no` = :site
+  AND (`department`, `weekday`) IN (/*each ,*/(:Hrdept, :HrdayNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from STRLIB.STRHRS itself. Whenever the
@@ -51,6 +63,35 @@ WHERE `store_no` = :site
     (:Hrdept, :HrdayNo),
     /*each ,*/(:Hrdept, :HrdayNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen strhrs rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Hrdept AS o0, :Hrdept AS n0, :old.HrdayNo AS o1, :HrdayNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `store_hours` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = :site
+  AND t.`department` = m.o0
+  AND t.`weekday` = m.o1
+SET
+  t.`department` = m.n0,
+  t.`weekday` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen strhrs update.sql */
+UPDATE `store_hours`
+SET
+  `department` = :Hrdept,
+  `weekday` = :HrdayNo,
+  `opens_at` = :Hropen,
+  `closes_at` = :Hrclos,
+  `last_delivery_at` = :Hrcutt
+WHERE `store_no` = :site
+  AND `department` = :old.Hrdept
+  AND `weekday` = :old.HrdayNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -163,3 +204,23 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `last_delivery_at`
 ) SET
   `store_no` = :site;
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen strhrs insert.sql */
+INSERT INTO `store_hours` (
+  `store_no`,
+  `department`,
+  `weekday`,
+  `opens_at`,
+  `closes_at`,
+  `last_delivery_at`
+) VALUES /*each ,*/(
+  :site,
+  :Hrdept,
+  :HrdayNo,
+  :Hropen,
+  :Hrclos,
+  :Hrcutt
+)/*end*/;

@@ -4,7 +4,17 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because vehicle has one unique key and
--- nothing of its own.
+-- nothing of its own. Key changes are true UPDATEs, and it is written in source
+-- order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen vehmst held.sql */
+SELECT
+  `vehicle_id`
+FROM `vehicle`
+WHERE `vehicle_id` IN (/*each ,*/:VehicleID/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.VEHMST itself. Whenever the
@@ -39,6 +49,31 @@ FOR UPDATE SKIP LOCKED;
 /* ccdgen vehmst delete.sql */
 DELETE FROM `vehicle`
 WHERE `vehicle_id` IN (/*each ,*/:VehicleID/*end*/);
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen vehmst rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.VehicleID AS o0, :VehicleID AS n0
+/*end*/) AS m STRAIGHT_JOIN `vehicle` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`vehicle_id` = m.o0
+SET
+  t.`vehicle_id` = m.n0;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen vehmst update.sql */
+UPDATE `vehicle`
+SET
+  `vehicle_id` = :VehicleID,
+  `model_year` = :ModelYear,
+  `make` = :MakeName,
+  `model` = :ModelName,
+  `trim_level` = :TrimLevel,
+  `engine_liters` = :EngineLiters
+WHERE `vehicle_id` = :old.VehicleID;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -149,3 +184,23 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `trim_level`,
   `engine_liters`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen vehmst insert.sql */
+INSERT INTO `vehicle` (
+  `vehicle_id`,
+  `model_year`,
+  `make`,
+  `model`,
+  `trim_level`,
+  `engine_liters`
+) VALUES /*each ,*/(
+  :VehicleID,
+  :ModelYear,
+  :MakeName,
+  :ModelName,
+  :TrimLevel,
+  :EngineLiters
+)/*end*/;

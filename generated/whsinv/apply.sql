@@ -4,7 +4,18 @@
 -- with their receipt. A batch runs only the statements that it needs.
 --
 -- Strategy: the net effect of each key, because warehouse_stock has one unique
--- key and nothing of its own.
+-- key and nothing of its own. Key changes are true UPDATEs, and it is written
+-- in source order while it has a trigger or another unique key.
+
+-- name: held
+-- MySQL. Finds which of a list of keys the table holds, to choose between
+-- INSERT and UPDATE.
+/* ccdgen whsinv held.sql */
+SELECT
+  `line_code`,
+  `part_no`
+FROM `warehouse_stock`
+WHERE (`line_code`, `part_no`) IN (/*each ,*/(:Linecode, :ItemNo)/*end*/);
 
 -- name: reread
 -- Db2 for i. Reads a list of keys from WHSLIB.WHSINV itself. Whenever the
@@ -52,6 +63,36 @@ WHERE (`line_code`, `part_no`) IN (
     (:Linecode, :ItemNo),
     /*each ,*/(:Linecode, :ItemNo)/*end*/
   );
+
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen whsinv rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Linecode AS o0, :Linecode AS n0, :old.ItemNo AS o1, :ItemNo AS n1
+/*end*/) AS m STRAIGHT_JOIN `warehouse_stock` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.o0
+  AND t.`part_no` = m.o1
+SET
+  t.`line_code` = m.n0,
+  t.`part_no` = m.n1;
+
+-- name: update
+-- MySQL. Writes one row over the row at its old key, so that whatever MySQL
+-- keeps with that row follows a key change.
+/* ccdgen whsinv update.sql */
+UPDATE `warehouse_stock`
+SET
+  `line_code` = :Linecode,
+  `part_no` = :ItemNo,
+  `on_hand` = :Wionhd,
+  `allocated` = :Wialoc,
+  `on_order` = :Wionpo,
+  `bin` = :WibinNo,
+  `next_due_on` = :Widudt,
+  `changed_at` = :Wichts
+WHERE `line_code` = :old.Linecode
+  AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
 -- MySQL. The five merge statements do what upsert does, faster, for many rows.
@@ -179,3 +220,27 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `next_due_on`,
   `changed_at`
 );
+
+-- name: insert
+-- MySQL. Adds rows that the table does not hold. A collision is an error, never
+-- an overwrite.
+/* ccdgen whsinv insert.sql */
+INSERT INTO `warehouse_stock` (
+  `line_code`,
+  `part_no`,
+  `on_hand`,
+  `allocated`,
+  `on_order`,
+  `bin`,
+  `next_due_on`,
+  `changed_at`
+) VALUES /*each ,*/(
+  :Linecode,
+  :ItemNo,
+  :Wionhd,
+  :Wialoc,
+  :Wionpo,
+  :WibinNo,
+  :Widudt,
+  :Wichts
+)/*end*/;

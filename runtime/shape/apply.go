@@ -44,8 +44,13 @@ type run struct {
 	rejected []*ccd.Entry
 	// knot is nil unless waiting keys are being written.
 	knot *pending
-	// foreignKeys is what liveKeys has read.
+	// askToo holds further keys for settle to re-read, and unasked those that a plain table's replay has vacated on trust.
+	askToo, unasked []keyID
+	// novelties is what the table has gained since generation, and foreignKeys what liveKeys has read.
+	novelties   knot.Novelties
 	foreignKeys []knot.ForeignKey
+	// instead holds what is written for some fields of the rows that are detached.
+	instead map[tableRow]literals
 	// found is what the Lookups have found.
 	found found
 	// watches has an item for each of Codes, and freed is true once a row may have taken a value from another writer's.
@@ -84,6 +89,9 @@ func (r *run) keyFieldAt(field string) int {
 
 func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) error {
 	r.order = order
+	if err := r.adapt(ctx); err != nil {
+		return err
+	}
 	changes, err := r.decodeAll(ctx, order, entries)
 	if err != nil {
 		return err
@@ -112,16 +120,7 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 		}
 	}
 	r.findCauses(order, changes)
-	var writes plan
-	if order.InOrder() && (r.SourceOrder || order != ccd.Ordered) {
-		writes, err = r.planReplay(ctx, changes)
-	} else {
-		writes, err = r.planNet(ctx, order, changes)
-	}
-	if err != nil {
-		return err
-	}
-	if err := r.writeAll(ctx, writes); err != nil {
+	if err := r.writeChanges(ctx, changes); err != nil {
 		return err
 	}
 	if err := r.followRejected(ctx, changes); err != nil {

@@ -39,6 +39,7 @@ func (r *run) decodeAll(ctx context.Context, order ccd.Order, entries []ccd.Entr
 			changes = append(changes, change{Op: ccd.Delete, Old: key, Entry: e})
 			continue
 		}
+		r.noteMovedTo(e)
 		c, bad := r.decode(e, rows[i])
 		if bad != nil && !isChange(e) && r.hasMisfitKey(e.Before) {
 			var err error

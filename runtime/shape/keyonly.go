@@ -74,7 +74,7 @@ func (r *run) decodeGone(e *ccd.Entry) (c change, bad *ccd.Problem) {
 		c.Op, c.Doubt = ccd.Delete, true
 	case !r.codec.hasFilter():
 		// The later change that took the row away does the rest.
-	case r.SourceOrder && r.causes == nil:
+	case r.canMove():
 		r.unsure = append(r.unsure, key)
 	default:
 		c.Op, c.Doubt = ccd.Delete, true

@@ -17,7 +17,7 @@ type Mirror[K, R comparable] struct {
 	// must be pure and leave the key alone.
 	Hook func(*R) error
 
-	// SourceOrder picks the strategy. False is the net effect of each key.
+	// SourceOrder picks the strategy. False is the net effect of each key, for as long as the table stays plain.
 	SourceOrder bool
 	// Scoped is true if some of the site's rows in the table are not ours.
 	Scoped bool
@@ -46,7 +46,10 @@ type Mirror[K, R comparable] struct {
 	// Delete removes a list of keys.
 	Delete *ccd.Statement
 
-	// The next nine are for source order only.
+	// Rekey changes the keys of a list of rows, and nothing else. It may be nil.
+	Rekey *ccd.Statement
+
+	// The next nine are for source order and key changes. An older generator wrote none for a net effect.
 
 	// Revive takes the mark off those of a list of keys that have it. It is nil if writing a row does that.
 	Revive *ccd.Statement

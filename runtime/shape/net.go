@@ -21,12 +21,15 @@ type outcome struct {
 	reborn bool
 	// fresh is true if the key's first change is an insert.
 	fresh bool
+	// vanished is true if the changes leave a row that the source no longer has there.
+	vanished bool
 	// changed is false if the key is only to be re-read, as for a repair.
 	changed bool
 }
 
 // net reduces changes to one outcome a key, in order of first mention.
-func net(order ccd.Order, changes []change) ([]outcome, map[keyID]int) {
+// movesOn gives the new keys of deletes that stand for key changes.
+func net(order ccd.Order, changes []change, movesOn map[*ccd.Entry]keyID) ([]outcome, map[keyID]int) {
 	outcomes := make([]outcome, 0, len(changes))
 	index := make(map[keyID]int, len(changes))
 	touch := func(key keyID, row tableRow, c *change) *outcome {
@@ -42,18 +45,25 @@ func net(order ccd.Order, changes []change) ([]outcome, map[keyID]int) {
 		return o
 	}
 	for i := range changes {
-		switch c := &changes[i]; {
-		case c.Op == ccd.Delete:
-			o := touch(c.Old, nil, c)
-			o.moved, o.reborn = false, true
-		case c.Op == ccd.Update && c.Old != c.Key:
+		c := &changes[i]
+		key, moves := c.Key, c.Op == ccd.Update && c.Old != c.Key
+		if c.Op == ccd.Delete && len(movesOn) > 0 {
+			key, moves = movesOn[c.Entry]
+		}
+		switch {
+		case c.Op == ccd.Delete && !moves:
+			// A key that is only to be re-read has lost no row.
+			if o := touch(c.Old, nil, c); isChange(c.Entry) {
+				o.moved, o.reborn = false, true
+			}
+		case moves:
 			from := touch(c.Old, nil, c)
 			origin, moved := c.Old, !from.reborn
 			if from.moved {
 				origin, moved = from.origin, true
 			}
 			from.moved, from.reborn = false, true
-			to := touch(c.Key, c.Row, c)
+			to := touch(key, c.Row, c)
 			to.origin, to.moved, to.reborn = origin, moved, true
 		default:
 			touch(c.Key, c.Row, c)
@@ -75,12 +85,13 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 			keys = append(keys, o.key)
 		}
 	}
-	if err := r.rereadUnlocked(ctx, keys); err != nil {
+	if err := r.rereadUnlocked(ctx, append(keys, r.askToo...)); err != nil {
 		return err
 	}
 	for i := range outcomes {
 		if o := &outcomes[i]; o.doubt {
 			found := r.atSource[o.key]
+			o.vanished = o.changed && o.row != nil && found.entry == nil
 			if o.row = found.row; found.entry != nil {
 				o.entry = found.entry
 			}
@@ -89,9 +100,9 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 	return nil
 }
 
-// planNet prepares to write each key's outcome.
-func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (plan, error) {
-	outcomes, index := net(order, changes)
+// planNet prepares to write each key's outcome. If arranged, it does so by what the target holds, with key changes as UPDATEs.
+func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, arranged bool) (plan, error) {
+	outcomes, index := net(order, changes, r.movesOn)
 	if order == ccd.Current && len(outcomes) < len(changes) {
 		if err := r.rejectTwins(ctx, changes); err != nil {
 			return plan{}, err
@@ -100,6 +111,13 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 	if err := r.settle(ctx, order, outcomes); err != nil {
 		return plan{}, err
 	}
+	var kept map[keyID]bool
+	if arranged && r.canMove() {
+		var err error
+		if kept, err = r.keepMovedOn(ctx, outcomes, index); err != nil {
+			return plan{}, err
+		}
+	}
 	walk := r.w.Progress.Walk
 	firstCopy := order == ccd.Current && walk != nil && walk.Fresh
 	steps := make([]step, 0, len(outcomes))
@@ -107,6 +125,7 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 		o := &outcomes[i]
 		bad := r.atSource[o.key].bad
 		switch locked := r.atSource[o.key].locked; {
+		case kept[o.key]:
 		case locked != nil && o.doubt && o.moved && r.SourceOrder:
 			// Its origin would be deleted, with all that hangs on it.
 			return plan{}, locked
@@ -117,6 +136,9 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 		case order == ccd.Sweep && (o.row != nil || bad != nil):
 		case order == ccd.Sweep && r.aside[o.key] != nil, !o.changed && r.endsMove(o.key):
 			// A reconcile or a repair would make an insert and a delete of a key change that waits.
+		case o.vanished && r.canMove():
+			// The change that took the row away is still queued, and may be a key change.
+			r.unsure = append(r.unsure, o.key)
 		case bad != nil && o.doubt:
 			if err := r.w.Reject(ctx, o.entry, bad); err != nil {
 				return plan{}, err
@@ -125,7 +147,7 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change) (p
 			steps = append(steps, step{old: o.key, key: o.key, row: o.row, entry: o.entry, fresh: o.fresh || firstCopy})
 		}
 	}
-	if r.SourceOrder {
+	if arranged {
 		current, err := r.readHeld(ctx, steps)
 		if err != nil {
 			return plan{}, err
@@ -215,12 +237,15 @@ func (r *run) arrange(steps []step, current map[keyID]*targetRow, originOf func(
 		if s.row == nil {
 			continue
 		}
-		if held && now.intact && r.same(now.row, s.row) && !r.mayFindLater(s.row) {
+		origin, moved := originOf(s.key)
+		moved = moved && vacated[origin]
+		s.replaces = held && moved && r.held[origin] && r.canReplace()
+		switch {
+		case s.replaces, !held && moved && (r.held[origin] || r.isMoving(origin)):
+			s.old, vacated[origin] = origin, false
+		case held && now.intact && r.same(now.row, s.row) && !r.mayFindLater(s.row):
 			r.supersede(s)
 			continue
-		}
-		if origin, moved := originOf(s.key); !held && moved && (r.held[origin] || r.isMoving(origin)) && vacated[origin] {
-			s.old, vacated[origin] = origin, false
 		}
 		writes = append(writes, s)
 	}

@@ -28,6 +28,11 @@ type pending struct {
 	untried map[keyID]bool
 	// parentless holds the rows that were written since Reset with NULL for a parent in a circle.
 	parentless map[*knot.Row]bool
+	// detached holds the rows that have let go of their parents since Reset, and blamed the keys of those that were rejected.
+	detached map[*knot.Row]bool
+	blamed   map[keyID]bool
+	// newStandIns holds, by the old key, the new one of each key change that splitShared has split.
+	newStandIns map[keyID]keyID
 	// keyless holds the rows whose key lacked an id before any write, and codesBefore what the lookups had found by then.
 	keyless     map[*knot.Row]bool
 	codesBefore []map[string]id
@@ -38,14 +43,18 @@ type note struct {
 	key    keyID
 	// obsolete is true if the table's key has changed since, which starts a reconcile.
 	obsolete bool
-	// wasHeld is the note's Held.
+	// wasHeld and standIn are the note's Held and StandIn.
 	wasHeld bool
+	standIn value.Image
 }
 
 func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) (knot.Table, error) {
-	p := &pending{run: r, stepOf: map[*knot.Row]step{}, rowOf: map[keyID]*knot.Row{}}
+	p := &pending{run: r, stepOf: map[*knot.Row]step{}, rowOf: map[keyID]*knot.Row{}, newStandIns: map[keyID]keyID{}}
 	p.order = ccd.Unordered
 	p.knot = p
+	if err := p.adapt(ctx); err != nil {
+		return nil, err
+	}
 	aside, err := p.asideTx().Aside(ctx, r.w.Table.Name, keys)
 	if err != nil {
 		return nil, err
@@ -71,11 +80,17 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	if err := p.pairByUniqueKey(ctx, steps, origins); err != nil {
 		return nil, err
 	}
+	if err := p.splitShared(ctx, origins); err != nil {
+		return nil, err
+	}
 	originOf := func(key keyID) (keyID, bool) {
 		origin, moved := origins[key]
 		return origin, moved
 	}
 	steps = p.arrange(steps, p.was, originOf)
+	if err := p.replaceStandIns(ctx, steps); err != nil {
+		return nil, err
+	}
 	if err := p.lockSteps(ctx, steps); err != nil {
 		return nil, err
 	}
@@ -93,7 +108,11 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 		p.rowOf[s.key] = row
 	}
 	p.noteKeyless()
-	return p, p.link(ctx)
+	if err := p.link(ctx); err != nil {
+		return nil, err
+	}
+	p.markGivers()
+	return p, nil
 }
 
 // findRows fills p.notes and p.atSource, and gives where MySQL holds the rows that wait to be moved.
@@ -112,7 +131,7 @@ func (p *pending) findRows(ctx context.Context, aside []*knot.Aside) (origins ma
 		default:
 			continue
 		}
-		p.notes = append(p.notes, note{stored: a.Key, key: key, obsolete: !readable, wasHeld: a.Held})
+		p.notes = append(p.notes, note{stored: a.Key, key: key, obsolete: !readable, wasHeld: a.Held, standIn: a.StandIn})
 		if origin, moved := p.storedKey(a.From); moved {
 			origins[key] = origin
 		}
@@ -162,6 +181,9 @@ func (p *pending) Reset() {
 	p.holdOnly(p.was)
 	p.unchecked = map[*knot.Row]bool{}
 	p.parentless = map[*knot.Row]bool{}
+	p.detached = map[*knot.Row]bool{}
+	p.blamed = map[keyID]bool{}
+	p.instead = map[tableRow]literals{}
 }
 
 func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.Row, err error) {
@@ -193,7 +215,7 @@ func (p *pending) Write(ctx context.Context, rows []*knot.Row) (refused []*knot.
 	}
 	for _, row := range rows {
 		if key := p.stepOf[row].key; p.refused[key] {
-			row.Untried = p.untried[key]
+			row.Untried = p.untried[key] && !p.detached[row]
 			refused = append(refused, row)
 		}
 	}
@@ -213,6 +235,9 @@ func (p *pending) Release(ctx context.Context) (int64, error) {
 		if row.Stays {
 			p.noteCause(p.stepOf[row])
 		}
+	}
+	if err := p.noteStandIns(ctx); err != nil {
+		return 0, err
 	}
 	var done []value.Image
 	for _, n := range p.notes {

@@ -31,7 +31,7 @@ func (r *run) isGenerated(foreignKey string) bool {
 
 func (r *run) isReplicated(foreignKey string) bool {
 	return slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated && k.Name == foreignKey }) ||
-		slices.ContainsFunc(r.foreignKeys, func(k knot.ForeignKey) bool { return k.Replicated && k.Name == foreignKey })
+		slices.ContainsFunc(r.foreignKeys, func(k knot.ForeignKey) bool { return (k.Replicated || k.OfCopy) && k.Name == foreignKey })
 }
 
 // blame has the refusal of a parent's write name the key that decides what becomes of it. Any other error passes.
@@ -95,13 +95,9 @@ func (r *run) changing(ctx context.Context, columns []string, steps []step) ([]s
 	if fields == nil {
 		return nil, nil
 	}
-	keys := make([]keyID, len(steps))
-	for i, s := range steps {
-		keys[i] = s.old
-	}
-	was, err := r.read(ctx, keys)
+	was, err := r.read(ctx, oldKeys(steps))
 	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool {
-		return s.row != nil && was[s.old] != nil && !r.differIn(fields, was[s.old].row, s.row)
+		return was[s.old] == nil || s.row != nil && !r.differIn(fields, was[s.old].row, s.row)
 	}), err
 }
 

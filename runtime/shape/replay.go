@@ -82,6 +82,8 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 		if found, err = present(ctx, c.Old); err != nil {
 			return err
 		}
+	} else if r.order == ccd.Ordered && r.plain {
+		r.unasked = append(r.unasked, c.Old)
 	}
 	switch {
 	case r.survives[c.Entry]:
@@ -92,8 +94,10 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 	case found.row != nil:
 		left.row, left.entry = found.row, found.entry
 		err = r.write(ctx, left)
-	case c.Row != nil && (r.held[c.Old] || r.isMoving(c.Old)) && !collides && r.SourceOrder:
+	case c.Row != nil && (r.held[c.Old] || r.isMoving(c.Old)) && !collides && (r.SourceOrder || r.canMove()):
 		s.old = c.Old
+	case collides && r.held[c.Old] && r.plain && r.canReplace():
+		s.old, s.replaces = c.Old, true
 	case c.Row == nil && r.awaitNextMove(c):
 	default:
 		err = r.write(ctx, left)

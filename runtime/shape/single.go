@@ -21,6 +21,9 @@ func (r *run) writeSingly(ctx context.Context, s step) error {
 		return err
 	}
 	r.faults++
+	if ccd.Is(err, ccd.Conflict) && r.novelties.Unique != "" {
+		return r.clashOnNewKey()
+	}
 	waits := r.mustWait(err)
 	if ccd.Is(err, ccd.Conflict) && !r.canAsk() {
 		var askErr error
@@ -31,6 +34,9 @@ func (r *run) writeSingly(ctx context.Context, s step) error {
 	if waits {
 		r.wait(s)
 		return nil
+	}
+	if r.knot != nil {
+		r.knot.blamed[s.key] = true
 	}
 	p := ccd.AsProblem(err)
 	p.Class = ccd.Data
@@ -95,7 +101,7 @@ func (r *run) canDisplace() bool { return r.Rivals != nil && (r.canAsk() || r.kn
 // try writes a step and whatever it displaces, or nothing.
 func (r *run) try(ctx context.Context, s step) error {
 	// One statement undoes itself.
-	if !r.canDisplace() && !r.canFree() && !r.Scoped && !r.Keeps {
+	if !r.canDisplace() && !r.canFree() && !r.Scoped && !r.Keeps && !s.replaces {
 		err := r.execute(ctx, r.verbOf(s), []step{s})
 		if err == nil {
 			r.hold(s)

@@ -104,7 +104,7 @@ func (r *run) spareInsiders(ctx context.Context, changes []change) ([]change, er
 			// With no order to go by, every mention of a key counts.
 			continue
 		case r.atSource[c.Old].entry != nil || !vacates(c):
-		case r.SourceOrder && r.causes == nil:
+		case r.canMove():
 			// A later change may move the row inside, with all that hangs on it.
 			r.unsure = append(r.unsure, c.Old)
 		default:

@@ -124,6 +124,9 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 			}
 			return append(text, stamp.Literal(b.at)...)
 		case fromRow:
+			if len(r.instead) > 0 && r.instead[steps[item].row][b.at] != "" {
+				return append(text, r.instead[steps[item].row][b.at]...)
+			}
 			if rowOf != item {
 				rowOf = item
 				r.rowText.Reset()

@@ -109,13 +109,16 @@ func (c *typedCodec[K, R]) sourceKey(id keyID) value.Image       { return c.of.S
 type settings struct {
 	SourceOrder, Scoped, Carries, Lingers, UniqueAtSource bool
 
+	// plain is true if the table was generated for the net effect, and adapts is what Mirror.Adapts gives.
+	plain, adapts bool
+
 	Lookups                      []Lookup
 	Keeps, MarksLive, Spares     bool
 	Codes                        []Code
 	Rivals                       []Rival
 	Revive, Rewrite, IDs, Unlink *ccd.Statement
 
-	Lock, Upsert, Load, Delete          *ccd.Statement
+	Lock, Upsert, Load, Delete, Rekey   *ccd.Statement
 	Merge                               *ccd.Merge
 	Held, Insert, Update, Holders, Park *ccd.Statement
 	Read, KeysFirst, KeysNext, Count    *ccd.Statement
@@ -124,7 +127,7 @@ type settings struct {
 
 func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 	return newRun(&settings{
-		SourceOrder: m.SourceOrder, Scoped: m.Scoped,
+		SourceOrder: m.SourceOrder, Scoped: m.Scoped, plain: !m.SourceOrder, adapts: m.Adapts(), Rekey: m.Rekey,
 		Lookups: m.Lookups, Keeps: m.Keeps, MarksLive: m.MarksLive, Revive: m.Revive, IDs: m.IDs, Unlink: m.Unlink,
 		Lock: m.Lock, Upsert: m.Upsert, Load: m.Load, Merge: m.Merge, Delete: m.Delete,
 		Held: m.Held, Insert: m.Insert, Update: m.Update, Rewrite: m.Rewrite,
@@ -147,6 +150,10 @@ func (m *Mirror[K, R]) Rows(ctx context.Context, w *ccd.Work) (n int64, err erro
 
 // Undercounts reports whether Rows may leave out rows that the source has.
 func (m *Mirror[K, R]) Undercounts() bool { return m.MarksLive || m.Spares }
+
+// Adapts reports whether the mirror can go on when its table gains a trigger, a foreign key or a
+// unique key. A staging table cannot, nor can code from a generator that wrote no Lock.
+func (m *Mirror[K, R]) Adapts() bool { return m.Lock != nil && m.Update != nil }
 
 // Marks reports whether a deleted row stays, with a mark.
 func (m *Mirror[K, R]) Marks() bool { return m.Keeps }

@@ -181,10 +181,19 @@ func (p *pending) loosen(ctx context.Context, steps []step, parks bool) (rows []
 		if planned := p.stepOf[row]; planned.old != s.old || planned.key != s.key && !parks {
 			return nil, nil
 		}
+		if row.Gives && !row.Forced && !parks {
+			return nil, nil
+		}
 		rows = append(rows, row)
 		if parks || s.row == nil {
 			removing = append(removing, row)
 		}
+	}
+	if verifiable, err := p.knowsAllParents(ctx); err != nil || !verifiable {
+		return nil, err
+	}
+	if referred, err := p.hasNewChildren(ctx, steps); err != nil || referred {
+		return nil, err
 	}
 	for _, fk := range p.Guards {
 		vacating := slices.Clone(removing)
@@ -202,8 +211,15 @@ func (p *pending) loosen(ctx context.Context, steps []step, parks bool) (rows []
 }
 
 func (p *pending) Broken(ctx context.Context) (broken []*knot.Row, err error) {
+	if broken = p.misdetached(); broken != nil {
+		return broken, nil
+	}
+	clear(p.instead)
 	if broken, err = p.giveParents(ctx); err != nil || len(broken) > 0 {
 		return broken, err
+	}
+	if broken = p.misdetached(); broken != nil {
+		return broken, nil
 	}
 	rows := slices.DeleteFunc(slices.Clone(p.rows), func(row *knot.Row) bool { return !p.unchecked[row] })
 	for _, fk := range p.Parents {

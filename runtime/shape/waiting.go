@@ -76,9 +76,9 @@ func (r *run) wait(s step) {
 	a.Held = s.row == nil && r.held[s.key] && slices.ContainsFunc(r.Lookups, r.inKey)
 	if s.old != s.key {
 		vacated := r.asideOf(step{key: s.old, entry: s.entry})
-		vacated.Moves = r.Carries
+		vacated.Moves = r.Carries || r.adapts
 		put(&r.undo, r.aside, s.old, vacated)
-		if r.Carries {
+		if vacated.Moves {
 			a.From = r.codec.sourceKey(s.old)
 		}
 	}
@@ -186,7 +186,7 @@ func (r *run) followMove(s step) bool {
 func (r *run) waitToMove(old, key keyID) bool {
 	from := r.codec.sourceKey(old)
 	switch {
-	case !r.SourceOrder || r.causes != nil || r.held[key]:
+	case !r.canMove() || r.held[key]:
 		return false
 	case !r.Carries && slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated }):
 		// The children of other sites need the old row and the new one together.

@@ -16,6 +16,8 @@ type step struct {
 	entry    *ccd.Entry
 	// fresh is true if the target is not expected to hold the key.
 	fresh bool
+	// replaces is true of a key change whose new key the target holds.
+	replaces bool
 	// gone is true if row is only what a staging table keeps of a deleted row.
 	gone bool
 	// ownID is the id that MySQL has given the row, for an Upsert that needs it.
@@ -120,7 +122,7 @@ func (r *run) write(ctx context.Context, s step) error {
 	}
 
 	// A trigger has to see every change, and in order.
-	triggered := len(r.w.Table.Target.Triggers) > 0
+	triggered := r.hasTriggers()
 	earlier, oldQueued := r.queued[s.old]
 	if v == update && oldQueued && earlier.verb != remove && !triggered {
 		queued := &r.queues[earlier.verb][earlier.at]
@@ -173,8 +175,19 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	if err := r.revive(ctx, v, steps); err != nil {
 		return err
 	}
+	if v == move {
+		if err := r.clearWay(ctx, steps); err != nil {
+			return err
+		}
+		if steps, err = r.rekey(ctx, steps); err != nil {
+			return err
+		}
+	}
 	statement := [verbs]*ccd.Statement{remove: r.Delete, move: r.Update, update: cmp.Or(r.Upsert, r.Update), insert: cmp.Or(r.Insert, r.Upsert)}[v]
 	switch {
+	case v == insert && !r.SourceOrder:
+		// A net effect does not know that the target lacks the key.
+		statement = r.Upsert
 	case v != update || r.IDs == nil:
 	case len(steps) < rowsWorthIDs:
 		statement = r.Update

@@ -103,7 +103,6 @@ func (t *Table) planForeignKeys() {
 	hasParent := false
 	inGroup := func(other *Table) bool { return other.Group == t.Group }
 	lookedUp := false
-	m.Carries = len(g.Triggers) > 0 || g.born != nil || m.SoftDelete != nil || slices.ContainsFunc(g.Own, func(c *TargetColumn) bool { return !c.Generated })
 	for _, key := range g.ForeignKeys {
 		fk := key.definition
 		children, parents := t.planner.writers[strings.ToLower(fk.Table)], t.planner.writers[strings.ToLower(fk.Parent)]
@@ -126,7 +125,6 @@ func (t *Table) planForeignKeys() {
 				m.Children = addCheck(m.Children, "children", check)
 			} else {
 				m.Guards = addCheck(m.Guards, "guard", check)
-				m.Carries = true
 			}
 			checkable = checkable && known
 			tied = tied || slices.ContainsFunc(children, inGroup)
@@ -137,7 +135,8 @@ func (t *Table) planForeignKeys() {
 		}
 	}
 	// Other sites' children move one by one, and need the old row and the new one meanwhile.
-	m.Carries = m.Carries && !shared
+	// Any other table may have children that we cannot see.
+	m.Carries = !shared
 	// Deleting the old row would take the shop's rows with it.
 	m.Lingers = (shared && m.Guards == nil || lookedUp) && slices.ContainsFunc(m.Rivals, func(r *Rival) bool { return r.Parked != nil })
 	// A parent at another site ties no rows, but its check finds a thousand orphans in a few statements.

@@ -35,6 +35,8 @@ type Mirror struct {
 	Still []Assignment
 	// Loads is true if new rows may go by LOAD DATA, which is given bytes that it does not convert.
 	Loads bool
+	// Rekeys is true if many keys can be changed by one statement.
+	Rekeys bool
 	// Merged are the columns that a merge assigns. It is empty if rows cannot go by way of a temporary table.
 	Merged []*TargetColumn
 	// Rivals are the unique keys on which two rows can collide.
@@ -97,6 +99,11 @@ func (t *Table) planMirror() {
 			m.Updated = append(m.Updated, c)
 		}
 	}
+	// The keys of a list come in the session's collation.
+	m.Rekeys = !m.SourceOrder && !slices.ContainsFunc(m.Order, func(c *Column) bool {
+		return c.Target.Collation != "" && c.Target.Collation != exactCollation
+	})
+	m.Carries = true
 	if m.SourceOrder {
 		t.planRivals()
 		t.planForeignKeys()

@@ -92,6 +92,15 @@ type ForeignKey struct {
 	definition catalog.ForeignKey
 }
 
+// Joins is as in the runtime. It is empty for a lookup.
+func (k ForeignKey) Joins() string {
+	if k.Lookup {
+		return ""
+	}
+	fk := k.definition
+	return fk.Table + " (" + strings.Join(fk.Columns, ", ") + ") to " + fk.Parent + " (" + strings.Join(fk.ParentColumns, ", ") + ")"
+}
+
 func (g *Target) add(column catalog.TargetColumn) *TargetColumn {
 	c := &TargetColumn{TargetColumn: column, SQL: mysqlName(column.Name), parsed: parseMySQLType(column.Type)}
 	g.byName[strings.ToLower(c.Name)] = c

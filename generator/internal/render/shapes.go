@@ -22,7 +22,7 @@ func (f *folder) addCreates() {
 // addApply adds the statements that write a batch, in the order in which they run.
 func (f *folder) addApply() {
 	t := f.table
-	if t.Mirror != nil && t.Mirror.SourceOrder {
+	if t.Mirror != nil {
 		for _, l := range t.Mirror.Lookups {
 			f.addStatement(applyFile, l.Statement, "mirror/lookup", tableData{Table: t, Lookup: l})
 		}
@@ -68,9 +68,10 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	if m.SoftDelete != nil && m.SoftDelete.Rewritten != nil {
 		add("rewrite")
 	}
-	if m.SourceOrder {
-		add("update")
+	if m.Rekeys {
+		add("rekey")
 	}
+	add("update")
 	if len(m.Merged) > 0 {
 		for _, name := range []string{"merge_create", "merge_load", "merge_update", "merge_insert", "merge_drop"} {
 			f.addStatement(applyFile, name, "mirror/"+name, tableData{Table: f.table, Tag: "merge.sql"})
@@ -85,9 +86,7 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	if m.Loads {
 		add("load")
 	}
-	if m.SourceOrder {
-		add("insert")
-	}
+	add("insert")
 	for _, r := range m.Rivals {
 		f.addRival(r)
 	}

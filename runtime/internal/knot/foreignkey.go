@@ -19,6 +19,8 @@ type ForeignKey struct {
 	Was string
 	// Replicated is true if both of its tables are.
 	Replicated bool
+	// OfCopy is true if its child is the copy that an online schema change keeps of a replicated table.
+	OfCopy bool
 	// FromUs is true if our table is its child, and ToUs if that is its parent.
 	FromUs, ToUs bool
 
@@ -32,4 +34,14 @@ type End struct {
 	// Database is empty for our own.
 	Database, Table string
 	Columns         []string
+}
+
+// Novelties are what a table has gained or lost since generation, as far as that changes how it is written.
+type Novelties struct {
+	// Trigger is true if it has one, and had none.
+	Trigger bool
+	// Unique lists the columns of a new unique key on which two rows can collide, or is empty.
+	Unique string
+	// Dropped names the foreign keys that are gone.
+	Dropped []string
 }

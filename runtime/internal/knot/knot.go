@@ -7,6 +7,7 @@ package knot
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +21,8 @@ type Aside struct {
 	From value.Image `json:"from,omitempty"`
 	// Moves is true of the key at the other end of such a change.
 	Moves bool `json:"moves,omitempty"`
+	// StandIn is the new key of a key change that other sites' children hold up, once a second row has been put there.
+	StandIn value.Image `json:"stand_in,omitempty"`
 	// Held is true of a delete whose key has a looked-up id, by which MySQL held the row when it began to wait.
 	Held bool `json:"held,omitempty"`
 
@@ -82,6 +85,12 @@ type Row struct {
 	Stays bool
 	// Untried is true if its last Write left it out for want of an id, and sent MySQL nothing.
 	Untried bool
+
+	// Gives is true if the write takes away a value that children may refer to, whose rules must run.
+	// Such a row goes unchecked only if it is Forced, when nothing else helps.
+	Gives, Forced bool
+	// Attached is true if Detach has to leave the row alone. Again is true if Broken gives it only for that reason.
+	Attached, Again bool
 }
 
 // Link is a foreign key's name with one value of its columns.
@@ -92,6 +101,8 @@ type Table interface {
 	Rows() []*Row
 	// Reset forgets what was written, which has been rolled back.
 	Reset()
+	// Detach has the rows that are Tied and Give let go of their parents, where they can. Broken gives them their new ones.
+	Detach(ctx context.Context, rows []*Row) error
 	// Write writes some of the rows, and gives those that MySQL refused for a foreign key.
 	Write(ctx context.Context, rows []*Row) (refused []*Row, err error)
 	// Broken gives the rows that were written unchecked, and have left a child without its parent.
@@ -116,7 +127,8 @@ func Untie(ctx context.Context, exec func(context.Context, []byte) error, tables
 			return err
 		}
 		for _, row := range slices.Concat(refused, broken) {
-			row.Stays = true
+			row.Stays = row.Stays || !row.Again
+			row.Again = false
 		}
 		// Writing the others again would change nothing but their AUTO_INCREMENT values.
 		if len(broken) == 0 && !slices.ContainsFunc(refused, func(r *Row) bool { return !r.Untried }) {
@@ -129,24 +141,46 @@ func Untie(ctx context.Context, exec func(context.Context, []byte) error, tables
 	return nil
 }
 
+// checkedPasses bounds the work on a long chain of rows that cannot be detached, of which each pass frees one.
+const checkedPasses = 10
+
 // try writes the rows that do not stay, and gives those that must after all.
 func try(ctx context.Context, tables []Table) (refused, broken []*Row, err error) {
 	pending := make([][]*Row, len(tables))
+	givers := make([][]*Row, len(tables))
 	for i, t := range tables {
 		t.Reset()
-		pending[i] = slices.DeleteFunc(slices.Clone(t.Rows()), func(r *Row) bool { return r.Stays })
-	}
-	// A row that has to be checked may pass once the others are written.
-	for moved := true; moved; {
-		moved = false
-		for i, t := range tables {
-			left, err := t.Write(ctx, pending[i])
-			if err != nil {
-				return nil, nil, err
+		for _, row := range t.Rows() {
+			row.Forced = false
+			switch {
+			case row.Stays:
+			case row.Gives && row.Tied:
+				givers[i] = append(givers[i], row)
+			default:
+				pending[i] = append(pending[i], row)
 			}
-			moved = moved || len(left) < len(pending[i])
-			pending[i] = left
 		}
+		if err := t.Detach(ctx, givers[i]); err != nil {
+			return nil, nil, err
+		}
+	}
+	// The others go first, since they may be the children that have to leave.
+	if len(slices.Concat(givers...)) > 0 {
+		if err := writeAll(ctx, tables, pending, 1); err != nil {
+			return nil, nil, err
+		}
+		for i := range pending {
+			pending[i] = append(givers[i], pending[i]...)
+		}
+		if err := writeAll(ctx, tables, pending, checkedPasses); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, row := range slices.Concat(pending...) {
+		row.Forced = true
+	}
+	if err := writeAll(ctx, tables, pending, math.MaxInt); err != nil {
+		return nil, nil, err
 	}
 	for _, t := range tables {
 		rows, err := t.Broken(ctx)
@@ -156,4 +190,20 @@ func try(ctx context.Context, tables []Table) (refused, broken []*Row, err error
 		broken = append(broken, rows...)
 	}
 	return slices.Concat(pending...), broken, nil
+}
+
+// writeAll leaves in pending what MySQL refuses. A row that has to be checked may pass once the others are written.
+func writeAll(ctx context.Context, tables []Table, pending [][]*Row, passes int) error {
+	for moved := true; moved && passes > 0; passes-- {
+		moved = false
+		for i, t := range tables {
+			left, err := t.Write(ctx, pending[i])
+			if err != nil {
+				return err
+			}
+			moved = moved || len(left) < len(pending[i])
+			pending[i] = left
+		}
+	}
+	return nil
 }

@@ -15,6 +15,7 @@ type table struct {
 }
 
 func (t *table) Rows() []*Row                           { return t.rows }
+func (t *table) Detach(context.Context, []*Row) error   { return nil }
 func (t *table) Release(context.Context) (int64, error) { return 0, nil }
 
 func (t *table) Reset() {

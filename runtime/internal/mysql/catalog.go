@@ -11,6 +11,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/alter"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 )
 
 var (
@@ -62,13 +63,15 @@ func definition(ctx context.Context, q querier, table string) (text string, err 
 // liveTable is a table as it is now. Columns holds all of its columns.
 type liveTable struct {
 	ccd.TargetTable
-	// cascading names the foreign keys that change or delete child rows.
-	cascading []string
+	// keys and rules hold its foreign keys, less those from other databases.
+	keys  []knot.ForeignKey
+	rules []keyRules
 	// required holds the columns that an INSERT has to name.
 	required []ccd.TargetColumn
 }
 
-func describe(ctx context.Context, q querier, name string) (t liveTable, err error) {
+func (s *Store) describe(ctx context.Context, q querier, table *ccd.Table) (t liveTable, err error) {
+	name := table.Target.Name
 	const mine = "TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?"
 	err = eachRow(ctx, q, func(rows *sql.Rows) error {
 		var c ccd.TargetColumn
@@ -103,15 +106,25 @@ func describe(ctx context.Context, q querier, name string) (t liveTable, err err
 	if err != nil {
 		return t, err
 	}
-	err = t.readForeignKeys(ctx, q, name)
-	if err != nil {
+	if t.rules, err = readRules(ctx, q, name, ourDatabase); err != nil {
 		return t, err
 	}
-	err = eachRow(ctx, q, func(rows *sql.Rows) error {
-		t.Triggers = append(t.Triggers, "")
-		return rows.Scan(&t.Triggers[len(t.Triggers)-1])
-	}, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?", name)
+	if t.rules != nil {
+		if t.keys, err = s.foreignKeys(ctx, q, table, ourDatabase, t.rules); err != nil {
+			return t, err
+		}
+	}
+	t.Triggers, err = readTriggers(ctx, q, name)
 	return t, err
+}
+
+// readTriggers finds none unless the account has the privilege TRIGGER.
+func readTriggers(ctx context.Context, q querier, table string) (names []string, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		names = append(names, "")
+		return rows.Scan(&names[len(names)-1])
+	}, "SELECT TRIGGER_NAME FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE = ?", table)
+	return names, err
 }
 
 // respelled gives a column as any server would describe it.
@@ -120,18 +133,4 @@ func respelled(c ccd.TargetColumn) ccd.TargetColumn {
 	c.Type = same.Type
 	c.Collation = same.Collation
 	return c
-}
-
-func (t *liveTable) readForeignKeys(ctx context.Context, q querier, name string) error {
-	return eachRow(ctx, q, func(rows *sql.Rows) error {
-		var key ccd.ForeignKey
-		var cascades bool
-		err := rows.Scan(&key.Name, &cascades)
-		if t.ForeignKeys = append(t.ForeignKeys, key); cascades {
-			t.cascading = append(t.cascading, key.Name)
-		}
-		return err
-	}, "SELECT CONSTRAINT_NAME, DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION') OR UPDATE_RULE NOT IN ('RESTRICT', 'NO ACTION')"+
-		" FROM information_schema.REFERENTIAL_CONSTRAINTS"+
-		" WHERE CONSTRAINT_SCHEMA = DATABASE() AND (TABLE_NAME = ? OR REFERENCED_TABLE_NAME = ?)", name, name)
 }

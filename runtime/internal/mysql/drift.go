@@ -13,6 +13,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/alter"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/remedy"
 )
 
@@ -20,72 +21,133 @@ import (
 type definitions struct {
 	mu     sync.Mutex
 	passed map[*ccd.Table]passedDefinition
+	// replicated holds the names, in lower case, of the tables that the deployment writes.
+	replicated sync.Map
 }
 
 type passedDefinition struct {
-	text    string
-	at      time.Time
-	warning *ccd.Problem
+	text string
+	// rules and triggered are what the text does not show.
+	rules     []keyRules
+	triggered bool
+	// at is when all of it was read, and triggersAt when the triggers last were.
+	at, triggersAt time.Time
+
+	novelties knot.Novelties
+	warning   *ccd.Problem
 }
 
-// definitionLife is how long an unchanged definition is trusted. It does not
-// show triggers, or foreign keys to the table.
-const definitionLife = 10 * time.Second
+func (d *definitions) last(t *ccd.Table) passedDefinition {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.passed[t]
+}
+
+func (d *definitions) keep(t *ccd.Table, passed passedDefinition) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.passed == nil {
+		d.passed = map[*ccd.Table]passedDefinition{}
+	}
+	d.passed[t] = passed
+}
+
+// An unchanged definition does not show triggers, or foreign keys to the table. These say how long
+// it is trusted all the same. Only a table with many commits a second has some that skip the triggers.
+const (
+	definitionLife = 10 * time.Second
+	triggersLife   = 250 * time.Millisecond
+)
 
 var innoDB = regexp.MustCompile(`(?m)^\)( /\*!.*?\*/)? ENGINE=InnoDB\b`)
 
+// Replicates says which tables the deployment writes, so that a new foreign key between two of them is known for one.
+func (s *Store) Replicates(tables ...*ccd.Table) {
+	for _, t := range tables {
+		s.definitions.replicated.Store(strings.ToLower(t.Target.Name), true)
+	}
+}
+
+func (s *Store) isReplicated(end knot.End) bool {
+	_, is := s.definitions.replicated.Load(strings.ToLower(end.Table))
+	return is && end.Database == ""
+}
+
 // Drift implements ccd.Store.
 func (s *Store) Drift(ctx context.Context, t *ccd.Table) (warning *ccd.Problem, err error) {
-	return s.drift(ctx, s.db, t)
+	s.Replicates(t)
+	passed, err := s.compareWithLast(ctx, s.db, t)
+	if errors.Is(err, errNoTable) {
+		s.awaitSwaps(ctx)
+		passed, err = s.drift(ctx, s.db, t)
+	}
+	return passed.warning, err
 }
 
 // drift costs one cheap statement while the table stays as it is, so every
 // commit can afford it. Strict mode alone would let MySQL round a number.
-func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (*ccd.Problem, error) {
-	text, err := tableDefinition(ctx, q, t.Target.Name)
+func (s *Store) drift(ctx context.Context, q querier, t *ccd.Table) (passedDefinition, error) {
+	passed, err := s.compareWithLast(ctx, q, t)
 	if errors.Is(err, errNoTable) {
-		return nil, missingTable(t)
+		return passed, missingTable(t)
 	}
+	return passed, err
+}
+
+func (s *Store) compareWithLast(ctx context.Context, q querier, t *ccd.Table) (none passedDefinition, err error) {
+	text, err := tableDefinition(ctx, q, t.Target.Name)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
-	s.definitions.mu.Lock()
-	last := s.definitions.passed[t]
-	s.definitions.mu.Unlock()
-	if last.text == text && time.Since(last.at) < definitionLife {
-		// A child's new cascade is not in its parent's definition, and one commit could remove replicated rows by it.
-		var keys liveTable
-		if slices.ContainsFunc(t.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated }) {
-			err = keys.readForeignKeys(ctx, q, t.Target.Name)
-		}
-		if err != nil || keys.cascade(t.Target.ForeignKeys) == "" && keys.newKey(t.Target.ForeignKeys) == "" {
-			return last.warning, err
+	if last := s.definitions.last(t); last.text == text {
+		if holds, err := s.stillHolds(ctx, q, t, last); err != nil || holds {
+			return last, err
 		}
 	}
-	live, err := describe(ctx, q, t.Target.Name)
+	now := time.Now()
+	live, err := s.describe(ctx, q, t)
 	if err != nil {
-		return nil, err
+		return none, err
 	}
 	if p := compare(t, live, innoDB.MatchString(text)); p != nil {
 		p.Class, p.Table, p.Remedy = ccd.Schema, t.Name, driftRemedy(t, live, alter.Shown(text))
-		return nil, p
+		return none, p
 	}
-	passed := passedDefinition{text: text, at: time.Now()}
-	for _, c := range live.Columns {
-		if isMirror(t) && findColumn(t.Target.Columns, c.Name) == nil && !containsFold(t.Target.Own, c.Name) {
-			passed.warning = &ccd.Problem{
-				Class: ccd.Notice, Table: t.Name, Column: c.Name, Remedy: remedy.RegenerateTarget,
-				What: "it was added to " + t.Target.Name + " in MySQL, and may not follow a row whose key changes",
-			}
+	for _, r := range live.rules {
+		if r.parent == swappedOut(t.Target.Name) && r.child != r.parent {
+			return none, leftBehind(t, r.name)
 		}
 	}
-	s.definitions.mu.Lock()
-	defer s.definitions.mu.Unlock()
-	if s.definitions.passed == nil {
-		s.definitions.passed = map[*ccd.Table]passedDefinition{}
+	passed := passedDefinition{
+		text: text, rules: live.rules, triggered: len(live.Triggers) > 0, at: now, triggersAt: now,
+		novelties: live.novelties(t), warning: live.notice(t),
 	}
-	s.definitions.passed[t] = passed
-	return passed.warning, nil
+	s.definitions.keep(t, passed)
+	return passed, nil
+}
+
+// stillHolds looks at what a table's unchanged text does not show.
+func (s *Store) stillHolds(ctx context.Context, q querier, t *ccd.Table, last passedDefinition) (bool, error) {
+	if time.Since(last.at) >= definitionLife {
+		return false, nil
+	}
+	// One commit could remove replicated rows by a child's new cascade.
+	if slices.ContainsFunc(t.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated }) {
+		rules, err := readRules(ctx, q, t.Target.Name, ourDatabase)
+		if err != nil || !slices.Equal(rules, last.rules) {
+			return false, err
+		}
+	}
+	if len(t.Target.Triggers) > 0 || !isMirror(t) || time.Since(last.triggersAt) < triggersLife {
+		return true, nil
+	}
+	last.triggersAt = time.Now()
+	triggers, err := readTriggers(ctx, q, t.Target.Name)
+	if err != nil || len(triggers) > 0 != last.triggered {
+		return false, err
+	}
+	s.definitions.keep(t, last)
+	return true, nil
 }
 
 // tableDefinition is definition, but gives errNoTable only if the name is free.
@@ -107,26 +169,6 @@ func tableDefinition(ctx context.Context, q querier, name string) (string, error
 		Class: ccd.Schema, What: name + " in MySQL is a view, and ccdgen writes only to tables",
 		Remedy: "Rename the view, then run setup or restore the table. Or give the table another target in ccdgen.yaml: " + remedy.RegenerateTarget,
 	}
-}
-
-// newKey gives a foreign key that was not there at generation, or "".
-func (t *liveTable) newKey(was []ccd.ForeignKey) string {
-	for _, have := range t.ForeignKeys {
-		if !slices.ContainsFunc(was, func(k ccd.ForeignKey) bool { return k.Name == have.Name }) {
-			return have.Name
-		}
-	}
-	return ""
-}
-
-// cascade gives a foreign key between replicated tables that now has a cascade, or "".
-func (t *liveTable) cascade(was []ccd.ForeignKey) string {
-	for _, key := range was {
-		if key.Replicated && !key.MayCascade && slices.Contains(t.cascading, key.Name) {
-			return key.Name
-		}
-	}
-	return ""
 }
 
 // compare gives the first change that could make a generated statement write wrong.
@@ -159,25 +201,13 @@ func compare(t *ccd.Table, live liveTable, transactional bool) *ccd.Problem {
 	if unfilled := live.unfilled(t); len(unfilled) > 0 {
 		return changed(unfilled[0].Name, "has it as NOT NULL with no default, and nothing is mapped to it")
 	}
-	for _, columns := range live.Unique {
-		if !slices.ContainsFunc(was.Unique, sameColumns(columns)) {
-			return changed("", "has a new unique key on (%s)", strings.Join(columns, ", "))
-		}
-	}
 	for _, columns := range was.Unique {
-		ours := !slices.ContainsFunc(key, func(name string) bool { return !containsFold(columns, name) })
-		if ours && !slices.ContainsFunc(live.Unique, sameColumns(columns)) {
+		if holdsAll(columns, key) && !slices.ContainsFunc(live.Unique, sameColumns(columns)) {
 			return changed("", "has lost its unique key on (%s)", strings.Join(columns, ", "))
 		}
 	}
-	if name := live.newKey(was.ForeignKeys); name != "" {
-		return changed("", "has the new foreign key %s", name)
-	}
-	if name := live.cascade(was.ForeignKeys); name != "" {
-		return changed("", "has a cascade on the foreign key %s, which would remove replicated rows", name)
-	}
-	if len(live.Triggers) > 0 && len(was.Triggers) == 0 {
-		return changed("", "has the new trigger %s", live.Triggers[0])
+	if novelty := live.unsafeNovelty(t); novelty != "" {
+		return changed("", "%s", novelty)
 	}
 	return nil
 }
@@ -197,6 +227,6 @@ func containsFold(names []string, name string) bool {
 
 func sameColumns(a []string) func([]string) bool {
 	return func(b []string) bool {
-		return len(a) == len(b) && !slices.ContainsFunc(a, func(name string) bool { return !containsFold(b, name) })
+		return len(a) == len(b) && holdsAll(b, a)
 	}
 }

@@ -87,6 +87,9 @@ func classify(err error) error {
 	case 1044, 1049, 1142, 1143, 1146:
 		// These quote only names.
 		p.Err = errors.New(e.Message)
+		if e.Number == 1146 {
+			p.Err = absentTable{p.Err}
+		}
 		return set(ccd.Schema, "MySQL refused", "Run setup, and check the target DSN and its user's privileges")
 	case 1064:
 		return set(ccd.Schema, "MySQL cannot parse a statement", "Check the table's scope in ccdgen.yaml")

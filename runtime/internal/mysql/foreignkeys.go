@@ -12,7 +12,11 @@ import (
 
 // ForeignKeys gives the keys from and to a table as they are now, in every database that our account can see.
 func (t *tx) ForeignKeys(ctx context.Context, table *ccd.Table) ([]knot.ForeignKey, error) {
-	return t.store.foreignKeys(ctx, t.sql, table, anyDatabase)
+	rules, err := readRules(ctx, t.sql, table.Target.Name, anyDatabase)
+	if err != nil {
+		return nil, err
+	}
+	return t.store.foreignKeys(ctx, t.sql, table, anyDatabase, rules)
 }
 
 // MariaDB opens every table of the databases that are searched.
@@ -21,7 +25,7 @@ const (
 	anyDatabase = "TRUE"
 )
 
-func (s *Store) foreignKeys(ctx context.Context, q querier, t *ccd.Table, where string) (keys []knot.ForeignKey, err error) {
+func (s *Store) foreignKeys(ctx context.Context, q querier, t *ccd.Table, where string, rules []keyRules) (keys []knot.ForeignKey, err error) {
 	const fromUs = "TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?"
 	const toUs = "REFERENCED_TABLE_SCHEMA = DATABASE() AND REFERENCED_TABLE_NAME = ?"
 	name := t.Target.Name
@@ -46,10 +50,6 @@ func (s *Store) foreignKeys(ctx context.Context, q querier, t *ccd.Table, where 
 		" IF(REFERENCED_TABLE_SCHEMA = DATABASE(), '', REFERENCED_TABLE_SCHEMA), REFERENCED_TABLE_NAME, COALESCE(REFERENCED_COLUMN_NAME, '')"+
 		" FROM information_schema.KEY_COLUMN_USAGE WHERE "+where+" AND REFERENCED_TABLE_NAME IS NOT NULL AND ("+fromUs+" OR "+toUs+")"+
 		" ORDER BY TABLE_SCHEMA, TABLE_NAME, CONSTRAINT_NAME, ORDINAL_POSITION", name, name, name, name)
-	if err != nil || keys == nil {
-		return nil, err
-	}
-	rules, err := readRules(ctx, q, name, where)
 	for i := range keys {
 		k := &keys[i]
 		for _, r := range rules {
@@ -58,9 +58,13 @@ func (s *Store) foreignKeys(ctx context.Context, q querier, t *ccd.Table, where 
 				k.OnUpdate = r.onUpdate
 			}
 		}
-		if was := generatedAs(t, k); was != nil {
+		k.Replicated = s.isReplicated(k.Child) && s.isReplicated(k.Parent)
+		if was := generatedAs(t, *k); was != nil {
 			k.Was = was.Name
 			k.Replicated = was.Replicated
+		}
+		if m := copyName.FindStringSubmatch(k.Child.Table); m != nil {
+			k.OfCopy = s.isReplicated(knot.End{Database: k.Child.Database, Table: m[1]})
 		}
 	}
 	return keys, err
@@ -69,6 +73,7 @@ func (s *Store) foreignKeys(ctx context.Context, q querier, t *ccd.Table, where 
 // keyRules says whether a foreign key changes the children of a row that is deleted, and of one that is updated.
 type keyRules struct {
 	database, name     string
+	child, parent      string
 	onDelete, onUpdate bool
 }
 
@@ -76,22 +81,47 @@ type keyRules struct {
 func readRules(ctx context.Context, q querier, table, where string) (all []keyRules, err error) {
 	err = eachRow(ctx, q, func(rows *sql.Rows) error {
 		var r keyRules
-		err := rows.Scan(&r.database, &r.name, &r.onDelete, &r.onUpdate)
+		err := rows.Scan(&r.database, &r.name, &r.child, &r.parent, &r.onDelete, &r.onUpdate)
 		all = append(all, r)
 		return err
-	}, "SELECT IF(CONSTRAINT_SCHEMA = DATABASE(), '', CONSTRAINT_SCHEMA), CONSTRAINT_NAME,"+
+	}, "SELECT IF(CONSTRAINT_SCHEMA = DATABASE(), '', CONSTRAINT_SCHEMA), CONSTRAINT_NAME, TABLE_NAME, REFERENCED_TABLE_NAME,"+
 		" DELETE_RULE NOT IN ('RESTRICT', 'NO ACTION'), UPDATE_RULE NOT IN ('RESTRICT', 'NO ACTION')"+
-		" FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "+where+" AND (TABLE_NAME = ? OR REFERENCED_TABLE_NAME = ?)", table, table)
+		" FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "+where+" AND (TABLE_NAME = ? OR REFERENCED_TABLE_NAME IN (?, ?))",
+		table, table, swappedOut(table))
 	slices.SortFunc(all, func(a, b keyRules) int { return strings.Compare(a.name, b.name) })
 	return all, err
 }
 
-// generatedAs finds a live key among those that the table had at generation.
-func generatedAs(t *ccd.Table, live *knot.ForeignKey) *ccd.ForeignKey {
-	for i, k := range t.Target.ForeignKeys {
-		if !k.Lookup && k.Name == live.Name {
-			return &t.Target.ForeignKeys[i]
+// generatedAs finds a live key among those that the table had at generation. Of two that join the same columns, it takes the namesake.
+func generatedAs(t *ccd.Table, live knot.ForeignKey) (found *ccd.ForeignKey) {
+	for i, was := range t.Target.ForeignKeys {
+		if isSameKey(was, live) && (found == nil || was.Name == live.Name) {
+			found = &t.Target.ForeignKeys[i]
 		}
 	}
-	return nil
+	return found
+}
+
+// isSameKey goes by what a key joins. Code from an older generator has only its
+// name, to which pt-online-schema-change adds an underscore, or from which it takes one.
+func isSameKey(was ccd.ForeignKey, live knot.ForeignKey) bool {
+	if was.Joins == "" {
+		return !was.Lookup && strings.TrimLeft(was.Name, "_") == strings.TrimLeft(live.Name, "_")
+	}
+	return strings.EqualFold(was.Joins, spell(live.Child)+" to "+spell(live.Parent))
+}
+
+// spell gives one half of ccd.ForeignKey.Joins.
+func spell(end knot.End) string {
+	table := end.Table
+	if end.Database != "" {
+		table = end.Database + "." + table
+	}
+	return table + " (" + strings.Join(end.Columns, ", ") + ")"
+}
+
+// isInOurDatabase is true of a key whose child is known to be there, so that the drift check would see it.
+func isInOurDatabase(was ccd.ForeignKey) bool {
+	child, _, spelled := strings.Cut(was.Joins, " (")
+	return spelled && !strings.Contains(child, ".")
 }

@@ -64,7 +64,7 @@ func driftRemedy(t *ccd.Table, live liveTable, shown alter.Shown) string {
 		return otherwise
 	}
 	// The rows that are there would collide under another key, and setup can make its own table anew.
-	if t.Target.Create != nil && len(live.ForeignKeys) == 0 && !slices.ContainsFunc(live.Unique, sameColumns(t.Target.Unique[0])) {
+	if t.Target.Create != nil && len(live.keys) == 0 && !slices.ContainsFunc(live.Unique, sameColumns(t.Target.Unique[0])) {
 		aside := quote(fmt.Sprintf("%.60s_old", t.Target.Name))
 		return "Its key has changed, so set it aside and then run setup. In MySQL, run: RENAME TABLE " + quote(t.Target.Name) + " TO " + aside
 	}

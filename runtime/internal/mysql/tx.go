@@ -9,6 +9,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -21,6 +22,8 @@ type tx struct {
 	row progressRow
 	// joined holds the other jobs whose progress rows it has written.
 	joined []*tx
+	// assumed holds what Novelties has said of each table.
+	assumed map[*ccd.Table]knot.Novelties
 }
 
 var errStale = &ccd.Problem{Class: ccd.Stale, What: "another process has moved the job on"}
@@ -127,7 +130,7 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 	t.sql.stopWatching()
 	// Our writes hold each table's metadata lock, so what is checked here is what was written to.
 	for _, table := range written {
-		if _, err := t.store.drift(ctx, t.sql, table); err != nil {
+		if err := t.checkDrift(ctx, table); err != nil {
 			return err
 		}
 	}

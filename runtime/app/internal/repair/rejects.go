@@ -141,8 +141,12 @@ func (r *Retrier) Retry(ctx context.Context, reject mysql.Reject) error {
 		}
 		return errors.New("its key holds invalid decimal data, and cannot be re-read. Correct the key at the source. Once verify passes for the table, discard it")
 	}
+	if len(keys) == 2 {
+		// A key change stays an UPDATE.
+		entries[0].After = entries[1].Before
+	}
 	err = from.job.Retry(ctx, src, reject.ID, entries)
-	if !ccd.Is(err, ccd.Data) || len(keys) != 2 {
+	if !ccd.Is(err, ccd.Data) || len(keys) != 2 || ccd.AsProblem(err).Constraint != "" {
 		return err
 	}
 	// A bad key that was corrected can never be re-read, but its row can, under the new one.

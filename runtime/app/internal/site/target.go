@@ -41,6 +41,7 @@ func OpenTarget(ctx context.Context, c *deploy.Config, needSetup bool) (Target, 
 	if err != nil {
 		return Target{}, err
 	}
+	store.Replicates(deploy.Tables(c.Project)...)
 	err = store.Attach(ctx)
 	switch {
 	case err == nil:
