@@ -138,7 +138,9 @@ func (s *Store) stillHolds(ctx context.Context, q querier, t *ccd.Table, last pa
 			return false, err
 		}
 	}
-	if len(t.Target.Triggers) > 0 || !isMirror(t) || time.Since(last.triggersAt) < triggersLife {
+	// A trigger matters only to what is about to be committed.
+	_, commits := q.(*writer)
+	if !commits || len(t.Target.Triggers) > 0 || !isMirror(t) || time.Since(last.triggersAt) < triggersLife {
 		return true, nil
 	}
 	last.triggersAt = time.Now()
