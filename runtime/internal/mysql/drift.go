@@ -114,7 +114,7 @@ func (s *Store) compareWithLast(ctx context.Context, q querier, t *ccd.Table) (n
 		return none, p
 	}
 	for _, r := range live.rules {
-		if r.parent == swappedOut(t.Target.Name) && r.child != r.parent {
+		if r.parent == swappedOut(t.Target.Name) && !copyName.MatchString(r.child) {
 			return none, leftBehind(t, r.name)
 		}
 	}

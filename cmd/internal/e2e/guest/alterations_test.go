@@ -2,6 +2,7 @@ package guest
 
 import (
 	"fmt"
+	"reflect"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
@@ -112,4 +113,25 @@ func TestANewUniqueKeyGoesOnUntilTwoRowsClash(t *testing.T) {
 		db.Script(t, "DROP INDEX one_bin ON seqnet")
 		p.arrives()
 	})
+}
+
+func TestCodeOfTheFirstReleaseKnowsARenamedKeyAndStopsForANewTrigger(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, rig.MySQL(t))
+	// That code has no statement lock, and only the names of its foreign keys.
+	for _, name := range []string{"dept", "staff", "rate"} {
+		table := o.generated(name)
+		reflect.ValueOf(table.Shape).Elem().FieldByName("Lock").SetZero()
+		for i := range table.Target.ForeignKeys {
+			table.Target.ForeignKeys[i].Joins = ""
+		}
+	}
+	o.arrives(toyDept)
+	o.DB.Script(t, `ALTER TABLE staff DROP FOREIGN KEY staff_dept,
+		ADD CONSTRAINT _staff_dept FOREIGN KEY (site_id, dept) REFERENCES dept (site_id, id)`)
+	o.waits("DELETE FROM DEPT")
+	o.arrives("DELETE FROM STAFF")
+
+	o.DB.Script(t, "CREATE TRIGGER tidy BEFORE INSERT ON rate FOR EACH ROW SET NEW.amt = NEW.amt")
+	o.App(1, "run --once", "has the new trigger tidy")
 }
