@@ -44,7 +44,7 @@ Example:
 			&cli.IntFlag{Name: "faults", Value: 1000, Usage: "go on until at least `N` faults have struck"},
 			&cli.IntFlag{Name: "rounds", Value: 5, Usage: "catch up and compare `N` times"},
 			&cli.IntFlag{Name: "rate", Value: 4000, Usage: "make at most about `N` changes a second"},
-			&cli.DurationFlag{Name: "outages", Value: time.Minute, Usage: "stop MySQL about this often"},
+			&cli.DurationFlag{Name: "outages", Value: time.Minute, Usage: "stop MySQL, or fail it over, about this often"},
 			&cli.DurationFlag{Name: "patience", Value: 3 * time.Minute, Usage: "fail if replication stands still for this long"},
 			&cli.Uint64Flag{Name: "seed", Value: 1, Usage: "seed the workload and the faults with `N`"},
 			&cli.StringFlag{Name: "logs", Usage: "keep the processes' logs in `DIR`"},

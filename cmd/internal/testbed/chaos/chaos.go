@@ -1,5 +1,5 @@
 // Package chaos runs two processes of a real deployment binary against live
-// simulated sites and a private MySQL, breaks all of them at random, and then
+// simulated sites and a private MySQL with its replica, breaks all of them at random, and then
 // asks the oracle whether a change was lost.
 //
 // A run has rounds, each judged by itself, because a later change or reconcile
@@ -9,7 +9,6 @@ package chaos
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io"
@@ -40,7 +39,7 @@ type Options struct {
 	Changes, Faults, Rounds int
 	// Rate is the most changes a second, over all sites.
 	Rate int
-	// Outages is the mean time between two stops of MySQL. A process is struck about six times as often.
+	// Outages is the mean time between two stops or failovers of MySQL. A process is struck about six times as often.
 	Outages time.Duration
 	// StallAfter is how long replication may make no progress.
 	StallAfter time.Duration
@@ -54,15 +53,14 @@ type Options struct {
 // run is the state that outlasts a round.
 type run struct {
 	Options
-	mysql    *server.Server
-	dir      string
-	dsn      string
-	target   *sql.DB // past the proxies
-	sites    []*liveSite
-	replicas []*replica
-	faults   tally
-	outages  int
-	streams  uint64
+	mysql servers
+	dir   string
+	// dsn is the processes' account at firstAddr, where the primary is until the first failover.
+	dsn, firstAddr string
+	sites          []*liveSite
+	replicas       []*replica
+	faults         tally
+	streams        uint64
 }
 
 // Run fails unless every round ends with MySQL equal to the sources and the
@@ -77,8 +75,7 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 			return nil, err
 		}
 	}
-	// Without a flush at each commit, a crash of MySQL may lose commits by design.
-	if r.mysql, err = server.Start(ctx, r.Server, server.Options{Durable: true}); err != nil {
+	if err := r.mysql.start(ctx, r.Server); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, r.close()) }()
@@ -108,13 +105,16 @@ func (r *run) draws() *rand.Rand {
 }
 
 func (r *run) prepare(ctx context.Context) (err error) {
-	if r.dir = r.mysql.TempDir(); r.Logs == "" {
+	first := r.mysql.primary.Load()
+	r.firstAddr = first.Addr()
+	r.dir = first.TempDir()
+	if r.Logs == "" {
 		r.Logs = r.dir
 	}
 	if err := os.MkdirAll(r.Logs, 0o777); err != nil {
 		return err
 	}
-	dba, err := r.mysql.CreateDatabase(ctx, "chaos")
+	dba, err := first.CreateDatabase(ctx, database)
 	if err != nil {
 		return err
 	}
@@ -123,10 +123,6 @@ func (r *run) prepare(ctx context.Context) (err error) {
 			return fmt.Errorf("create the MySQL tables: %w", err)
 		}
 	}
-	if r.target, err = sql.Open("mysql", dba); err != nil {
-		return err
-	}
-	r.target.SetMaxIdleConns(0) // none would outlive an outage
 	if r.dsn, err = server.CreateAccount(ctx, dba); err != nil {
 		return err
 	}
@@ -155,10 +151,7 @@ func (r *run) close() (err error) {
 	for _, s := range r.sites {
 		err = errors.Join(err, s.DB.Close(), s.operator.Close())
 	}
-	if r.target != nil {
-		err = errors.Join(err, r.target.Close())
-	}
-	return errors.Join(err, r.mysql.Close())
+	return errors.Join(err, r.mysql.close())
 }
 
 // pause gives false if ctx ends first.

@@ -57,7 +57,7 @@ func (r *run) newReplica(name string) (_ *replica, err error) {
 	if p.log, err = os.Create(filepath.Join(r.Logs, name+".log")); err != nil {
 		return nil, err
 	}
-	if p.proxy, err = proxy.Start(r.mysql.Addr()); err != nil {
+	if p.proxy, err = proxy.Start(r.firstAddr); err != nil {
 		return nil, errors.Join(err, p.log.Close())
 	}
 	return p, nil
@@ -222,7 +222,7 @@ func (r *run) command(ctx context.Context, args ...string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	cmd, err := r.appCommand("command", r.dsn, "", log, args...)
+	cmd, err := r.appCommand("command", r.direct(), "", log, args...)
 	if err != nil {
 		return err
 	}

@@ -20,6 +20,9 @@ const (
 	processFrozen
 	mysqlRestarted
 	mysqlKilled
+	failedOver
+	commitsLost
+	shopHeldRows
 	linksCut
 	statementCut
 	statementReplyDropped
@@ -55,6 +58,9 @@ func (f Fault) String() string {
 		processFrozen:         "process at work frozen, then let go on",
 		mysqlRestarted:        "MySQL in use restarted",
 		mysqlKilled:           "kill -9 of MySQL in use",
+		failedOver:            "failover of MySQL in use",
+		commitsLost:           "failover to a replica that lacks commits",
+		shopHeldRows:          "rows locked by the shop, with a process at work",
 		linksCut:              "all of a process's links to MySQL cut",
 		statementCut:          "MySQL statement cut off",
 		statementReplyDropped: "MySQL statement's reply dropped",

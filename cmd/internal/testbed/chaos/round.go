@@ -65,7 +65,12 @@ func (r *run) compare(ctx context.Context) (*oracle.Report, error) {
 	for _, s := range r.sites {
 		sites = append(sites, s.Site)
 	}
-	return r.Judge.Compare(ctx, r.target, sites...)
+	target, err := r.mysql.open()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = target.Close() }()
+	return r.Judge.Compare(ctx, target, sites...)
 }
 
 // storm runs the workload and the faults until the round has had its share of both.
@@ -79,12 +84,19 @@ func (r *run) storm(ctx context.Context, round int) error {
 	for _, p := range r.replicas {
 		group.Go(func() error { return p.harass(raging) })
 	}
+	for range shopSessions {
+		draws := r.draws()
+		group.Go(func() error {
+			r.shop(raging, draws)
+			return nil
+		})
+	}
 	draws := r.draws()
 	group.Go(func() error {
 		// However slowly it starts, MySQL is up for most of the time, which outlasts the back-off too.
 		for took := time.Duration(0); pause(raging, max(3*took, between(draws, r.Outages/2, 3*r.Outages/2))); {
 			started := time.Now()
-			if err := r.interruptMySQL(failed); err != nil {
+			if err := r.interruptMySQL(failed, round, draws); err != nil {
 				return err
 			}
 			took = time.Since(started)
@@ -96,22 +108,6 @@ func (r *run) storm(ctx context.Context, round int) error {
 		return r.watch(raging, round)
 	})
 	return errors.Join(group.Wait(), ctx.Err())
-}
-
-// interruptMySQL kills and restarts by turns.
-func (r *run) interruptMySQL(ctx context.Context) error {
-	inUse := slices.ContainsFunc(r.replicas, (*replica).atWork)
-	fault := mysqlRestarted
-	if r.outages%2 == 0 {
-		fault = mysqlKilled
-		r.mysql.Kill()
-	}
-	err := r.mysql.Restart(ctx)
-	if inUse {
-		r.outages++
-		r.faults.add(fault)
-	}
-	return err
 }
 
 // watch returns when the storm has done enough, and fails if a site is stuck behind a full queue.
@@ -152,6 +148,8 @@ func (r *run) owed(faults Counts, round int) (owed []Fault) {
 		switch f {
 		case halfDeleted:
 			due = due && pruned
+		case commitsLost:
+			due = hasUpkeep(round)
 		case refreshed:
 			due = hasUpkeep(round) && audited
 		case ReceiverChanged, JournalCached:

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"time"
 )
@@ -209,4 +210,23 @@ func (s *Server) show(ctx context.Context, statement string) (all []map[string]s
 		return nil, fmt.Errorf("%s gave no row", statement)
 	}
 	return all, rows.Err()
+}
+
+// CopyFrom gives the server a copy of another's data in place of its own, and restarts both.
+// It gives the place in the other's log from which the copy is to follow.
+func (s *Server) CopyFrom(ctx context.Context, other *Server) (LogPosition, error) {
+	s.Kill()
+	other.Stop()
+	err := errors.Join(os.RemoveAll(s.path("data")), os.CopyFS(s.path("data"), os.DirFS(other.path("data"))))
+	if err != nil {
+		return LogPosition{}, err
+	}
+	// The file holds the other's UUID.
+	if err := errors.Join(os.RemoveAll(s.path("data/auto.cnf")), other.Restart(ctx), s.Restart(ctx)); err != nil {
+		return LogPosition{}, err
+	}
+	// A start begins a new file, whose first event follows four bytes.
+	at, err := other.LogPosition(ctx)
+	at.Offset = 4
+	return at, err
 }
