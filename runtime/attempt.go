@@ -33,6 +33,10 @@ func (t *turn) attempt(ctx context.Context, rows *int, try func(ctx context.Cont
 	if largest > usualRows && (t.caughtUp || !large.try(largeBatches, anySlot)) {
 		largest = usualRows
 	}
+	if *rows == 0 {
+		// How fast the table is written is not yet known.
+		*rows = usualRows
+	}
 	return t.attemptUpTo(ctx, largest, rows, try)
 }
 

@@ -23,9 +23,11 @@ type yielding struct {
 	tries int
 	// since is when the job began to wait for a lock in MySQL, or zero.
 	since time.Time
-	// sitePatience is how long a batch that comes in pieces waits for one, if that is more than hold.Brief.
+	// sitePatience is how long a batch that comes in pieces waits for one, if that is more than usual.
 	sitePatience time.Duration
 }
+
+func (j *Job) limit() hold.Limit { return hold.Limit(max(j.Policy.ShopWait, hold.DefaultLimit)) }
 
 // setTerms says that the open transaction writes so many changes, and that a smaller one could take its place if there are several.
 func (t *turn) setTerms(tx Tx, divisible int) {
@@ -34,11 +36,11 @@ func (t *turn) setTerms(tx Tx, divisible int) {
 	switch {
 	case divisible > fewRows:
 		terms = hold.Large
-	case divisible <= 1 && t.yielding.tries%(triesBeforeLong+1) == triesBeforeLong:
+	case divisible == 1 && t.yielding.tries%(triesBeforeLong+1) == triesBeforeLong:
 		terms = hold.Long
 	}
 	if watched, ok := tx.(hold.Tx); ok {
-		watched.SetTerms(terms)
+		watched.SetTerms(terms, t.limit())
 	}
 }
 
@@ -87,18 +89,20 @@ func (t *turn) giveWay(rows *int) bool {
 	return false
 }
 
-// nextRows gives the size of the batch after a good one: twice as many rows, as far as they can be written within hold.Aim.
+// nextRows gives the size of the batch after a good one: twice as many rows, as far as they can be written in time.
 func (t *turn) nextRows(rows, largest int) int {
 	next := min(largest, 2*rows)
 	if t.open.divisible <= fewRows || t.open.held <= 0 {
 		return next
 	}
-	affordable := int64(t.open.divisible) * int64(hold.Aim) / int64(t.open.held)
-	if t.open.held < hold.Aim {
+	// A change is one row of the queue or two.
+	had := min(rows, 2*t.open.divisible)
+	affordable := float64(had) * t.limit().Aim().Seconds() / t.open.held.Seconds()
+	if t.open.held < t.limit().Aim() {
 		// Few rows take longer each, so they say little against more.
-		affordable = max(affordable, int64(rows))
+		affordable = max(affordable, float64(rows))
 	}
-	return int(min(int64(next), max(fewRows, affordable)))
+	return int(min(float64(next), max(fewRows, affordable)))
 }
 
 // noteCommit counts a transaction in which a change that was alone has waited aside, as it would one that failed.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
 // Job is one Spec at one site. It is for one goroutine, but any number of
@@ -73,6 +75,8 @@ type Policy struct {
 	ReturnBadRows bool
 	// PruneTimeout bounds how long a prune holds the progress row's lock.
 	PruneTimeout time.Duration
+	// ShopWait is how long another session in MySQL may have to wait for a transaction. It is at least 1.5 seconds.
+	ShopWait time.Duration
 	// InspectEvery is the time between checks for drift.
 	InspectEvery time.Duration
 }
@@ -83,6 +87,7 @@ func DefaultPolicy() Policy {
 		Limit:        Limit{Rows: 20000, PairWait: 10 * time.Second},
 		Bytes:        16 << 20,
 		PruneTimeout: time.Minute,
+		ShopWait:     hold.DefaultLimit,
 		InspectEvery: 5 * time.Minute,
 	}
 }

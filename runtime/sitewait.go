@@ -41,11 +41,11 @@ type answer struct {
 }
 
 // begin starts a try.
-func (s *siteWaits) begin(tx Tx) {
+func (s *siteWaits) begin(tx Tx, limit hold.Limit) {
 	s.tx, _ = tx.(hold.Tx)
 	s.earlier = append(s.answers, s.earlier...)
 	s.answers = nil
-	s.patience = hold.Brief
+	s.patience = limit.Brief()
 }
 
 // await calls ask, during which the transaction may give way.
@@ -125,7 +125,7 @@ func (t *turn) repeatForSite(try func() error) error {
 // inPieces says that the open transaction reads its batch as it goes. Each piece may take as long as the last have shown that they need.
 func (t *turn) inPieces() {
 	t.waits.inPieces = true
-	t.waits.patience = max(hold.Brief, t.yielding.sitePatience)
+	t.waits.patience = max(t.limit().Brief(), t.yielding.sitePatience)
 }
 
 // notePieces lets a long source transaction through a slow link in the end. A site that hangs has given no answer, and earns no patience.

@@ -111,7 +111,8 @@ func (t *turn) commitOnce(ctx context.Context, likely *Progress, write func(Tx) 
 		return err
 	}
 	defer tx.Rollback()
-	t.waits.begin(tx)
+	t.waits.begin(tx, t.limit())
+	t.setTerms(tx, 0)
 	if write != nil {
 		if err := write(tx); err != nil {
 			return err

@@ -7,15 +7,20 @@ import (
 	"time"
 )
 
-// A session of the shop is to wait for us no more than 1.5 seconds, our rollback included.
-const (
-	// Aim is what batches are sized for.
-	Aim = 400 * time.Millisecond
-	// Brief is how long a transaction keeps its locks while it waits, or makes another wait.
-	Brief = 500 * time.Millisecond
-	// Longest is when a Large one gives way, even if nobody is seen to wait. MySQL does not show us who waits for a metadata lock.
-	Longest = time.Second
-)
+// Limit is how long a session of the shop may have to wait for us, our rollback included.
+type Limit time.Duration
+
+// DefaultLimit is also the least that can be kept to, since MySQL counts its waits for a table in whole seconds.
+const DefaultLimit = 1500 * time.Millisecond
+
+// Aim is what batches are sized for.
+func (l Limit) Aim() time.Duration { return time.Duration(l) / 15 * 4 }
+
+// Brief is how long a transaction keeps its locks while it waits, or makes another wait.
+func (l Limit) Brief() time.Duration { return time.Duration(l) / 3 }
+
+// Longest is when a Large one gives way, even if nobody is seen to wait. MySQL does not show us who waits for a metadata lock.
+func (l Limit) Longest() time.Duration { return time.Duration(l) / 3 * 2 }
 
 // Patience is how long work that gives way is tried again before that counts as a fault.
 const Patience = 15 * time.Second
@@ -44,7 +49,8 @@ const (
 
 // Tx is what a transaction must offer besides the methods of ccd.Tx.
 type Tx interface {
-	SetTerms(Terms)
+	// SetTerms changes them from Small and DefaultLimit.
+	SetTerms(Terms, Limit)
 	// Await calls wait, which must not use the transaction. If that holds locks
 	// on the shop's tables, and wait outlasts patience, it gives way with ErrSite.
 	Await(patience time.Duration, wait func())

@@ -11,7 +11,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
-// lookEvery is how often a transaction that has outlasted hold.Brief is looked at.
+// lookEvery is how often a transaction that has outlasted Limit.Brief is looked at.
 const lookEvery = 100 * time.Millisecond
 
 // watch has a transaction give way. MySQL alone would not do: it ends a wait
@@ -19,6 +19,7 @@ const lookEvery = 100 * time.Millisecond
 type watch struct {
 	mu    sync.Mutex
 	terms hold.Terms
+	limit hold.Limit
 	// session is the server's number for the connection.
 	session int64
 	timer   *time.Timer
@@ -47,7 +48,7 @@ func (w *writer) onShop(statement func() error) error {
 	w.running = time.Now()
 	if w.since.IsZero() {
 		w.since = w.running
-		w.timer = time.AfterFunc(hold.Brief, w.look)
+		w.timer = time.AfterFunc(w.limit.Brief(), w.look)
 	}
 	w.mu.Unlock()
 
@@ -69,14 +70,14 @@ func (w *writer) look() {
 	if w.over || w.gaveWay != nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), hold.Longest)
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 
 	isRunning := !w.running.IsZero()
-	seemsBlocked := isRunning && time.Since(w.running) >= hold.Aim
+	seemsBlocked := isRunning && time.Since(w.running) >= w.limit.Aim()
 	var why error
 	switch {
-	case w.terms == hold.Large && time.Since(w.since) >= hold.Longest:
+	case w.terms == hold.Large && time.Since(w.since) >= w.limit.Longest():
 		why = hold.ErrTooLong
 	case (w.terms == hold.Large || w.terms == hold.Small && seemsBlocked) && w.store.anyoneWaits(ctx):
 		why = hold.ErrLocked
@@ -114,10 +115,11 @@ func (w *writer) stopWatching() {
 var _ hold.Tx = (*tx)(nil)
 
 // SetTerms implements hold.Tx.
-func (t *tx) SetTerms(terms hold.Terms) {
+func (t *tx) SetTerms(terms hold.Terms, limit hold.Limit) {
 	t.sql.mu.Lock()
 	defer t.sql.mu.Unlock()
 	t.sql.terms = terms
+	t.sql.limit = limit
 }
 
 // Held implements hold.Tx.

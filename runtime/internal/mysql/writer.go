@@ -47,6 +47,7 @@ func (s *Store) begin(ctx context.Context) (*writer, error) {
 		return nil, err
 	}
 	w := &writer{store: s, conn: conn, stuck: time.AfterFunc(stuckAfter, yield), yield: yield, open: true}
+	w.limit = hold.Limit(hold.DefaultLimit)
 	if _, err := w.ExecContext(ctx, "START TRANSACTION"); err != nil {
 		w.end()
 		return nil, err

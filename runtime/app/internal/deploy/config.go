@@ -19,6 +19,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/configfile"
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
 const configVersion = 1
@@ -57,6 +58,7 @@ type Config struct {
 	BatchRows       int           `yaml:"batch_rows" reload:"applies"`
 	BatchBytes      int           `yaml:"batch_bytes" reload:"applies"`
 	MaxSynchMinutes int           `yaml:"max_synch_minutes" reload:"applies"`
+	ShopWait        time.Duration `yaml:"shop_wait" reload:"applies"`
 	PairWait        time.Duration `yaml:"pair_wait" reload:"applies"`
 	JournalInterval time.Duration `yaml:"journal_interval" reload:"applies"`
 	DriftInterval   time.Duration `yaml:"drift_interval" reload:"applies"`
@@ -130,6 +132,7 @@ func defaultConfig() Config {
 		Timeout:           time.Minute,
 		BatchRows:         policy.Limit.Rows,
 		BatchBytes:        policy.Bytes,
+		ShopWait:          policy.ShopWait,
 		PairWait:          policy.Limit.PairWait,
 		JournalInterval:   time.Second,
 		DriftInterval:     policy.InspectEvery,
@@ -201,6 +204,7 @@ func (c *Config) decode(root *yaml.Node) error {
 // Policy gives the settings by which a job runs.
 func (c *Config) Policy() ccd.Policy {
 	return ccd.Policy{
+		ShopWait:      c.ShopWait,
 		Limit:         ccd.Limit{Rows: c.BatchRows, Span: time.Duration(c.MaxSynchMinutes) * time.Minute, PairWait: c.PairWait},
 		Bytes:         c.BatchBytes,
 		RejectBadRows: c.OnBadRow == "reject",
@@ -273,6 +277,7 @@ func (c *Config) faults() (faults []string) {
 	need(c.BatchRows > 0 && c.BatchRows <= 1_000_000, "batch_rows", "must be from 1 to 1000000")
 	need(c.BatchBytes > 0, "batch_bytes", positive)
 	need(c.MaxSynchMinutes >= 0, "max_synch_minutes", notNegative)
+	need(c.ShopWait >= hold.DefaultLimit, "shop_wait", "must be 1.5s or more")
 	need(c.PairWait >= 0, "pair_wait", notNegative)
 	need(c.JournalInterval >= 0, "journal_interval", notNegative)
 	need(c.ExpectChangesWithin >= 0, "expect_changes_within", notNegative)
