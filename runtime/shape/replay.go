@@ -60,7 +60,9 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 	s := step{old: c.Key, key: c.Key, row: c.Row, entry: c.Entry}
 	lands := c.Row != nil && (c.Op == ccd.Insert || vacates(c))
 	collides := lands && r.held[c.Key]
-	doubled := collides || lands && (r.aside[c.Key] != nil || r.w.Progress.Walk != nil)
+	// Where checkVacated asks for every key, a mark is only worth its note if a row is known to be there.
+	asksAll := r.plain && r.order == ccd.Ordered
+	doubled := collides || lands && !asksAll && (r.aside[c.Key] != nil || r.w.Progress.Walk != nil)
 	if doubled && r.order != ccd.Unsourced {
 		put(&r.undo, r.marks, c.Key, true)
 	}
@@ -82,7 +84,7 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 		if found, err = present(ctx, c.Old); err != nil {
 			return err
 		}
-	} else if r.order == ccd.Ordered && r.plain {
+	} else if asksAll {
 		r.unasked = append(r.unasked, c.Old)
 	}
 	switch {
