@@ -26,11 +26,30 @@ type extracted struct {
 	ccd.Source
 	spec *ccd.Spec
 	// queue is the change table, whose first row has the sequence head, and table has the rows to walk, in key order.
-	queue, table []value.Image
+	queue, table []ready
 	// keys has the key of each row of table.
 	keys []string
 	head int64
 	now  map[string]*row
+}
+
+// ready is a row whose image is made before the clock starts.
+type ready struct {
+	row   *row
+	lead  []string
+	image value.Image
+}
+
+func newReady(r *row, lead ...string) ready { return ready{r, lead, r.image(lead...)} }
+
+// take gives an image that is its reader's to change. A row that is read again, after a look ahead or a batch that gave way, gets a new one.
+func (r *ready) take() value.Image {
+	image := r.image
+	if image == nil {
+		return r.row.image(r.lead...)
+	}
+	r.image = nil
+	return image
 }
 
 const stamp = "2026-12-01-12.00.00.000000"
@@ -51,7 +70,7 @@ func (r *row) image(lead ...string) value.Image {
 
 func (e *extracted) capture(s *stream) {
 	add := func(code string, r *row) {
-		e.queue = append(e.queue, r.image(strconv.Itoa(len(e.queue)+1), stamp, code))
+		e.queue = append(e.queue, newReady(r, strconv.Itoa(len(e.queue)+1), stamp, code))
 	}
 	e.head, e.now = 1, map[string]*row{}
 	for _, c := range s.changes {
@@ -81,20 +100,13 @@ func (e *extracted) Query(_ context.Context, s *ccd.Statement, args ccd.Args, ea
 	if s != statements.Extract {
 		return e.walk(s, args, limit, each)
 	}
-	for i, image := range e.queue[:min(limit, len(e.queue))] {
-		// An image is its reader's to change, and a feed's look ahead is read again.
-		if i == limit-1 {
-			image = slices.Clone(image)
-		}
-		if err := each(image); err != nil {
+	for i := range min(limit, len(e.queue)) {
+		if err := each(e.queue[i].take()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
-
-// readAgain is more than the rows at a chunk's end that the next chunk reads too.
-const readAgain = 50
 
 // walk answers a chunk's statements: that for its rows, and those for its keys. No row is locked.
 func (e *extracted) walk(s *ccd.Statement, args ccd.Args, limit int, each func(value.Image) error) error {
@@ -109,13 +121,13 @@ func (e *extracted) walk(s *ccd.Statement, args ccd.Args, limit int, each func(v
 	if s == t.LocksFirst || s == t.LocksNext {
 		keys = make(value.Image, len(rows))
 	}
-	for i, image := range rows {
-		switch {
-		case keys != nil:
+	for i := range rows {
+		var image value.Image
+		if keys == nil {
+			image = rows[i].take()
+		} else {
 			keys[i].Text = e.keys[first+i]
 			image = keys[i : i+1]
-		case i >= limit-readAgain:
-			image = slices.Clone(image)
 		}
 		if err := each(image); err != nil {
 			return err
@@ -177,7 +189,7 @@ func (l *lab) fromImages(w *work, load bool) runner {
 				continue
 			}
 			for _, c := range s.changes {
-				src.table = append(src.table, c.after.image())
+				src.table = append(src.table, newReady(c.after))
 				src.keys = append(src.keys, c.after[0]+".")
 			}
 			if err := job.Amend(ctx, func(p *ccd.Progress) { p.Table(s.table).Reconcile(ccd.Load) }); err != nil {

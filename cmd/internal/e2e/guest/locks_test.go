@@ -1,6 +1,8 @@
 package guest
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -238,4 +240,44 @@ func TestASlowSitesAnswerServesTheNextTry(t *testing.T) {
 	s.Must(s.Site.SetFaults(t.Context(), site.Faults{}))
 	s.Must(run.Expect(0))
 	s.Equal()
+}
+
+// Each row has its first key as its QTY. The shop copies that into its own column, which has to follow the row.
+func TestRandomLocksOfTheShopLoseNothing(t *testing.T) {
+	t.Parallel()
+	for _, feed := range []string{"identity", "journal"} {
+		t.Run(feed, func(t *testing.T) {
+			t.Parallel()
+			s := newStock(t, rig.MySQL(t), feed, 12)
+			s.SQL("UPDATE ITEM SET QTY = ID; UPDATE BIN SET QTY = ID")
+			s.App(0, "run --once")
+			s.DB.Script(t, "UPDATE item SET note = qty")
+			s.Settings += "batch_rows: 7\n"
+			run := s.Start(t.Context(), "run")
+
+			random := rand.New(rand.NewPCG(1, 0))
+			keys := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}
+			next := 100
+			for range 12 {
+				shop := s.shopBegins()
+				for _, table := range []string{"item", "bin"} {
+					shop.does(fmt.Sprintf("SELECT * FROM %s WHERE id IN (%d, %d) FOR UPDATE SKIP LOCKED", table, keys[random.IntN(len(keys))], keys[random.IntN(len(keys))]))
+				}
+				for range 8 {
+					at := random.IntN(len(keys))
+					next++
+					change := fmt.Sprintf("UPDATE %%[1]s SET ID = %d WHERE ID = %d", next, keys[at])
+					if random.IntN(12) == 0 {
+						change = fmt.Sprintf("DELETE FROM %%[1]s WHERE ID = %d", keys[at])
+					}
+					keys[at] = next
+					s.SQL(fmt.Sprintf(change+";", "ITEM") + fmt.Sprintf(change, "BIN"))
+				}
+				shop.does("DO SLEEP(0.25)", "COMMIT")
+			}
+			run.Stop()
+			s.endsEqual()
+			s.Want("SELECT COUNT(*) > 0, SUM(NOT note <=> qty) FROM item", "1 0")
+		})
+	}
 }

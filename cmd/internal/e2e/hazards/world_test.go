@@ -87,7 +87,8 @@ func (w *world) play() (sprung bool) {
 	}
 	w.db, w.dir = w.pool.take(w.t, targets), w.t.TempDir()
 	w.sites, w.released = map[string]*store{}, make(chan struct{})
-	w.settings = map[string]string{"interval": "20ms", "listen": `"off"`}
+	// Cases count batches and statements, so no batch may give way only because the machine is busy.
+	w.settings = map[string]string{"interval": "20ms", "listen": `"off"`, "shop_wait": "1h"}
 	var cancel context.CancelFunc
 	w.ctx, cancel = context.WithTimeout(w.t.Context(), caseTimeout)
 

@@ -130,6 +130,10 @@ func (s *shop) stocked() {
 
 // count counts the statements that reach MySQL from now on, and hold the text.
 func (s *shop) count(text string) *atomic.Int64 {
+	// On a busy machine a batch would give way, and be counted twice.
+	if !strings.Contains(s.Settings, "shop_wait") {
+		s.Settings += "shop_wait: 1h\n"
+	}
 	var n atomic.Int64
 	s.link.SetRule(func(statement string) proxy.Action {
 		if strings.Contains(statement, text) {

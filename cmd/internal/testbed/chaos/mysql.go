@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
+
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
 )
 
@@ -39,7 +41,18 @@ func (s *servers) start(ctx context.Context, program server.Program) error {
 func (s *servers) close() error { return errors.Join(s.standby.Close(), s.primary.Load().Close()) }
 
 // open connects to the primary with every privilege, past the proxies.
-func (s *servers) open() (*sql.DB, error) { return sql.Open("mysql", s.primary.Load().DSN(database)) }
+func (s *servers) open() (*sql.DB, error) { return open(s.primary.Load()) }
+
+// open logs no broken connection, since most are broken on purpose.
+func open(s *server.Server) (*sql.DB, error) {
+	config, err := mysql.ParseDSN(s.DSN(database))
+	if err != nil {
+		return nil, err
+	}
+	config.Logger = &mysql.NopLogger{}
+	connector, err := mysql.NewConnector(config)
+	return sql.OpenDB(connector), err
+}
 
 // direct is the processes' account at the primary, past the proxies.
 func (r *run) direct() string {
@@ -128,7 +141,7 @@ func (r *run) failOverLosing(ctx context.Context, lag time.Duration) (lost bool,
 }
 
 func commitsOn(ctx context.Context, s *server.Server) (commits int64, err error) {
-	db, err := sql.Open("mysql", s.DSN(database))
+	db, err := open(s)
 	if err != nil {
 		return 0, err
 	}
