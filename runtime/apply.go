@@ -148,7 +148,7 @@ func (t *turn) work(table, output *Table, tx Tx) *Work {
 	w := &Work{Site: t.Site, Table: output, Source: t.src, Lacks: t.lacks, Target: t.Store, Tx: tx, Progress: t.progress.Table(table.Name)}
 	if tx != nil {
 		w.Target = tx
-		w.Busy = t.busyRows()
+		w.Yield = t.yield()
 		w.waits = t.waits
 	}
 	w.AskAgain = t.askingAgain

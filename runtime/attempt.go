@@ -3,6 +3,8 @@ package ccd
 import (
 	"cmp"
 	"context"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
 // retries is how often a turn repeats a transaction that met a passing fault,
@@ -88,8 +90,8 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 		}
 
 		switch {
-		case gaveWay(p):
-			if !t.giveWay(rows) {
+		case hold.GaveWay(p):
+			if !t.giveWay(p, rows) {
 				return p
 			}
 		case t.canStopAlone(p):

@@ -142,6 +142,9 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 				return err
 			}
 		}
+		if err := t.queueFor(ctx, tx, &t.yielding.forBatch); err != nil {
+			return err
+		}
 		t.open.whole = t.isWhole(b)
 		t.setTerms(tx, t.divisible(b))
 		waited := t.keysWaiting()

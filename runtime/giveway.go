@@ -1,21 +1,24 @@
 package ccd
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/ccdgen/ccdgen/runtime/internal/backoff"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // The shop's sessions come first. A transaction that would make them wait is
 // rolled back, and tried again smaller, until the change that has to wait is alone.
 
-// fewRows is the batch that is not made smaller for being slow. Its time goes into round trips, and not into its rows.
-const fewRows = 100
-
 // triesBeforeLong is how often a transaction that cannot be divided gives way, before a try that only MySQL's timeout ends.
 const triesBeforeLong = 3
+
+// queueEvery spaces the waits for a row that is always found busy.
+const queueEvery = 2 * time.Second
 
 // yielding is what a job remembers of giving way.
 type yielding struct {
@@ -23,6 +26,9 @@ type yielding struct {
 	tries int
 	// since is when the job began to wait for a lock in MySQL, or zero.
 	since time.Time
+	// forBatch and forKeys are statements that wait for the busy rows of the last batch and of the waiting keys. One last ran at queued.
+	forBatch, forKeys []byte
+	queued            time.Time
 	// sitePatience is how long a batch that comes in pieces waits for one, if that is more than usual.
 	sitePatience time.Duration
 }
@@ -32,11 +38,8 @@ func (j *Job) limit() hold.Limit { return hold.Limit(max(j.Policy.ShopWait, hold
 // setTerms says that the open transaction writes so many changes, and that a smaller one could take its place if there are several.
 func (t *turn) setTerms(tx Tx, divisible int) {
 	t.open.divisible = divisible
-	terms := hold.Small
-	switch {
-	case divisible > fewRows:
-		terms = hold.Large
-	case divisible == 1 && t.yielding.tries%(triesBeforeLong+1) == triesBeforeLong:
+	terms := hold.TermsFor(divisible)
+	if divisible == 1 && t.yielding.tries%(triesBeforeLong+1) == triesBeforeLong {
 		terms = hold.Long
 	}
 	if watched, ok := tx.(hold.Tx); ok {
@@ -59,23 +62,47 @@ func (t *turn) divisible(b *Batch) int {
 	return len(b.Entries)
 }
 
-// busyRows says what the open transaction does with rows that another session holds.
-func (t *turn) busyRows() hold.Rows {
+// yield says what the open transaction does with rows that another session holds.
+func (t *turn) yield() hold.Yield {
+	y := hold.Yield{Rows: hold.LockedWait, AsksParents: t.asksParents}
 	switch {
 	case t.open.whole:
-		return hold.Whole
+		y.Rows = hold.Whole
 	case t.blocked:
-		return hold.AllWait
+		y.Rows = hold.AllWait
 	}
-	return hold.LockedWait
+	y.Queue = func(sql []byte) { t.yielding.forBatch = sql }
+	if t.toRelease > 0 {
+		y.Queue = func(sql []byte) { t.yielding.forKeys = sql }
+	}
+	return y
 }
 
-func gaveWay(err error) bool {
-	return errors.Is(err, hold.ErrLocked) || errors.Is(err, hold.ErrTooLong)
+var errStillBusy = errors.New("still busy")
+
+// queueFor begins a transaction by waiting for the rows that the last one found busy. Where the shop's
+// transactions overlap on a row, only MySQL's queue gets us a turn. Nothing else of the shop's is locked meanwhile.
+func (t *turn) queueFor(ctx context.Context, tx Tx, statement *[]byte) error {
+	sql := *statement
+	*statement = nil
+	if sql == nil || time.Since(t.yielding.queued) < queueEvery {
+		return nil
+	}
+	err := tx.Query(ctx, sql, func(value.Image) error { return nil })
+	t.yielding.queued = time.Now()
+	if err != nil && ctx.Err() == nil {
+		return errStillBusy
+	}
+	return err
 }
 
 // giveWay prepares the attempt after one that has given way. It reports false if there is none to make now.
-func (t *turn) giveWay(rows *int) bool {
+func (t *turn) giveWay(p *Problem, rows *int) bool {
+	hasParents := func(table *Table) bool { return len(table.Target.ForeignKeys) > 0 }
+	if errors.Is(p, hold.ErrLocked) && t.open.divisible > 0 && !t.asksParents && slices.ContainsFunc(t.Spec.Tables, hasParents) {
+		t.asksParents = true
+		return true
+	}
 	if changes := min(*rows, t.open.divisible); changes > 1 {
 		*rows = max(1, changes/4)
 		return true
@@ -92,7 +119,7 @@ func (t *turn) giveWay(rows *int) bool {
 // nextRows gives the size of the batch after a good one: twice as many rows, as far as they can be written in time.
 func (t *turn) nextRows(rows, largest int) int {
 	next := min(largest, 2*rows)
-	if t.open.divisible <= fewRows || t.open.held <= 0 {
+	if t.open.divisible <= hold.FewRows || t.open.held <= 0 {
 		return next
 	}
 	// A change is one row of the queue or two.
@@ -102,7 +129,7 @@ func (t *turn) nextRows(rows, largest int) int {
 		// Few rows take longer each, so they say little against more.
 		affordable = max(affordable, float64(rows))
 	}
-	return int(min(float64(next), max(fewRows, affordable)))
+	return int(min(float64(next), max(hold.FewRows, affordable)))
 }
 
 // noteCommit counts a transaction in which a change that was alone has waited aside, as it would one that failed.
@@ -119,7 +146,7 @@ func (t *turn) noteCommit() {
 // waitOutLock has the job come back soon while a lock in MySQL is young, whatever
 // its schedule. Until then, a turn that has given way has not failed.
 func (t *turn) waitOutLock(err error) error {
-	waits := gaveWay(err) || err == nil && t.progress.AwaitsMySQL()
+	waits := hold.GaveWay(err) || err == nil && t.progress.AwaitsMySQL()
 	if !waits {
 		t.yielding.since = time.Time{}
 		return err
@@ -131,7 +158,7 @@ func (t *turn) waitOutLock(err error) error {
 	if waited >= hold.Patience {
 		return err
 	}
-	if err != nil || t.releases && !t.More {
+	if err != nil || t.toRelease > 0 && !t.More {
 		t.again(max(pairPoll, waited/4))
 	}
 	return nil
@@ -140,4 +167,28 @@ func (t *turn) waitOutLock(err error) error {
 // AwaitsMySQL reports whether any of the job's rows wait for another session in MySQL.
 func (p *Progress) AwaitsMySQL() bool {
 	return p != nil && slices.ContainsFunc(p.Tables, func(t *TableProgress) bool { return t.Awaits.Busy && t.Waiting > 0 })
+}
+
+// commitPatiently is for a command's own transaction, which has no later turn. It is tried for as long as a lock is young.
+func (t *turn) commitPatiently(ctx context.Context, write func(Tx) error) error {
+	for started := time.Now(); ; {
+		err := t.begin(ctx)
+		if err == nil {
+			err = t.commit(ctx, func(tx Tx) error {
+				t.setTerms(tx, 1)
+				return write(tx)
+			})
+		}
+		switch {
+		case Is(err, Stale):
+		case !hold.GaveWay(err) || time.Since(started) >= hold.Patience:
+			return err
+		default:
+			t.asksParents = true
+			t.yielding.tries++
+			if err := backoff.Sleep(ctx, pairPoll); err != nil {
+				return err
+			}
+		}
+	}
 }

@@ -269,24 +269,16 @@ func (j *Job) noteRestore(p *Progress) *Progress {
 // and removes the reject, all or nothing. So it never brings back an old value.
 // Reject 0 is none.
 func (j *Job) Retry(ctx context.Context, src Source, reject int64, entries []Entry) error {
-	for {
-		t := &turn{Job: j, src: src}
-		err := t.begin(ctx)
-		if err == nil {
-			err = t.commit(ctx, func(tx Tx) error {
-				if err := t.apply(ctx, tx, Unordered, entries); err != nil {
-					return err
-				}
-				for _, e := range entries {
-					t.progress.Table(j.Spec.Tables[e.Table].Name).Wary = true
-				}
-				return tx.DropReject(ctx, reject)
-			})
+	t := &turn{Job: j, src: src}
+	return j.place(t.commitPatiently(ctx, func(tx Tx) error {
+		if err := t.apply(ctx, tx, Unordered, entries); err != nil {
+			return err
 		}
-		if !Is(err, Stale) {
-			return j.place(err)
+		for _, e := range entries {
+			t.progress.Table(j.Spec.Tables[e.Table].Name).Wary = true
 		}
-	}
+		return tx.DropReject(ctx, reject)
+	}))
 }
 
 // inspect looks for drift on both sides, and opens the feed in the form that the site allows.

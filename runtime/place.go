@@ -76,7 +76,7 @@ func (t *turn) placed(b *Batch, entries []Entry) []Entry {
 		return entries
 	}
 	captured := t.Spec.Captured()
-	return slices.DeleteFunc(entries, func(e Entry) bool {
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
 		table := captured[e.Table]
 		if table.Source.LeavesOut(&e) {
 			return true

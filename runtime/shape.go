@@ -79,8 +79,8 @@ type Work struct {
 	// Share, if not nil, gives the source's rows after a cursor of Table.Shared, and the next cursor.
 	// It calls read for them unless another listing has just done so.
 	Share func(cursor value.Image, read func() ([]Entry, value.Image, error)) ([]Entry, value.Image, error)
-	// Busy says what becomes of a change whose row another session in MySQL holds.
-	Busy hold.Rows
+	// Yield says what becomes of a change whose row another session in MySQL holds.
+	Yield hold.Yield
 
 	waits *siteWaits
 }

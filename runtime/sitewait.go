@@ -14,9 +14,6 @@ import (
 // is slow, the transaction is rolled back meanwhile, and then repeated with that answer. The
 // batch and the version are the same, so the answer is as good as it would have been.
 
-// mostRepeats ends a transaction that keeps having new questions. It is then tried again smaller.
-const mostRepeats = 50
-
 // siteWaits is what a transaction and its repeats have asked of the site.
 type siteWaits struct {
 	// tx is nil if the transaction is one that cannot give way.
@@ -102,24 +99,23 @@ func (w *Work) Reread(ctx context.Context, keys []value.Image, each func(value.I
 	return w.waits.reread(ctx, w, keys, each)
 }
 
-// repeatForSite calls try, which is one transaction, again for as long as it gives way for the site.
+// repeatForSite calls try, which is one transaction, again for as long as it gives way for the site, and gets further.
 func (t *turn) repeatForSite(try func() error) error {
 	t.waits = &siteWaits{}
 	defer func() { t.waits = nil }()
 	rewind := t.progress.mark()
-	for range mostRepeats {
+	for answered := -1; ; answered = len(t.waits.answers) {
 		err := try()
 		if t.waits.inPieces {
 			t.notePieces(err)
 			return err
 		}
-		if !errors.Is(err, hold.ErrSite) {
+		if !errors.Is(err, hold.ErrSite) || len(t.waits.answers) <= answered {
 			return err
 		}
 		rewind()
 		t.waits.repeat = true
 	}
-	return try()
 }
 
 // inPieces says that the open transaction reads its batch as it goes. Each piece may take as long as the last have shown that they need.

@@ -2,8 +2,11 @@ package ccd
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
 
 // turn is one call of a Job.
@@ -21,8 +24,10 @@ type turn struct {
 	askingAgain bool
 	// blocked is true if the last attempt had one change, and met a lock all the same.
 	blocked bool
-	// releases is true once the turn has come to the waiting keys.
-	releases bool
+	// asksParents is as in hold.Yield.
+	asksParents bool
+	// toRelease counts the waiting keys, once the turn has come to them.
+	toRelease int64
 	// waits is nil outside a transaction.
 	waits *siteWaits
 	// open is what the open transaction has done.
@@ -101,7 +106,13 @@ func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) err
 	if err := t.inherit(ctx); err != nil {
 		return err
 	}
-	return t.repeatForSite(func() error { return t.commitOnce(ctx, &likely, write) })
+	return t.repeatForSite(func() error {
+		err := t.commitOnce(ctx, &likely, write)
+		if errors.Is(err, errStillBusy) {
+			return t.commitOnce(ctx, &likely, write)
+		}
+		return err
+	})
 }
 
 func (t *turn) commitOnce(ctx context.Context, likely *Progress, write func(Tx) error) error {
@@ -158,11 +169,12 @@ func (t *turn) again(after time.Duration) {
 }
 
 func (t *turn) result(err error) (Result, error) {
-	gaveWay := gaveWay(err)
+	gaveWay := hold.GaveWay(err)
 	err = t.waitOutLock(err)
 	switch {
 	case gaveWay:
-		// Nothing was committed, so the progress at hand says nothing.
+		// The progress at hand was not committed.
+		t.Waiting = t.toRelease
 	case Is(err, Stale):
 		// Another process has the job in hand. Look again, but not at once.
 		t.again(pairPoll)

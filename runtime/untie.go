@@ -88,10 +88,14 @@ func (t *turn) releasePage(ctx context.Context, tables []*waitingTable, rows int
 		rewinds = append(rewinds, other.progress.mark())
 	}
 	err = t.commit(ctx, func(tx Tx) (err error) {
+		if err := t.queueFor(ctx, tx, &t.yielding.forKeys); err != nil {
+			return err
+		}
 		for i, other := range turns[1:] {
 			rewinds[i]()
 			other.waits = t.waits
 			other.blocked = t.blocked
+			other.asksParents = t.asksParents
 		}
 		size, err = t.untie(ctx, tx, tables, rows)
 		if err != nil {
@@ -136,6 +140,11 @@ func join(ctx context.Context, tx Tx, others []*turn) error {
 // untie writes those of a page of waiting keys that can be written, and gives the size of the largest page.
 func (t *turn) untie(ctx context.Context, tx Tx, tables []*waitingTable, rows int) (size int, err error) {
 	var pending []knot.Table
+	isPage := t.open.divisible == 0
+	if isPage {
+		// Until its keys are known.
+		t.setTerms(tx, 1)
+	}
 	for _, w := range tables {
 		keys, err := tx.Notes(ctx, w.table.Name, Waiting, w.after, rows)
 		if err != nil {
@@ -156,7 +165,7 @@ func (t *turn) untie(ctx context.Context, tx Tx, tables []*waitingTable, rows in
 		}
 		pending = append(pending, placedTable{table, w})
 	}
-	if t.open.divisible == 0 {
+	if isPage {
 		t.setPageTerms(tx, size, pending)
 	}
 	if err := knot.Untie(ctx, tx.Exec, pending); err != nil {
@@ -174,10 +183,10 @@ func (t *turn) untie(ctx context.Context, tx Tx, tables []*waitingTable, rows in
 	return size, nil
 }
 
-// setPageTerms keeps a page from being divided for its time alone, if that could part rows that wait for each other.
+// setPageTerms keeps a page from being divided, if that could part rows that wait for each other.
 func (t *turn) setPageTerms(tx Tx, keys int, pending []knot.Table) {
-	if keys > fewRows && knot.HasTies(pending) {
-		keys = fewRows
+	if knot.HasTies(pending) {
+		keys = 1
 	}
 	t.setTerms(tx, keys)
 }

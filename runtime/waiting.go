@@ -37,7 +37,7 @@ const restFactor = 3
 // releaseIfDue tries the waiting keys if a table at the other end of a foreign
 // key has been written, and otherwise ever less often.
 func (t *turn) releaseIfDue(ctx context.Context) error {
-	t.releases = true
+	t.toRelease = t.keysWaiting()
 	state := &t.waiting
 	if t.keysWaiting() == 0 {
 		*state = waitingState{}
@@ -180,7 +180,7 @@ var errStillWaiting = errors.New("still waiting")
 
 // release tries the waiting keys, a page at a time, together with those of the jobs that they may be waiting for.
 func (t *turn) release(ctx context.Context) error {
-	t.releases = true
+	t.toRelease = t.keysWaiting()
 	tables := t.waitingTables()
 	if len(tables) == 0 {
 		return nil

@@ -34,8 +34,9 @@ type run struct {
 	unsure []keyID
 	// locked holds the keys of KeyOnly changes whose rows could not be read.
 	locked []keyID
-	// busy holds the keys whose rows another session in MySQL has locked.
-	busy map[keyID]bool
+	// busy holds the keys whose rows or parents another session in MySQL has locked, and busyIDs such rows that lookups find.
+	busy    map[keyID]bool
+	busyIDs map[busyID]bool
 	// lock is the error of the last re-read that met one.
 	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
@@ -63,7 +64,7 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
+		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
 	}
 	if r.Holders != nil {
 		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}
@@ -110,6 +111,14 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 	}
 	if err := r.lookUpChanges(ctx, changes); err != nil {
 		return err
+	}
+	if err := r.makePostponed(ctx, changes); err != nil {
+		return err
+	}
+	if r.w.Yield.AsksParents {
+		if err := r.askParents(ctx, landings(changes)); err != nil {
+			return err
+		}
 	}
 	if err := r.noticeStrays(ctx, changes); err != nil {
 		return err

@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -24,31 +26,60 @@ var (
 
 // lockRows locks the rows at some keys, and gives those that MySQL holds. It puts the busy ones
 // into r.busy, or fails if their keys cannot wait.
-func (r *run) lockRows(ctx context.Context, keys []keyID) (held map[keyID]bool, err error) {
-	if r.Lock == nil || r.allWait() {
-		return r.heldOf(ctx, keys)
-	}
-	held = make(map[keyID]bool, len(keys))
-	left := slices.Clone(keys)
-	for try := 0; ; try++ {
-		if left, err = r.lockFree(ctx, left, held); err != nil || len(left) == 0 {
-			return held, err
-		}
-		if try == len(pauses) {
-			break
-		}
-		if err := backoff.Sleep(ctx, pauses[try]); err != nil {
-			return held, err
-		}
-	}
+func (r *run) lockRows(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
 	if !r.canWait() {
-		return held, errBatchIsBusy
+		return r.lockAll(ctx, keys)
 	}
-	for _, key := range left {
+	held, busy, err := r.tryLocks(ctx, keys)
+	for _, key := range busy {
 		held[key] = true
 		r.busy[key] = true
 	}
-	return held, nil
+	if err == nil && r.knot != nil {
+		err = r.queueFor(ctx, busy)
+	}
+	return held, err
+}
+
+// lockAll is lockRows for rows without which the batch cannot go on.
+func (r *run) lockAll(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
+	held, busy, err := r.tryLocks(ctx, keys)
+	if err == nil && (len(busy) > 0 || r.allWait()) {
+		err = cmp.Or[error](r.queueFor(ctx, busy), errBatchIsBusy)
+	}
+	return held, err
+}
+
+func (r *run) tryLocks(ctx context.Context, keys []keyID) (held map[keyID]bool, busy []keyID, err error) {
+	if r.Lock == nil || r.allWait() {
+		held, err = r.heldOf(ctx, keys)
+		return held, nil, err
+	}
+	held = make(map[keyID]bool, len(keys))
+	busy = slices.Clone(keys)
+	for try := 0; ; try++ {
+		busy, err = r.lockFree(ctx, busy, held)
+		if err != nil || len(busy) == 0 || try == len(pauses) {
+			return held, busy, err
+		}
+		if err := backoff.Sleep(ctx, pauses[try]); err != nil {
+			return held, nil, err
+		}
+	}
+}
+
+// mostQueued is how many busy rows a later try waits for.
+const mostQueued = 10
+
+// queueFor hands on Lock in the form that waits for some busy rows.
+func (r *run) queueFor(ctx context.Context, busy []keyID) error {
+	if r.w.Yield.Queue == nil {
+		return nil
+	}
+	return r.send(ctx, r.Lock, keySteps(busy[:min(len(busy), mostQueued)]), 0, func(sql []byte) error {
+		r.w.Yield.Queue(bytes.Clone(bytes.TrimSuffix(sql, []byte(" SKIP LOCKED"))))
+		return nil
+	})
 }
 
 // lockFree locks the rows that are free, adds them to held, and gives the busy ones.
@@ -117,13 +148,13 @@ func (r *run) lockChanges(ctx context.Context, changes []change) (map[keyID]bool
 }
 
 // canWait is false in a source transaction that is to stay whole. A staging table has no waiting keys.
-func (r *run) canWait() bool { return r.w.Busy != hold.Whole && r.causes == nil }
+func (r *run) canWait() bool { return r.w.Yield.Rows != hold.Whole && r.causes == nil }
 
-func (r *run) allWait() bool { return r.w.Busy == hold.AllWait && r.canWait() }
+func (r *run) allWait() bool { return r.w.Yield.Rows == hold.AllWait && r.canWait() }
 
 // isBusy reports whether a step has to wait for another session.
 func (r *run) isBusy(s step) bool {
-	return r.allWait() || len(r.busy) > 0 && (r.busy[s.old] || r.busy[s.key])
+	return r.allWait() || len(r.busy) > 0 && (r.busy[s.old] || r.busy[s.key]) || r.hasBusyID(s)
 }
 
 // lockHolder locks a row that has to be written to make room for another, and fails if it is busy.

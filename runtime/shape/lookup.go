@@ -214,7 +214,7 @@ func (r *run) find(ctx context.Context, l Lookup, asked [][]string, known map[st
 	}
 	for next := 0; next < len(asked); {
 		r.sql, next = l.Find.Append(r.sql[:0], &filling, next, min(len(asked), next+codesPerStatement))
-		if err := r.w.Target.Query(ctx, r.sql, take); err != nil {
+		if err := r.findFree(ctx, l, r.sql, take); err != nil {
 			return err
 		}
 	}

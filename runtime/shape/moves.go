@@ -44,8 +44,8 @@ func (r *run) plannedMove(key keyID) (s step, moves bool) {
 }
 
 // asMove gives an entry that names the old key too, as a reject must.
-func (p *pending) asMove(origin keyID, e *ccd.Entry) *ccd.Entry {
-	before := ccd.DoubtKey(p.w.Table, p.codec.sourceKey(origin)).Before
+func (r *run) asMove(origin keyID, e *ccd.Entry) *ccd.Entry {
+	before := ccd.DoubtKey(r.w.Table, r.codec.sourceKey(origin)).Before
 	return &ccd.Entry{Op: ccd.Update, Before: before, After: e.After}
 }
 

@@ -94,6 +94,11 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	if err := p.lockSteps(ctx, steps); err != nil {
 		return nil, err
 	}
+	if p.w.Yield.AsksParents {
+		if err := p.askParents(ctx, slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return p.held[s.key] })); err != nil {
+			return nil, err
+		}
+	}
 	for _, s := range steps {
 		if s.row == nil && !p.held[s.old] {
 			continue
@@ -142,11 +147,11 @@ func (p *pending) findRows(ctx context.Context, aside []*knot.Aside) (origins ma
 	return origins, p.rereadUnlocked(ctx, asked)
 }
 
-func (p *pending) storedKey(cells value.Image) (key keyID, ok bool) {
-	if len(cells) != len(p.keyAt) {
+func (r *run) storedKey(cells value.Image) (key keyID, ok bool) {
+	if len(cells) != len(r.keyAt) {
 		return key, false
 	}
-	key, bad := p.decodeKey(ccd.DoubtKey(p.w.Table, cells).Before)
+	key, bad := r.decodeKey(ccd.DoubtKey(r.w.Table, cells).Before)
 	return key, bad == nil
 }
 

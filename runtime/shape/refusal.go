@@ -120,10 +120,7 @@ func (r *run) differIn(fields []int, a, b tableRow) bool {
 // hasChildren reports whether a key refers to the row at any step's old key. The key
 // may be newer than the generated statements, so this adds a condition to Held.
 func (r *run) hasChildren(ctx context.Context, key knot.ForeignKey, steps []step) (found bool, err error) {
-	child := quote(key.Child.Table)
-	if key.Child.Database != "" {
-		child = quote(key.Child.Database) + "." + child
-	}
+	child := tableOf(key.Child)
 	joined := make([]string, len(key.Child.Columns))
 	for i, column := range key.Child.Columns {
 		joined[i] = "ccdgen_child." + quote(column) + " = " + quote(r.w.Table.Target.Name) + "." + quote(key.Parent.Columns[i])
@@ -139,3 +136,10 @@ func (r *run) hasChildren(ctx context.Context, key knot.ForeignKey, steps []step
 }
 
 func quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+
+func tableOf(end knot.End) string {
+	if end.Database == "" {
+		return quote(end.Table)
+	}
+	return quote(end.Database) + "." + quote(end.Table)
+}

@@ -57,6 +57,10 @@ func vacates(c *change) bool {
 }
 
 func (r *run) replay(ctx context.Context, c *change, present func(context.Context, keyID) (sourceRow, error)) error {
+	if len(r.aside) > 0 && r.needs(c) != nil {
+		// This batch has postponed that change. A smaller one leaves the two apart.
+		return errBatchIsBusy
+	}
 	s := step{old: c.Key, key: c.Key, row: c.Row, entry: c.Entry}
 	lands := c.Row != nil && (c.Op == ccd.Insert || vacates(c))
 	collides := lands && r.held[c.Key]

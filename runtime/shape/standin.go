@@ -83,7 +83,7 @@ func (p *pending) noteStandIns(ctx context.Context) error {
 		if !has || p.rowOf[key] == nil || p.rowOf[key].Stays || p.rowOf[n.key] == nil || !p.rowOf[n.key].Stays {
 			continue
 		}
-		a := p.asideOf(step{key: n.key})
+		a := p.asideOf(step{key: n.key}, false)
 		a.Key = slices.Clone(n.stored)
 		a.Held = n.wasHeld
 		a.StandIn = p.codec.sourceKey(key)

@@ -72,10 +72,14 @@ func (r *run) wait(s step) {
 		return
 	}
 	r.noteCause(s)
-	a := r.asideOf(s)
+	postponed := r.isBusy(s) && (s.old != s.key || s.row == nil && s.entry != nil)
+	a := r.asideOf(s, postponed)
 	a.Held = s.row == nil && r.held[s.key] && slices.ContainsFunc(r.Lookups, r.inKey)
 	if s.old != s.key {
-		vacated := r.asideOf(step{key: s.old, entry: s.entry})
+		vacated := r.asideOf(step{key: s.old, entry: s.entry}, postponed)
+		if postponed {
+			vacated.To = a.Key
+		}
 		vacated.Moves = r.Carries || r.adapts
 		put(&r.undo, r.aside, s.old, vacated)
 		if vacated.Moves {
@@ -89,7 +93,7 @@ func (r *run) wait(s step) {
 func (r *run) noteCause(s step) {
 	awaits := &r.w.Progress.Awaits
 	// A step may also wait for a busy row that holds its unique value.
-	awaits.Busy = awaits.Busy || len(r.busy) > 0 || r.allWait()
+	awaits.Busy = awaits.Busy || len(r.busy) > 0 || r.isBusy(s)
 	if r.isBusy(s) {
 		return
 	}
@@ -102,14 +106,13 @@ func (r *run) noteCause(s step) {
 	*awaits = awaits.With(table)
 }
 
-// asideOf keeps the row too, if it may have to be written where there is no source to ask.
-func (r *run) asideOf(s step) *knot.Aside {
-	a := &knot.Aside{Key: r.codec.sourceKey(s.key)}
+// asideOf keeps the row too, if it may have to be written as it is now: where there is no source to ask, or ahead of a later change.
+func (r *run) asideOf(s step, postponed bool) *knot.Aside {
+	a := &knot.Aside{Key: r.codec.sourceKey(s.key), Postponed: postponed}
 	switch {
-	case !r.w.Unsourced:
 	case s.row == nil:
-		a.Deleted = true
-	default:
+		a.Deleted = r.w.Unsourced
+	case r.w.Unsourced || postponed:
 		if key := r.w.Table.Source.MaskKey; key != nil {
 			a.Sealed = key.Seal(s.entry.After)
 		} else {
@@ -173,7 +176,7 @@ func (r *run) followMove(s step) bool {
 	if len(r.aside) == 0 || s.row == nil || !r.isMoving(s.old) || r.held[s.key] {
 		return false
 	}
-	a := r.asideOf(s)
+	a := r.asideOf(s, s.old == s.key && r.isPostponed(s.old))
 	a.From = r.aside[s.old].From
 	put(&r.undo, r.aside, s.old, nil)
 	put(&r.undo, r.aside, s.key, a)

@@ -101,7 +101,7 @@ func (r *run) write(ctx context.Context, s step) error {
 	if err := r.lookUp(ctx, []step{s}); err != nil {
 		return err
 	}
-	if r.isBusy(s) && s.old != s.key && !r.Carries {
+	if r.isBusy(s) && s.old != s.key && (!r.Carries || s.replaces) {
 		// It would wait as an insert and a delete, where an UPDATE may yet pass.
 		return errBatchIsBusy
 	}

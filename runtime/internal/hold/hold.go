@@ -39,23 +39,51 @@ const LockRemedy = "If this lasts, look for a long transaction in MySQL"
 type Terms uint8
 
 const (
-	// Small transactions, and those that cannot be divided, give way if a statement seems to wait for a lock.
-	Small Terms = iota
-	// Large ones also give way to anyone who waits, and at Longest.
+	// Undivided transactions have no smaller one to take their place. They give way if a statement seems to wait for a lock.
+	Undivided Terms = iota
+	// Small ones also give way at Longest, to anyone who waits.
+	Small
+	// Large ones do so once they have been Brief, and at Longest in any case.
 	Large
 	// Long ones have given way too often. They may be merely slow, and have to end some time.
 	Long
 )
 
+// FewRows is the batch that is not made smaller only for being slow. Its time goes into round trips, and not into its rows.
+const FewRows = 100
+
+// TermsFor gives those of a transaction of so many changes, each of which could have one of its own.
+func TermsFor(changes int) Terms {
+	switch {
+	case changes > FewRows:
+		return Large
+	case changes > 1:
+		return Small
+	}
+	return Undivided
+}
+
+// GaveWay reports whether a smaller or a later transaction may pass where one has failed.
+func GaveWay(err error) bool { return errors.Is(err, ErrLocked) || errors.Is(err, ErrTooLong) }
+
 // Tx is what a transaction must offer besides the methods of ccd.Tx.
 type Tx interface {
-	// SetTerms changes them from Small and DefaultLimit.
+	// SetTerms changes them from Undivided and DefaultLimit.
 	SetTerms(Terms, Limit)
 	// Await calls wait, which must not use the transaction. If that holds locks
 	// on the shop's tables, and wait outlasts patience, it gives way with ErrSite.
 	Await(patience time.Duration, wait func())
 	// Held is for how long it has worked on the shop's tables, less the time in Await.
 	Held() time.Duration
+}
+
+// Yield tells a shape how to treat the rows that other sessions hold.
+type Yield struct {
+	Rows Rows
+	// AsksParents is true once a statement has waited for a lock that is not on its own rows.
+	AsksParents bool
+	// Queue, if not nil, takes a statement that waits for some busy rows, with which a later try may begin.
+	Queue func(sql []byte)
 }
 
 // Rows says what becomes of a change whose row another session has locked.

@@ -21,12 +21,16 @@ type Aside struct {
 	From value.Image `json:"from,omitempty"`
 	// Moves is true of the key at the other end of such a change.
 	Moves bool `json:"moves,omitempty"`
+	// Postponed is true at both ends of a key change, and of a delete, that waits only for another session's lock.
+	// The old key has the new one in To, and the new one has the row.
+	Postponed bool        `json:"postponed,omitempty"`
+	To        value.Image `json:"to,omitempty"`
 	// StandIn is the new key of a key change that other sites' children hold up, once a second row has been put there.
 	StandIn value.Image `json:"stand_in,omitempty"`
 	// Held is true of a delete whose key has a looked-up id, by which MySQL held the row when it began to wait.
 	Held bool `json:"held,omitempty"`
 
-	// The next three are for a site that only sends records. Columns names the cells of Row.
+	// The next three are for that, and for a site that only sends records. Columns names the cells of Row.
 	Deleted bool        `json:"deleted,omitempty"`
 	Columns []string    `json:"columns,omitempty"`
 	Row     value.Image `json:"row,omitempty"`

@@ -24,7 +24,7 @@ func (t *tx) SetAside(ctx context.Context, table string, keys []*knot.Aside) err
 	notes := make([]storedNote, len(keys))
 	for i, a := range keys {
 		notes[i] = plainNote(a.Key)
-		if a.From != nil || a.StandIn != nil || a.Moves || a.Held || a.Deleted || a.Row != nil || a.Sealed != nil {
+		if a.From != nil || a.StandIn != nil || a.Moves || a.Postponed || a.Held || a.Deleted || a.Row != nil || a.Sealed != nil {
 			notes[i].text, _ = json.Marshal(a) // a cell always marshals
 		}
 	}

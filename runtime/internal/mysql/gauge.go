@@ -126,7 +126,16 @@ func (s *Store) ReplicaGauge(address string, maxLag time.Duration) (*Gauge, erro
 	return g, nil
 }
 
+// readLag passes over a replica that has been promoted, in whatever state that has left its replication.
 func (s *Store) readLag(ctx context.Context, g *Gauge, maxLag time.Duration) *ccd.Problem {
+	p := judgeLag(ctx, g, maxLag)
+	if p != nil && s.isSameServer(ctx, g.db) {
+		return nil
+	}
+	return p
+}
+
+func judgeLag(ctx context.Context, g *Gauge, maxLag time.Duration) *ccd.Problem {
 	const orRemove = ", or take it out of throttle.replicas"
 	channels, err := replicaStatus(ctx, g.db)
 	switch {
@@ -134,7 +143,7 @@ func (s *Store) readLag(ctx context.Context, g *Gauge, maxLag time.Duration) *cc
 		return g.fault(ccd.Schema, "does not let the user read its lag", "GRANT REPLICATION CLIENT ON *.* to the user or, on MariaDB, GRANT SLAVE MONITOR ON *.*")
 	case err != nil:
 		return g.fault(ccd.Schema, "cannot be read: "+causeOf(err), "Check the server, its address and the account"+orRemove)
-	case len(channels) == 0 && !s.isSameServer(ctx, g.db):
+	case len(channels) == 0:
 		return g.fault(ccd.Schema, "replicates from no server", "Correct its address"+orRemove)
 	}
 	for _, status := range channels {
@@ -153,7 +162,7 @@ func (s *Store) readLag(ctx context.Context, g *Gauge, maxLag time.Duration) *cc
 
 // isSameServer reports whether db leads to the target, as a replica's address does after its promotion.
 func (s *Store) isSameServer(ctx context.Context, db *sql.DB) bool {
-	const identity = "SELECT CONCAT_WS(' ', @@server_id, @@hostname, @@port)"
+	const identity = "SELECT " + serverName
 	var ours, theirs string
 	err := errors.Join(s.db.QueryRowContext(ctx, identity).Scan(&ours), db.QueryRowContext(ctx, identity).Scan(&theirs))
 	return err == nil && ours == theirs

@@ -75,11 +75,13 @@ func (w *writer) look() {
 
 	isRunning := !w.running.IsZero()
 	seemsBlocked := isRunning && time.Since(w.running) >= w.limit.Aim()
+	isLong := time.Since(w.since) >= w.limit.Longest()
+	yields := w.terms == hold.Large || w.terms == hold.Small && isLong || w.terms != hold.Long && seemsBlocked
 	var why error
 	switch {
-	case w.terms == hold.Large && time.Since(w.since) >= w.limit.Longest():
+	case w.terms == hold.Large && isLong:
 		why = hold.ErrTooLong
-	case (w.terms == hold.Large || w.terms == hold.Small && seemsBlocked) && w.store.anyoneWaits(ctx):
+	case yields && w.store.anyoneWaits(ctx):
 		why = hold.ErrLocked
 	default:
 		w.timer.Reset(lookEvery)
@@ -167,14 +169,14 @@ func (t *tx) Await(patience time.Duration, wait func()) {
 // anyoneWaits reports whether any session of the server waits for a row's lock. Who does, and for whom, would take the PROCESS privilege.
 func (s *Store) anyoneWaits(ctx context.Context) bool {
 	var name, sessions string
-	err := s.writers.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'").Scan(&name, &sessions)
-	return err != nil || sessions != "0"
+	err := s.db.QueryRowContext(ctx, "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'").Scan(&name, &sessions)
+	return err == nil && sessions != "0"
 }
 
 // interrupt ends the statement of one of our own sessions, which needs no privilege. The address
 // may lead to another server by now, so the number is first looked up there. If that fails, the statement runs its course.
 func (s *Store) interrupt(ctx context.Context, session int64) {
-	tx, err := s.writers.BeginTx(ctx, nil)
+	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return
 	}

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -10,7 +9,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// purgeRows is how many rows one transaction of a purge deletes.
+// purgeRows is the most rows that one transaction of a purge deletes.
 const purgeRows = 1000
 
 // Purge deletes the site's rows of a Comparable table, and needs no source. It
@@ -32,12 +31,21 @@ func Purge(ctx context.Context, j *ccd.Job, t *ccd.Table) (deleted, left int64, 
 }
 
 func purgePass(ctx context.Context, c *Check) error {
+	rows := purgeRows
 	for cursor, more := value.Image(nil), true; more; more = cursor != nil {
 		if err := awaitThrottle(ctx, c.Job); err != nil {
 			return err
 		}
 		var next value.Image
+		tried := false
 		err := write(ctx, c.Job, []*ccd.Table{c.Table}, func(tx ccd.Tx, p *ccd.Progress) (err error) {
+			if tried {
+				rows = max(1, rows/4)
+			}
+			tried = true
+			if watched, ok := tx.(hold.Tx); ok {
+				watched.SetTerms(hold.TermsFor(rows), hold.Limit(max(c.Job.Policy.ShopWait, hold.DefaultLimit)))
+			}
 			w := c.work(EmptySource{})
 			w.Target = tx
 			w.Tx = tx
@@ -51,7 +59,7 @@ func purgePass(ctx context.Context, c *Check) error {
 				return err
 			}
 			var entries []ccd.Entry
-			if entries, next, err = targetChunk(ctx, w, c.shape(), cursor, purgeRows); err != nil {
+			if entries, next, err = targetChunk(ctx, w, c.shape(), cursor, rows); err != nil {
 				return err
 			}
 			return c.shape().Apply(ctx, w, ccd.Sweep, entries)
@@ -60,6 +68,7 @@ func purgePass(ctx context.Context, c *Check) error {
 			return err
 		}
 		cursor = next
+		rows = min(purgeRows, 2*rows)
 	}
 	return nil
 }
@@ -116,7 +125,7 @@ func dropNotes(ctx context.Context, tx ccd.Tx, table string, note ccd.Note) erro
 	}
 }
 
-// write commits as one more writer under the job's version, and starts again if another came between, or holds a row for a while.
+// write commits as one more writer under the job's version, and starts again if another came between, or it has given way.
 func write(ctx context.Context, j *ccd.Job, written []*ccd.Table, do func(ccd.Tx, *ccd.Progress) error) error {
 	attempt := func() error {
 		p, err := j.Progress(ctx)
@@ -136,7 +145,7 @@ func write(ctx context.Context, j *ccd.Job, written []*ccd.Table, do func(ccd.Tx
 	}
 	for started := time.Now(); ; {
 		err := attempt()
-		young := errors.Is(err, hold.ErrLocked) && time.Since(started) < hold.Patience
+		young := hold.GaveWay(err) && time.Since(started) < hold.Patience
 		if !young && !ccd.Is(err, ccd.Stale) {
 			return err
 		}

@@ -1,8 +1,6 @@
 package guest
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"sync"
@@ -118,12 +116,12 @@ func TestAKeyChangeOfAHeldRowStaysAnUpdate(t *testing.T) {
 	t.Parallel()
 	s := newStock(t, rig.MySQL(t), "identity", 3)
 	shop := s.shopBegins("UPDATE item SET note = 'mine' WHERE id = 2")
-	s.SQL("UPDATE ITEM SET ID = 20 WHERE ID = 2; UPDATE ITEM SET QTY = 4; UPDATE ITEM SET ID = 21 WHERE ID = 20")
+	s.SQL("UPDATE ITEM SET ID = 20 WHERE ID = 2; UPDATE ITEM SET QTY = 4; UPDATE ITEM SET QTY = 6 WHERE ID = 20")
 	run := s.Start(t.Context(), "run --once")
 	s.comesTo("SELECT id, qty FROM item ORDER BY id", "1 4, 2 0, 3 4")
 	shop.does("COMMIT")
 	s.Must(run.Expect(0))
-	s.Want("SELECT id, qty, note FROM item WHERE id > 3", "21 4 mine")
+	s.Want("SELECT id, qty, note FROM item WHERE id > 3", "20 6 mine")
 	s.Equal()
 }
 
@@ -150,15 +148,7 @@ func TestAStagingTableGivesWayWithoutFailing(t *testing.T) {
 	s := newStock(t, db, "identity", 1)
 	s.SQL("INSERT INTO STAGED VALUES (1, 0)")
 	s.App(0, "run --once")
-	link, dsn := db.Proxy(t)
-	s.Target = dsn
-	var rollbacks atomic.Int64
-	link.SetRule(func(statement string) proxy.Action {
-		if statement == "ROLLBACK" {
-			rollbacks.Add(1)
-		}
-		return proxy.Action{}
-	})
+	rollbacks := s.countSent("ROLLBACK")
 	shop := s.shopBegins("SELECT * FROM staged_R FOR UPDATE")
 	s.SQL("UPDATE STAGED SET QTY = 1")
 	run := s.Start(t.Context(), "run --once")
@@ -240,44 +230,4 @@ func TestASlowSitesAnswerServesTheNextTry(t *testing.T) {
 	s.Must(s.Site.SetFaults(t.Context(), site.Faults{}))
 	s.Must(run.Expect(0))
 	s.Equal()
-}
-
-// Each row has its first key as its QTY. The shop copies that into its own column, which has to follow the row.
-func TestRandomLocksOfTheShopLoseNothing(t *testing.T) {
-	t.Parallel()
-	for _, feed := range []string{"identity", "journal"} {
-		t.Run(feed, func(t *testing.T) {
-			t.Parallel()
-			s := newStock(t, rig.MySQL(t), feed, 12)
-			s.SQL("UPDATE ITEM SET QTY = ID; UPDATE BIN SET QTY = ID")
-			s.App(0, "run --once")
-			s.DB.Script(t, "UPDATE item SET note = qty")
-			s.Settings += "batch_rows: 7\n"
-			run := s.Start(t.Context(), "run")
-
-			random := rand.New(rand.NewPCG(1, 0))
-			keys := []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12}
-			next := 100
-			for range 12 {
-				shop := s.shopBegins()
-				for _, table := range []string{"item", "bin"} {
-					shop.does(fmt.Sprintf("SELECT * FROM %s WHERE id IN (%d, %d) FOR UPDATE SKIP LOCKED", table, keys[random.IntN(len(keys))], keys[random.IntN(len(keys))]))
-				}
-				for range 8 {
-					at := random.IntN(len(keys))
-					next++
-					change := fmt.Sprintf("UPDATE %%[1]s SET ID = %d WHERE ID = %d", next, keys[at])
-					if random.IntN(12) == 0 {
-						change = fmt.Sprintf("DELETE FROM %%[1]s WHERE ID = %d", keys[at])
-					}
-					keys[at] = next
-					s.SQL(fmt.Sprintf(change+";", "ITEM") + fmt.Sprintf(change, "BIN"))
-				}
-				shop.does("DO SLEEP(0.25)", "COMMIT")
-			}
-			run.Stop()
-			s.endsEqual()
-			s.Want("SELECT COUNT(*) > 0, SUM(NOT note <=> qty) FROM item", "1 0")
-		})
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
@@ -14,6 +15,7 @@ import (
 	stocktimestamp "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/locks/generated/timestamp"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 )
 
@@ -106,4 +108,18 @@ func (s *stock) endsEqual() {
 	s.App(0, "run --once")
 	s.Equal()
 	s.App(0, "status")
+}
+
+// countSent counts the statements that hold a text, from now on.
+func (s *stock) countSent(text string) *atomic.Int64 {
+	link, dsn := s.DB.Proxy(s.T)
+	s.Target = dsn
+	var n atomic.Int64
+	link.SetRule(func(statement string) proxy.Action {
+		if strings.Contains(statement, text) {
+			n.Add(1)
+		}
+		return proxy.Action{}
+	})
+	return &n
 }
