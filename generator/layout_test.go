@@ -80,6 +80,24 @@ func TestStatementsStandInTheOrderOfTheirUse(t *testing.T) {
 	}
 }
 
+// The statement rekey would read a TIMESTAMP in the server's zone, and fail once its index had another name.
+func TestKeysChangeInBulkOnlyWhereThatIsSafe(t *testing.T) {
+	for _, c := range []struct {
+		index, mysqlType, settings string
+		rekeys                     bool
+	}{
+		{"PRIMARY", "datetime(6)", "", true},
+		{"PRIMARY", "timestamp(6)", "zone: UTC", false},
+		{"by_k", "datetime(6)", "", false},
+	} {
+		out, err := intoShopBy(t, c.index, catalog.Column{Type: catalog.Timestamp, Scale: 6}, c.mysqlType, c.settings)
+		check(t, err)
+		if _, rekeys := byStatement(byPath(out))["item/apply.sql/rekey"]; rekeys != c.rekeys {
+			t.Errorf("a key of %s in the index %s: has rekey = %v", c.mysqlType, c.index, rekeys)
+		}
+	}
+}
+
 // delimited keeps a Db2 name from being read in upper case.
 func delimited(name string) string { return `"` + name + `"` }
 

@@ -128,6 +128,12 @@ func TestRulesStayTheSameFromReleaseToRelease(t *testing.T) {
 // intoShop generates ITEM, whose key K and column V are like the given one, into columns of a MySQL type.
 func intoShop(t *testing.T, like catalog.Column, mysqlType, settings string) (*generator.Output, error) {
 	t.Helper()
+	return intoShopBy(t, "PRIMARY", like, mysqlType, settings)
+}
+
+// intoShopBy is intoShop, with the name of the key's index.
+func intoShopBy(t *testing.T, index string, like catalog.Column, mysqlType, settings string) (*generator.Output, error) {
+	t.Helper()
 	item := table("ITEM", 0, like)
 	item.Columns = []catalog.Column{like, like}
 	item.Columns[0].Name, item.Columns[1].Name = "K", "V"
@@ -138,7 +144,7 @@ func intoShop(t *testing.T, like catalog.Column, mysqlType, settings string) (*g
 	shop := catalog.TargetTable{
 		Name: "item", Engine: "InnoDB",
 		Columns: []catalog.TargetColumn{{Name: "k", Type: mysqlType, Collation: collation}, {Name: "v", Type: mysqlType, Collation: collation}},
-		Unique:  []catalog.UniqueIndex{{Name: "PRIMARY", Columns: []string{"k"}}},
+		Unique:  []catalog.UniqueIndex{{Name: index, Columns: []string{"k"}}},
 	}
 	dir := filepath.Join(newModule(t), "schemas")
 	write(t, filepath.Join(dir, "ccdgen.yaml"), []byte("groups: [{name: store, library: APPLIB, tables: [{name: ITEM, "+settings+"}]}]"))

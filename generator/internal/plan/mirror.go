@@ -99,8 +99,10 @@ func (t *Table) planMirror() {
 			m.Updated = append(m.Updated, c)
 		}
 	}
+	// The statement runs in the session's time zone, and names its index: only PRIMARY cannot be renamed.
+	byPrimary := g.Unique[g.keyIndex].Name == "PRIMARY"
 	// The keys of a list come in the session's collation.
-	m.Rekeys = !m.SourceOrder && !slices.ContainsFunc(m.Order, func(c *Column) bool {
+	m.Rekeys = !m.SourceOrder && !g.InUTC() && byPrimary && !slices.ContainsFunc(m.Order, func(c *Column) bool {
 		return c.Target.Collation != "" && c.Target.Collation != exactCollation
 	})
 	m.Carries = true
