@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	gomysql "github.com/go-sql-driver/mysql"
@@ -62,11 +63,8 @@ func (s *Store) Setup(ctx context.Context, tables []*ccd.Table) (created []strin
 	if err := s.Attach(ctx); err != nil && !errors.Is(err, ErrNotSetUp) {
 		return nil, err
 	}
-	for statement := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(strings.ReplaceAll(controlSQL, "\r", "")), ";"), ";\n") {
-		// A view has no IF NOT EXISTS, and replacing one would take the DROP privilege.
-		if _, err := s.db.ExecContext(ctx, statement); err != nil && !errors.Is(err, &gomysql.MySQLError{Number: 1050}) {
-			return nil, classify(err)
-		}
+	if err := s.createControlTables(ctx); err != nil {
+		return nil, err
 	}
 	for _, t := range tables {
 		_, err := tableDefinition(ctx, s.db, t.Target.Name)
@@ -82,4 +80,30 @@ func (s *Store) Setup(ctx context.Context, tables []*ccd.Table) (created []strin
 	// Last, so that a setup that was cut short does not look finished.
 	const meta = "INSERT INTO ccdgen_meta (id, format, installation) VALUES (1, ?, ?) ON DUPLICATE KEY UPDATE id = id"
 	return created, s.exec(ctx, meta, format, rand.Text()[:26])
+}
+
+var createdName = regexp.MustCompile(`(?m)^CREATE (?:TABLE IF NOT EXISTS|VIEW) (\w+)`)
+
+// createControlTables passes over what exists, since even IF NOT EXISTS takes the privilege CREATE.
+func (s *Store) createControlTables(ctx context.Context) error {
+	exists := map[string]bool{}
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var name string
+		err := rows.Scan(&name)
+		exists[name] = true
+		return err
+	}, "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND LEFT(TABLE_NAME, 7) = 'ccdgen_'")
+	if err != nil {
+		return err
+	}
+	for statement := range strings.SplitSeq(strings.TrimSuffix(strings.TrimSpace(strings.ReplaceAll(controlSQL, "\r", "")), ";"), ";\n") {
+		if m := createdName.FindStringSubmatch(statement); m != nil && exists[m[1]] {
+			continue
+		}
+		// A view has no IF NOT EXISTS, and another setup may just have made it.
+		if _, err := s.db.ExecContext(ctx, statement); err != nil && !errors.Is(err, &gomysql.MySQLError{Number: 1050}) {
+			return classify(err)
+		}
+	}
+	return nil
 }

@@ -63,3 +63,20 @@ func TestAViewWhoseDefinerIsGoneIsFoundAndMended(t *testing.T) {
 		}
 	}
 }
+
+func TestTheViewsRemedyWorksForAnAccountThatNeverRanSetup(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, db *rig.Database) {
+		s := newStock(t, db, "identity", 1)
+		admin, adminDSN := otherAccount(t, db, "admin", "ALL", "*")
+		db.Script(t, "DROP VIEW ccdgen_freshness")
+		s.Target = adminDSN
+		s.App(0, "setup")
+		_, s.Target = otherAccount(t, db, "run", "SELECT, INSERT, UPDATE, DELETE", "*")
+		db.Script(t, "DROP USER "+admin)
+		said := s.Says(1, "check", "cannot be read").Output()
+		db.Script(t, regexp.MustCompile("GRANT CREATE VIEW.*`").FindString(said))
+		s.App(0, "setup")
+		s.App(0, "check")
+	})
+}
