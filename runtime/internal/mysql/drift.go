@@ -113,10 +113,8 @@ func (s *Store) compareWithLast(ctx context.Context, q querier, t *ccd.Table) (n
 		p.Class, p.Table, p.Remedy = ccd.Schema, t.Name, driftRemedy(t, live, alter.Shown(text))
 		return none, p
 	}
-	for _, r := range live.rules {
-		if r.parent == swappedOut(t.Target.Name) && !copyName.MatchString(r.child) {
-			return none, leftBehind(t, r.name)
-		}
+	if err := checkLeftBehind(ctx, q, t, live.rules); err != nil {
+		return none, err
 	}
 	passed := passedDefinition{
 		text: text, rules: live.rules, triggered: len(live.Triggers) > 0, at: now, triggersAt: now,

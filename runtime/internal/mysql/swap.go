@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"regexp"
+	"slices"
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -64,6 +65,39 @@ func (s *Store) isSwapping(ctx context.Context) bool {
 		}
 	}
 	return false
+}
+
+// checkLeftBehind fails if a child that our account can see refers to the table's old self. rules are those of our database.
+func checkLeftBehind(ctx context.Context, q querier, t *ccd.Table, rules []keyRules) error {
+	old := swappedOut(t.Target.Name)
+	elsewhere, err := childrenElsewhere(ctx, q, old)
+	if err != nil {
+		return err
+	}
+	for _, r := range slices.Concat(rules, elsewhere) {
+		if r.parent == old && !copyName.MatchString(r.child) {
+			return leftBehind(t, r.name)
+		}
+	}
+	return nil
+}
+
+// childrenElsewhere searches the other databases only if the parent exists, since MariaDB opens every table for that.
+func childrenElsewhere(ctx context.Context, q querier, parent string) (keys []keyRules, err error) {
+	var exists bool
+	err = eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&exists) },
+		"SELECT COUNT(*) > 0 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE() AND TABLE_NAME = ?", parent)
+	if err != nil || !exists {
+		return nil, err
+	}
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		k := keyRules{parent: parent}
+		err := rows.Scan(&k.name, &k.child)
+		keys = append(keys, k)
+		return err
+	}, "SELECT CONSTRAINT_NAME, TABLE_NAME FROM information_schema.KEY_COLUMN_USAGE"+
+		" WHERE TABLE_SCHEMA <> DATABASE() AND REFERENCED_TABLE_SCHEMA = DATABASE() AND REFERENCED_TABLE_NAME = ?", parent)
+	return keys, err
 }
 
 // leftBehind is the fault of a table whose children refer to its old self. A delete

@@ -112,6 +112,23 @@ func TestAParentIsNotWrittenWhileItsChildrenReferToItsOldSelf(t *testing.T) {
 	o.Want("SELECT COUNT(*) FROM web_booking", "0")
 }
 
+func TestAParentIsNotWrittenWhileAChildElsewhereRefersToItsOldSelf(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, db *rig.Database) {
+		p := newPlain(t, db, "seqnet")
+		p.fill(2)
+		p.adopt(bothCascade)
+		db.Script(t, fmt.Sprintf(`GRANT SELECT ON %s TO %s; CREATE TABLE _seqnet_new LIKE seqnet;
+			INSERT INTO _seqnet_new SELECT * FROM seqnet; RENAME TABLE seqnet TO _seqnet_old, _seqnet_new TO seqnet`, p.child, db.Name))
+		p.change("UPDATE T SET K = 101 WHERE K = 1")
+		p.App(1, "run --once", "the foreign key child_ibfk_1 still refers to _seqnet_old")
+		db.Script(t, fmt.Sprintf(`ALTER TABLE %s DROP FOREIGN KEY child_ibfk_1,
+			ADD CONSTRAINT anew FOREIGN KEY (site_id, k, sub) REFERENCES %s.seqnet (site_id, k, sub) %s`, p.child, db.Name, bothCascade))
+		p.arrives()
+		p.childrenFollowed(2)
+	})
+}
+
 // The tool's other method, drop_swap, is refused by Debian's release of it on every server that is supported. These are its last two steps.
 func TestTheMomentWithoutATableStopsNothing(t *testing.T) {
 	t.Parallel()
