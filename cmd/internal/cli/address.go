@@ -86,6 +86,16 @@ func accessFlags() []cli.Flag {
 	}
 }
 
+func accessOf(c *cli.Context) target.Access {
+	return target.Access{
+		PasswordFile: c.String("target-password-file"),
+		CA:           c.String("target-ca"),
+		Certificate:  c.String("target-certificate"),
+		Key:          c.String("target-key"),
+		ServerName:   c.String("target-server-name"),
+	}
+}
+
 func parseTarget(c *cli.Context, written string) (*address, error) {
 	text, err := configfile.Expand(written, configfile.AllowEmpty)
 	if err != nil {
@@ -98,13 +108,7 @@ func parseTarget(c *cli.Context, written string) (*address, error) {
 	if err != nil || cfg.DBName == "" || !regexp.MustCompile(`^(tcp[46]?|unix)$`).MatchString(cfg.Net) {
 		return nil, errors.New("target: a MySQL DSN is written user:password@tcp(host:3306)/database")
 	}
-	signOn, err := target.Opener(text, target.Access{
-		PasswordFile: c.String("target-password-file"),
-		CA:           c.String("target-ca"),
-		Certificate:  c.String("target-certificate"),
-		Key:          c.String("target-key"),
-		ServerName:   c.String("target-server-name"),
-	})
+	signOn, err := target.Opener(text, accessOf(c))
 	if err != nil {
 		return nil, fmt.Errorf("target: %w", err)
 	}

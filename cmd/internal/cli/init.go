@@ -3,12 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/cli/scaffold"
+	target "github.com/ccdgen/ccdgen/runtime/mysql"
 )
 
 func initCommand() *cli.Command {
@@ -73,8 +73,11 @@ func runInit(c *cli.Context) error {
 	if len(result.Variables) > 0 {
 		say(c.App.Writer, "An address may hold a password, so the config names a variable in its place. Before \"ccdgen introspect\", set %s.\n", strings.Join(result.Variables, " and "))
 	}
+	if o.Target != nil && o.Access != (target.Access{}) {
+		say(c.App.Writer, "deploy.yaml says how to sign on to MySQL. Introspect does not read that file, so in the module's folder run it as:\n\n  go tool %s\n", result.Introspect)
+	}
 	say(c.App.Writer, "Wrote %s, which replicates %s. Next:\n\n  cd %s\n  go generate ./... && go build -o app .\n\n%s",
-		o.Dir, count(result.Tables, "table"), shellWord(o.Dir), trial(o))
+		o.Dir, count(result.Tables, "table"), scaffold.ShellWord(o.Dir), trial(o))
 	return nil
 }
 
@@ -89,6 +92,7 @@ func initOptions(c *cli.Context) (scaffold.Options, error) {
 		NoSequence:    c.Bool("no-sequence"),
 		Shape:         strings.ToLower(c.String("shape")),
 		DeployFiles:   c.Bool("deploy-files"),
+		Access:        accessOf(c),
 		CcdgenDir:     c.String("ccdgen-dir"),
 	}
 	for _, list := range c.StringSlice("tables") {
@@ -138,7 +142,11 @@ func trial(o scaffold.Options) string {
 	if o.Capture == "flatfile" {
 		site, create, change = "a site's files", "mkdir -p sites/s001", "cp FILES sites/s001/"
 	}
-	steps := []string{create, "export MYSQL_DSN='user:password@tcp(localhost:3306)/database'", "./app setup"}
+	account := "user:password"
+	if o.Access.PasswordFile != "" {
+		account = "user"
+	}
+	steps := []string{create, "export MYSQL_DSN='" + account + "@tcp(localhost:3306)/database'", "./app setup"}
 	if o.Capture == "trigger" {
 		steps = append(steps, "./app capture start")
 	}
@@ -147,13 +155,4 @@ func trial(o scaffold.Options) string {
 		site += ", and a scratch copy of the MySQL tables"
 	}
 	return fmt.Sprintf("Then try it on %s:\n\n  %s", site, strings.Join(steps, "\n  "))
-}
-
-var plainWord = regexp.MustCompile(`^[\w./-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 	"github.com/ccdgen/ccdgen/generator/introspect"
+	"github.com/ccdgen/ccdgen/runtime/mysql"
 )
 
 const (
@@ -33,6 +34,8 @@ type draft struct {
 	Site config.SiteColumn
 	// Source and Target are the addresses for the config. Neither holds a password.
 	Source, Target string
+	// Access has paths from the module's folder.
+	Access mysql.Access
 
 	// mysql holds the existing tables that were matched and those that they refer to, and is nil if MySQL was not read.
 	mysql *catalog.Target
@@ -109,6 +112,7 @@ type exclusion struct {
 func newDraft(o Options, in input) *draft {
 	d := &draft{Module: modulePath(o.Dir), Capture: o.Capture, Shape: o.Shape, NoSequence: o.NoSequence, Encoding: o.Encoding,
 		ChangeLibrary: o.ChangeLibrary, Site: config.SiteColumn{Name: cmp.Or(o.SiteColumn, defaultSiteColumn), Type: "VARCHAR(32)"}}
+	d.Access = accessFrom(o.Dir, o.Access)
 	if strings.EqualFold(o.SiteColumn, "none") {
 		d.Site = config.SiteColumn{}
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ccdgen/ccdgen/cmd/internal/cli/output"
 	"github.com/ccdgen/ccdgen/generator/config"
+	"github.com/ccdgen/ccdgen/runtime/mysql"
 )
 
 // Captures and Shapes are the words that Options takes, the default first.
@@ -37,6 +38,8 @@ type Options struct {
 	Tables []string
 	// Target, if it is set, holds MySQL tables to be matched by names and labels.
 	Target *Database
+	// Access is what it takes to sign on to MySQL, with paths from the working directory.
+	Access mysql.Access
 	// SiteColumn is a MySQL column's name, or "none". If it is empty, Create chooses.
 	SiteColumn string
 	// ChangeLibrary holds the change tables. If it is empty, it is CCDLIB.
@@ -73,6 +76,8 @@ type Result struct {
 	Matches []string
 	// Variables are those that the config names in place of an address that was given.
 	Variables []string
+	// Introspect is that command, with the flags that it needs in the module's folder.
+	Introspect string
 }
 
 const (
@@ -146,6 +151,7 @@ func Create(ctx context.Context, o Options) (Result, error) {
 		return Result{}, err
 	}
 	result.Tables, result.Matches, result.Variables = len(d.replicated()), d.matches(), variables
+	result.Introspect = d.Introspect()
 	result.Warnings = append(result.Warnings, kept...)
 	return result, nil
 }

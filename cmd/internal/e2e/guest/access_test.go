@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -148,6 +149,8 @@ func TestAPrivateCAAndAClientCertificate(t *testing.T) {
 			rig.Command(t, s.Dir, nil, rig.Binary(t, "cmd/ccdgen"), "introspect", "--config", filepath.Join(project, "identity.yaml"), "--target", s.Target,
 				"--target-ca", "ca.pem", "--target-server-name", "db.example", "--target-certificate", "ours.pem", "--target-key", "ours.key")
 
+			s.initKeepsAccess()
+
 			s.changeTarget(func(dsn *mysql.Config) { dsn.TLSConfig = "preferred" })
 			s.Says(2, "check", "demands TLS")
 
@@ -164,6 +167,32 @@ func TestAPrivateCAAndAClientCertificate(t *testing.T) {
 			dba.does("SET GLOBAL require_secure_transport = OFF")
 		})
 	}
+}
+
+// initKeepsAccess starts a module for an account that needs every flag, and signs on with what that wrote and printed.
+func (s *stock) initKeepsAccess() {
+	t, ccdgen := s.T, rig.Binary(s.T, "cmd/ccdgen")
+	dsn, err := mysql.ParseDSN(s.Target)
+	s.Must(err)
+	s.Write("the password", dsn.Passwd)
+	dsn.Passwd = ""
+	env := []string{"MYSQL_DSN=" + dsn.FormatDSN(), "CCDGEN=" + ccdgen}
+	s.Write("new.sql", "CREATE TABLE APPLIB.NEW (ID INTEGER NOT NULL PRIMARY KEY)")
+	said := rig.Command(t, s.Dir, env, ccdgen, "init", "module", "--ddl", "new.sql", "--ccdgen-dir", rig.Path(), "--target", "${MYSQL_DSN}", "--target-password-file", "the password",
+		"--target-ca", "ca.pem", "--target-server-name", "db.example", "--target-certificate", "ours.pem", "--target-key", s.Path("ours.key"))
+	hint := regexp.MustCompile(`go tool ccdgen (introspect.*)`).FindStringSubmatch(said)
+	if hint == nil {
+		t.Fatalf("no introspect command in:\n%s", said)
+	}
+	rig.Command(t, s.Path("module"), env, "sh", "-c", `"$CCDGEN" `+hint[1])
+	rig.Contains(t, rig.ReadFile(t, s.Path("module/schemas/ccdgen.yaml")), hint[0])
+	rig.Contains(t, rig.ReadFile(t, s.Path("module/deploy.yaml")), `
+target_password_file: '../the password'
+target_tls:
+  ca: '../ca.pem'
+  server_name: db.example
+  certificate: '../ours.pem'
+  key: '`+s.Path("ours.key")+"'\n\nsites:")
 }
 
 func TestAGivenCAAllowsNoPlainText(t *testing.T) {
