@@ -72,6 +72,7 @@ func TestALoadAndACatchUpWaitForAReplica(t *testing.T) {
 			c.Must(err)
 			t.Cleanup(func() { c.Must(replica.Close()) })
 			c.Must(replica.CatchUp(ctx))
+			usual := c.Settings
 			// The target's own address stands for a replica that has been promoted.
 			c.Settings += fmt.Sprintf("throttle: {replicas: [%q, %q], max_lag: 1s}\n", replica.Addr(), primary.Addr())
 
@@ -110,6 +111,19 @@ func TestALoadAndACatchUpWaitForAReplica(t *testing.T) {
 			c.Must(err)
 			c.Must(once.Expect(0))
 			c.isOK("319")
+
+			// Promoted with no RESET, it still shows a source, from which it has stopped replicating.
+			c.Must(replica.CatchUp(ctx))
+			_, err = reader.ExecContext(ctx, "STOP REPLICA")
+			c.Must(err)
+			c.Must(replica.SetReadOnly(ctx, false))
+			c.Settings = usual + fmt.Sprintf("throttle: {replicas: [%q]}\n", replica.Addr())
+			c.Target = strings.Replace(db.Target, primary.Addr(), replica.Addr(), 1)
+			if said := c.App(0, "check"); strings.Contains(said, "replica ") {
+				t.Fatal(said)
+			}
+			c.App(0, "load --table ORD#HDR")
+			c.Target = db.Target
 
 			replica.Kill()
 			c.Says(1, "check", "replica "+replica.Addr()+" cannot be read")
