@@ -60,6 +60,8 @@ type feed struct {
 
 	// unpairedSince is when an image was first seen waiting for its partner.
 	unpairedSince time.Time
+	// loneSince is the same, by tag, for the images that are left in a timestamp-only table.
+	loneSince map[string]time.Time
 	// cursor is the last RRN read in this pass over a timestamp-only table, and
 	// nextCursor what it becomes once the batch in hand is pruned.
 	cursor, nextCursor int64

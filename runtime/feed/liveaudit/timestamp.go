@@ -39,6 +39,7 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 		return nil, err
 	}
 	if span.rows == 0 {
+		f.loneSince = nil
 		return f.emptyQueue(last, limit), nil
 	}
 	f.unpairedSince = time.Time{}
@@ -67,6 +68,14 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 	if f.nextCursor = 0; full {
 		f.nextCursor = span.last
 	}
+	read := len(rows)
+	rows = f.withoutLone(rows, last, limit)
+	lone := int64(read - len(rows))
+	if len(rows) == 0 {
+		// There is no prune to move the cursor on.
+		f.cursor = f.nextCursor
+		return &ccd.Batch{Backlog: span.rows, Pairing: true, Lag: b.Lag}, nil
+	}
 	if late := slices.IndexFunc(rows, func(row stamped) bool { return row.at.Sub(rows[0].at) >= limit.Span }); limit.Span > 0 && late > 0 {
 		rows, f.nextCursor = rows[:late], f.cursor
 	}
@@ -84,9 +93,13 @@ func (f *feed) extractByTimestamp(ctx context.Context, src ccd.Source, last rece
 		if err != nil {
 			return nil, err
 		}
-		b.Backlog = max(count-int64(len(r.Tags)), int64(len(r.Tags))-count)
+		b.Backlog = max(count-int64(len(r.Tags)), int64(len(r.Tags))-count, lone)
+		b.Pairing = lone > 0 && b.Backlog == lone
 	}
 	whole := b.Backlog == 0
+	if whole {
+		f.loneSince = nil
+	}
 	r.Unsure = !whole || !paired
 	addStamped(b, rows, !whole || last.Unsure || !r.even())
 	if r.Restart = b.Reconcile; !r.even() && whole {
@@ -210,20 +223,27 @@ func (f *feed) account(r *receipt, rows []stamped) (paired bool) {
 	return paired
 }
 
-// addStamped adds the rows to a batch. Those of a timestamp that holds more
-// than one image or one pair are in doubt, and so is which belongs with which.
+// addStamped adds the rows to a batch. Those of a timestamp that holds more than one image
+// or one pair are in doubt, and so is which belongs with which. A likely pair stays an update,
+// so that children follow its key. Both its keys are re-read, so a wrong guess leaves no wrong row.
 func addStamped(b *ccd.Batch, rows []stamped, doubtAll bool) {
+	ofUpdates := map[string]int{}
+	for _, row := range rows {
+		if row.kind == before || isAfter(row.kind) {
+			ofUpdates[row.atText]++
+		}
+	}
 	for i, row := range rows {
 		tied := i > 0 && rows[i-1].atText == row.atText || i+1 < len(rows) && rows[i+1].atText == row.atText
 		switch {
 		case row.before == nil:
 			doubt := doubtAll || tied || row.kind == before || row.kind == after
 			addSingle(b, row.kind, ccd.Entry{After: row.image, Code: row.code, Doubt: doubt, At: row.at})
-		case tied:
+		case ofUpdates[row.atText] > 1 && rrnOf(row.tag) != rrnOf(row.beforeTag)+1:
 			addSingle(b, before, ccd.Entry{After: row.before, Doubt: true, At: row.at})
 			addSingle(b, after, ccd.Entry{After: row.image, Doubt: true, At: row.at})
 		default:
-			b.Entries = append(b.Entries, ccd.Entry{Op: ccd.Update, Before: row.before, After: row.image, Doubt: doubtAll, At: row.at})
+			b.Entries = append(b.Entries, ccd.Entry{Op: ccd.Update, Before: row.before, After: row.image, Doubt: doubtAll || tied, At: row.at})
 		}
 	}
 }
@@ -247,6 +267,9 @@ func (f *feed) pruneTags(ctx context.Context, src ccd.Source, r receipt, resumed
 		pruned += n
 	}
 	f.cursor = f.nextCursor
+	for _, tag := range r.Tags {
+		delete(f.loneSince, tag)
+	}
 
 	b := &ccd.Batch{Order: ccd.Unordered}
 	missing := !resumed && pruned != int64(len(r.Tags))
