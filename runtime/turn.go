@@ -173,8 +173,11 @@ func (t *turn) result(err error) (Result, error) {
 	err = t.waitOutLock(err)
 	switch {
 	case gaveWay:
-		// The progress at hand was not committed.
+		// The progress at hand was not committed, and a batch that comes in pieces has no count. But work is left.
 		t.Waiting = t.toRelease
+		if t.Waiting == 0 {
+			t.Backlog = max(1, t.Backlog)
+		}
 	case Is(err, Stale):
 		// Another process has the job in hand. Look again, but not at once.
 		t.again(pairPoll)

@@ -81,6 +81,7 @@ func TestTheShopLosesNoDeadlock(t *testing.T) {
 func TestASourceTransactionGivesWayWhole(t *testing.T) {
 	t.Parallel()
 	s := newStock(t, rig.MySQL(t), "journal", 20)
+	s.Settings += "batch_rows: 8\n"
 	shop := s.shopBegins("SELECT * FROM item WHERE id = 10 FOR UPDATE")
 	s.SQL("BEGIN; UPDATE ITEM SET QTY = 7 WHERE ID = 20; COMMIT")
 	s.SQL("BEGIN; UPDATE BIN SET QTY = 1; UPDATE ITEM SET QTY = 1 WHERE ID < 20; COMMIT")
