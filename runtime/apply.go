@@ -150,6 +150,9 @@ func (t *turn) work(table, output *Table, tx Tx) *Work {
 		w.Target = tx
 		w.Yield = t.yield()
 		w.waits = t.waits
+		if !t.unsourced() && !t.scans() {
+			w.Queued = func(ctx context.Context) ([]Entry, bool) { return t.queued(ctx, table) }
+		}
 	}
 	w.AskAgain = t.askingAgain
 	w.Unsourced = t.unsourced()

@@ -81,6 +81,8 @@ type Work struct {
 	Share func(cursor value.Image, read func() ([]Entry, value.Image, error)) ([]Entry, value.Image, error)
 	// Yield says what becomes of a change whose row another session in MySQL holds.
 	Yield hold.Yield
+	// Queued, if not nil, gives the table's changes that are still queued, and whether those are all. It leaves them there.
+	Queued func(ctx context.Context) (entries []Entry, all bool)
 
 	waits *siteWaits
 }

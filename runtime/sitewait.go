@@ -29,8 +29,9 @@ type siteWaits struct {
 	longest  time.Duration
 }
 
-// answer is the outcome of one re-read.
+// answer is the outcome of one re-read or, if it has no table, of one look at the queue.
 type answer struct {
+	head  *Batch
 	table *Table
 	keys  []value.Image
 	rows  []value.Image
@@ -89,6 +90,24 @@ func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, eac
 		}
 	}
 	return a.err
+}
+
+// look calls read, which reads the head of the queue, unless an earlier try has.
+func (s *siteWaits) look(read func() (*Batch, error)) (*Batch, error) {
+	var a answer
+	if at := slices.IndexFunc(s.earlier, func(old answer) bool { return old.table == nil }); at >= 0 {
+		a = s.earlier[at]
+		s.earlier = slices.Delete(s.earlier, at, at+1)
+	} else {
+		a.err = s.await(func() (err error) {
+			a.head, err = read()
+			return err
+		})
+	}
+	if !s.inPieces {
+		s.answers = append(s.answers, a)
+	}
+	return a.head, a.err
 }
 
 // Reread is Source.Reread of the table, and holds no lock in MySQL for long meanwhile.

@@ -28,6 +28,8 @@ type turn struct {
 	asksParents bool
 	// toRelease counts the waiting keys, once the turn has come to them.
 	toRelease int64
+	// sawQueued is true if a look ahead has found changes.
+	sawQueued bool
 	// waits is nil outside a transaction.
 	waits *siteWaits
 	// open is what the open transaction has done.

@@ -71,6 +71,10 @@ func (t *turn) releaseIfDue(ctx context.Context) error {
 	state.tried = time.Now()
 	state.took = state.tried.Sub(started)
 	state.fruitless++
+	if t.sawQueued && !t.More {
+		// Keys may have been left for those changes.
+		t.again(0)
+	}
 	if t.Released > 0 {
 		// Keys of one page may have waited for those of a later one.
 		state.commits = -1
@@ -91,14 +95,15 @@ func (s *Spec) LooksUp() (tables []string) {
 // Awaited says what the job's waiting rows wait for.
 func (s *Spec) Awaited(p *Progress) string {
 	var lookups, others []string
-	foreignKey := false
+	foreignKey, queued := false, false
 	for _, t := range s.Tables {
 		part := p.Table(t.Name)
 		if part.Waiting == 0 {
 			continue
 		}
 		lookups = append(lookups, part.Awaits.Tables()...)
-		if !part.Awaits.Other && (part.Awaits.Lookups != "" || part.Awaits.Busy) {
+		queued = queued || part.Awaits.Queued
+		if !part.Awaits.Other && (part.Awaits.Lookups != "" || part.Awaits.Busy || part.Awaits.Queued) {
 			continue
 		}
 		foreignKey = true
@@ -115,6 +120,9 @@ func (s *Spec) Awaited(p *Progress) string {
 	var causes []string
 	if p.AwaitsMySQL() {
 		causes = append(causes, "another session in MySQL to unlock them")
+	}
+	if queued {
+		causes = append(causes, "queued changes to be applied")
 	}
 	if lookups != nil {
 		causes = append(causes, "a lookup to find their row in "+anyOf(lookups))

@@ -47,6 +47,13 @@ type run struct {
 	knot *pending
 	// askToo holds further keys for settle to re-read, and unasked those that a plain table's replay has vacated on trust.
 	askToo, unasked []keyID
+	// shifts holds the key changes whose new key, if it is taken, has a row that moves on later. refilled holds such keys, once unshift has freed them.
+	shifts   map[*ccd.Entry]bool
+	refilled []keyID
+	// repairs is true if the entries are no changes, but rows or keys to be brought up to date.
+	repairs bool
+	// moving is what spareMoving has read, and behind holds the keys that wait for those rows.
+	moving, behind map[keyID]bool
 	// novelties is what the table has gained since generation, and foreignKeys what liveKeys has read.
 	novelties   knot.Novelties
 	foreignKeys []knot.ForeignKey
@@ -64,7 +71,7 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
+		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
 	}
 	if r.Holders != nil {
 		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}

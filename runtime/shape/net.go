@@ -23,6 +23,8 @@ type outcome struct {
 	fresh bool
 	// vanished is true if the changes leave a row that the source no longer has there.
 	vanished bool
+	// refilled is true if the changes surely end with a delete, and the source has a row there again.
+	refilled bool
 	// changed is false if the key is only to be re-read, as for a repair.
 	changed bool
 }
@@ -81,6 +83,7 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 	var keys []keyID
 	for i := range outcomes {
 		o := &outcomes[i]
+		o.refilled = o.changed && o.row == nil && !o.doubt && order == ccd.Ordered
 		if o.doubt = o.doubt || o.row == nil && order != ccd.Current; o.doubt {
 			keys = append(keys, o.key)
 		}
@@ -92,6 +95,7 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 		if o := &outcomes[i]; o.doubt {
 			found := r.atSource[o.key]
 			o.vanished = o.changed && o.row != nil && found.entry == nil
+			o.refilled = o.refilled && found.row != nil && found.bad == nil
 			if o.row = found.row; found.entry != nil {
 				o.entry = found.entry
 			}
@@ -111,12 +115,14 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, ar
 	if err := r.settle(ctx, order, outcomes); err != nil {
 		return plan{}, err
 	}
-	var kept map[keyID]bool
+	kept := map[keyID]bool{}
 	if arranged && r.canMove() {
-		var err error
-		if kept, err = r.keepMovedOn(ctx, outcomes, index); err != nil {
+		if err := r.keepMovedOn(ctx, outcomes, index, kept); err != nil {
 			return plan{}, err
 		}
+	}
+	if err := r.keepMoving(ctx, order, outcomes, kept); err != nil {
+		return plan{}, err
 	}
 	walk := r.w.Progress.Walk
 	firstCopy := order == ccd.Current && walk != nil && walk.Fresh
@@ -139,6 +145,8 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, ar
 		case o.vanished && r.canMove():
 			// The change that took the row away is still queued, and may be a key change.
 			r.unsure = append(r.unsure, o.key)
+		case o.refilled && r.mayMove():
+			r.postponeRefilled(o.key)
 		case bad != nil && o.doubt:
 			if err := r.w.Reject(ctx, o.entry, bad); err != nil {
 				return plan{}, err
@@ -231,10 +239,15 @@ func (r *run) arrange(steps []step, current map[keyID]*targetRow, originOf func(
 	for _, s := range steps {
 		vacated[s.key] = s.row == nil
 	}
-	var deletes, writes []step
+	var deletes []step
+	writes := r.chainMoves(steps, vacated, originOf)
+	chained := make(map[keyID]bool, len(writes))
+	for _, s := range writes {
+		chained[s.key] = true
+	}
 	for _, s := range steps {
 		now, held := current[s.key]
-		if s.row == nil {
+		if s.row == nil || chained[s.key] {
 			continue
 		}
 		origin, moved := originOf(s.key)

@@ -31,6 +31,8 @@ type pending struct {
 	// detached holds the rows that have let go of their parents since Reset, and blamed the keys of those that were rejected.
 	detached map[*knot.Row]bool
 	blamed   map[keyID]bool
+	// clashed is true if a row was refused by a unique key that is new in MySQL.
+	clashed bool
 	// newStandIns holds, by the old key, the new one of each key change that splitShared has split.
 	newStandIns map[keyID]keyID
 	// keyless holds the rows whose key lacked an id before any write, and codesBefore what the lookups had found by then.
@@ -67,6 +69,7 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 		return nil, err
 	}
 	p.leaveLocked(origins)
+	p.leaveToQueue(ctx, aside)
 	if behind {
 		p.keepMoves(origins)
 	}
@@ -249,6 +252,10 @@ func (p *pending) Release(ctx context.Context) (int64, error) {
 		if row := p.rowOf[n.key]; n.obsolete || row == nil || !row.Stays {
 			done = append(done, n.stored)
 		}
+	}
+	if p.clashed && len(done) == 0 {
+		// No row has given up a value, so another try would end alike.
+		return 0, p.clashOnNewKey()
 	}
 	change, err := p.w.Tx.SetNotes(ctx, p.w.Table.Name, ccd.Waiting, nil, done)
 	if err == nil {

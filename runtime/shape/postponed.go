@@ -19,6 +19,10 @@ func (r *run) needs(c *change) (keys []keyID) {
 	if vacates(c) && r.isPostponed(c.Old) && r.aside[c.Old].From != nil && isChange(c.Entry) {
 		keys = append(keys, c.Old)
 	}
+	if c.Row != nil && r.isRefilled(c.Key) && !vacates(c) {
+		// A key that the source has is not deleted for an insert.
+		return keys
+	}
 	if c.Row != nil && r.isPostponed(c.Key) && (r.aside[c.Key].From == nil || c.Op == ccd.Insert || vacates(c)) {
 		keys = append(keys, c.Key)
 	}

@@ -61,6 +61,14 @@ func (r *run) canReplace() bool {
 	return !slices.ContainsFunc(slices.Concat(target.Unique...), func(column string) bool { return slices.Contains(target.Own, column) })
 }
 
+// mayReplace is canReplace for a change that is replayed. In a table that was generated for source order,
+// only a reconcile or a repair writes ahead, and replicated children may still need the old row.
+func (r *run) mayReplace(c *change) bool {
+	joined := slices.ContainsFunc(r.w.Table.Target.ForeignKeys, func(k ccd.ForeignKey) bool { return k.Replicated })
+	mayBeAhead := r.plain || r.w.Progress.Wary && r.order != ccd.Unsourced && !joined
+	return mayBeAhead && !r.shifts[c.Entry] && r.canReplace()
+}
+
 // clearWay deletes the rows that key changes replace.
 func (r *run) clearWay(ctx context.Context, steps []step) error {
 	var inWay []step
@@ -76,8 +84,8 @@ func (r *run) clearWay(ctx context.Context, steps []step) error {
 }
 
 // keepMovedOn has each key change wait whose row could not be re-read at its new key: it is locked, bad, or has
-// moved on by a change that is still queued. It gives their keys. The net effect would be to delete the row.
-func (r *run) keepMovedOn(ctx context.Context, outcomes []outcome, index map[keyID]int) (kept map[keyID]bool, err error) {
+// moved on by a change that is still queued. It adds their keys to kept. The net effect would be to delete the row.
+func (r *run) keepMovedOn(ctx context.Context, outcomes []outcome, index map[keyID]int, kept map[keyID]bool) (err error) {
 	var moves []step
 	var keys []keyID
 	for _, o := range outcomes {
@@ -90,12 +98,11 @@ func (r *run) keepMovedOn(ctx context.Context, outcomes []outcome, index map[key
 		}
 	}
 	if moves == nil {
-		return nil, nil
+		return nil
 	}
 	if r.held, err = r.heldOf(ctx, keys); err != nil {
-		return nil, err
+		return err
 	}
-	kept = map[keyID]bool{}
 	for _, s := range moves {
 		if kept[s.old] || kept[s.key] || !r.waitToMove(s.old, s.key) {
 			continue
@@ -105,7 +112,7 @@ func (r *run) keepMovedOn(ctx context.Context, outcomes []outcome, index map[key
 			err = r.awaitLock(s.key)
 		}
 	}
-	return kept, err
+	return err
 }
 
 // noteMovedTo takes the hint of a reject that is retried: see ccd.Entry.

@@ -63,7 +63,7 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 	}
 	s := step{old: c.Key, key: c.Key, row: c.Row, entry: c.Entry}
 	lands := c.Row != nil && (c.Op == ccd.Insert || vacates(c))
-	collides := lands && r.held[c.Key]
+	collides := lands && r.held[c.Key] && !r.isRefilled(c.Key)
 	// Where checkVacated asks for every key, a mark is only worth its note if a row is known to be there.
 	asksAll := r.plain && r.order == ccd.Ordered
 	doubled := collides || lands && !asksAll && (r.aside[c.Key] != nil || r.w.Progress.Walk != nil)
@@ -102,7 +102,7 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 		err = r.write(ctx, left)
 	case c.Row != nil && (r.held[c.Old] || r.isMoving(c.Old)) && !collides && (r.SourceOrder || r.canMove()):
 		s.old = c.Old
-	case collides && r.held[c.Old] && r.plain && r.canReplace():
+	case collides && r.held[c.Old] && r.mayReplace(c):
 		s.old, s.replaces = c.Old, true
 	case c.Row == nil && r.awaitNextMove(c):
 	default:

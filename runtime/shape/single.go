@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -13,6 +14,9 @@ import (
 // writeSingly writes one step, or has it wait, or rejects it.
 func (r *run) writeSingly(ctx context.Context, s step) error {
 	err := r.try(ctx, s)
+	if s.replaces && r.order.InOrder() && ccd.Is(err, ccd.Data) && ccd.AsProblem(err).Constraint == "" {
+		err = r.writeOver(ctx, s, err)
+	}
 	outdated := ccd.Is(err, ccd.Conflict) && r.canDisplace() || ccd.Is(err, ccd.Data) && !r.mustWait(err) && r.mayBeCorrected()
 	if outdated && r.knot == nil {
 		s, err = r.tryNewest(ctx, s, err)
@@ -22,7 +26,7 @@ func (r *run) writeSingly(ctx context.Context, s step) error {
 	}
 	r.faults++
 	if ccd.Is(err, ccd.Conflict) && r.novelties.Unique != "" {
-		return r.clashOnNewKey()
+		return r.awaitUniqueValue(s)
 	}
 	waits := r.mustWait(err)
 	if ccd.Is(err, ccd.Conflict) && !r.canAsk() {
@@ -32,6 +36,7 @@ func (r *run) writeSingly(ctx context.Context, s step) error {
 		}
 	}
 	if waits {
+		r.behind[s.key] = errors.Is(err, errRowIsMoving)
 		r.wait(s)
 		return nil
 	}
@@ -236,6 +241,9 @@ func (r *run) displace(ctx context.Context, c *chain, key keyID, refusal error) 
 	}
 	if now.row == nil {
 		v = remove
+		if err := r.spareMoving(ctx, key); err != nil {
+			return err
+		}
 	}
 	err = r.place(ctx, c, v, step{old: key, key: key, row: now.row})
 	if v == remove && r.Keeps {

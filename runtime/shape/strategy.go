@@ -53,8 +53,24 @@ func (r *run) clashOnNewKey() error {
 	}
 }
 
+// awaitUniqueValue has a step wait that clashes on a new unique key, if its place among the changes is only a guess.
+func (r *run) awaitUniqueValue(s step) error {
+	if r.order != ccd.Unordered || !r.canAsk() || r.causes != nil {
+		return r.clashOnNewKey()
+	}
+	if r.knot != nil {
+		r.knot.clashed = true
+	}
+	r.wait(s)
+	return nil
+}
+
 // writeChanges writes a batch by the strategy that suits it.
 func (r *run) writeChanges(ctx context.Context, changes []change) error {
+	changes, err := r.unshift(ctx, changes)
+	if err != nil {
+		return err
+	}
 	if r.SourceOrder || r.order == ccd.Logged || r.order == ccd.Unsourced {
 		return r.writeInOrder(ctx, changes)
 	}
@@ -89,6 +105,9 @@ func (r *run) writeInOrder(ctx context.Context, changes []change) error {
 		return err
 	}
 	if err := r.writeAll(ctx, writes); err != nil {
+		return err
+	}
+	if err := r.checkRefilled(ctx); err != nil {
 		return err
 	}
 	return r.checkVacated(ctx)

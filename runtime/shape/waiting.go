@@ -97,6 +97,10 @@ func (r *run) noteCause(s step) {
 	if r.isBusy(s) {
 		return
 	}
+	if r.behind[s.key] {
+		awaits.Queued = true
+		return
+	}
 	table := ""
 	for i, found := range r.found.ofRow[s.row] {
 		if l := r.Lookups[i]; table == "" && found == notFound && !l.OrNull {

@@ -18,6 +18,8 @@ type step struct {
 	fresh bool
 	// replaces is true of a key change whose new key the target holds.
 	replaces bool
+	// follows is true of a key change whose new key the step before it frees, and refilled of one whose old key the next step takes.
+	follows, refilled bool
 	// gone is true if row is only what a staging table keeps of a deleted row.
 	gone bool
 	// ownID is the id that MySQL has given the row, for an Upsert that needs it.
@@ -87,6 +89,9 @@ func (r *run) hold(s step) {
 }
 
 func (r *run) write(ctx context.Context, s step) error {
+	if s.follows && r.held[s.key] {
+		return r.breakChain(ctx, s)
+	}
 	if r.followMove(s) {
 		return nil
 	}

@@ -25,6 +25,8 @@ type Aside struct {
 	// The old key has the new one in To, and the new one has the row.
 	Postponed bool        `json:"postponed,omitempty"`
 	To        value.Image `json:"to,omitempty"`
+	// Refilled is true of a delete that is Postponed since the source has a row at its key again.
+	Refilled bool `json:"refilled,omitempty"`
 	// StandIn is the new key of a key change that other sites' children hold up, once a second row has been put there.
 	StandIn value.Image `json:"stand_in,omitempty"`
 	// Held is true of a delete whose key has a looked-up id, by which MySQL held the row when it began to wait.
@@ -45,6 +47,8 @@ type Causes struct {
 	Lookups string `json:"lookups,omitempty"`
 	// Busy is true if a key waits for another session in MySQL, which holds its row.
 	Busy bool `json:"busy,omitempty"`
+	// Queued is true if a key waits for changes that are still queued.
+	Queued bool `json:"queued,omitempty"`
 	// Other is true if a key waits for anything else.
 	Other bool `json:"other,omitempty"`
 }

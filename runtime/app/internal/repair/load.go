@@ -15,6 +15,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
@@ -301,7 +302,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			l.fail(&ccd.Problem{Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p) + ", and run writes them then", Remedy: hold.LockRemedy})
 			continue
 		}
-		if slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
+		if awaitsOnlyQueue(p) || slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)
 			continue
 		}
@@ -311,6 +312,11 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		})
 	}
 	return err
+}
+
+// awaitsOnlyQueue reports whether a job's keys wait for nothing but its own queued changes.
+func awaitsOnlyQueue(p *ccd.Progress) bool {
+	return !slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool { return t.Waiting > 0 && t.Awaits != knot.Causes{Queued: true} })
 }
 
 // relatedWithQueue gives the jobs that a foreign key joins to a waiting one, and that

@@ -61,7 +61,7 @@ func (v *verification) repairSite(ctx context.Context, link *site.Link, checks [
 	for _, t := range spent {
 		if t.verdict.Error == "" {
 			t.verdict.Error = "the repair left " + progress.HowMany(t.check.Differences(), "difference")
-			t.verdict.Remedy = "See rejects list, and look for a trigger or another program that writes the table"
+			t.verdict.Remedy = "See rejects list, and look for a trigger or another program that writes the table. A rejected key change is left to rejects retry"
 		}
 	}
 }

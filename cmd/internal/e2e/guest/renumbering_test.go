@@ -1,0 +1,145 @@
+package guest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+)
+
+// withChildren gives a table of so many rows, each with a child that we cannot see.
+func withChildren(t *testing.T, table string, rows int, rules string) *plain {
+	project := table
+	if _, known := plainProjects[table]; !known {
+		project = "seqnet"
+	}
+	p := newPlain(t, rig.MySQL(t), project)
+	p.table = table
+	p.fill(rows)
+	p.adopt(rules)
+	return p
+}
+
+// wantChildren takes each child's id and key.
+func (p *plain) wantChildren(want string) {
+	p.T.Helper()
+	p.Want("SELECT id, k FROM "+p.child+" ORDER BY id", want)
+}
+
+func TestAGapThatIsClosedInTheNextBatchKeepsChildren(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"seqnet", "seqown"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			p := withChildren(t, table, 3, bothCascade)
+			p.Settings += "batch_rows: 1\n"
+			p.arrives("DELETE FROM T WHERE K = 1", "UPDATE T SET K = 1 WHERE K = 2", "UPDATE T SET K = 2 WHERE K = 3")
+			p.wantChildren("2 1, 3 2")
+		})
+	}
+}
+
+func TestADeleteAndAnInsertOfOneKeyInTwoBatchesKeepItsChild(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "seqnet", 2, bothCascade)
+	p.Settings += "batch_rows: 1\n"
+	p.arrives("DELETE FROM T WHERE K = 1", "INSERT INTO T VALUES (1, 'A', 1, 1, 5)")
+	p.wantChildren("1 1, 2 2")
+}
+
+func TestRenumberedLinesKeepTheirChildren(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"seqnet", "tsnet"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			p := withChildren(t, table, 3, bothCascade)
+			p.arrives("UPDATE T SET K = 4 WHERE K = 3", "UPDATE T SET K = 3 WHERE K = 2", "UPDATE T SET K = 2 WHERE K = 1")
+			p.wantChildren("1 2, 2 3, 3 4")
+		})
+	}
+}
+
+func TestChildrenFollowAShift(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"seqnet", "jrnnet"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			p := withChildren(t, table, 3, bothCascade)
+			p.DB.Script(t, "ALTER TABLE "+p.child+" ADD PRIMARY KEY (site_id, k, sub)")
+			p.arrives("UPDATE T SET K = K + 1")
+			p.wantChildren("1 2, 2 3, 3 4")
+			p.arrives("UPDATE T SET K = K + 1", "UPDATE T SET QTY = 1", "UPDATE T SET K = K + 1")
+			p.wantChildren("1 4, 2 5, 3 6")
+		})
+	}
+}
+
+func TestAShiftThatBatchesCutGoesOnWithOneChildARow(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "seqnet", 3, bothCascade)
+	p.DB.Script(t, "ALTER TABLE "+p.child+" ADD PRIMARY KEY (site_id, k, sub)")
+	p.Settings += "batch_rows: 2\n"
+	p.arrives("UPDATE T SET K = K + 1")
+	p.wantChildren("2 2, 3 3")
+}
+
+func TestANewUniqueKeyThatTheSourceKeepsStopsNothing(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "tsnet", 3, bothCascade)
+	p.DB.Script(t, "CREATE UNIQUE INDEX one_bin ON tsnet (site_id, bin)")
+	p.arrives("UPDATE T SET QTY = 1 WHERE K = 2", "UPDATE T SET BIN = 9 WHERE K = 1", "UPDATE T SET BIN = 1 WHERE K = 2")
+	p.arrives("UPDATE T SET QTY = 2 WHERE K = 1", "UPDATE T SET QTY = 2 WHERE K = 2",
+		"UPDATE T SET BIN = 7 WHERE K = 3", "UPDATE T SET BIN = 3 WHERE K = 2", "UPDATE T SET BIN = 1 WHERE K = 1")
+}
+
+// Each statement changes one row, and run is live.
+func TestChildrenFollowRandomKeyChanges(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		table string
+		reuse bool
+		batch int
+	}{{"seqnet", true, 5}, {"seqnet", true, 1000}, {"trgnet", true, 3}, {"jrnnet", true, 5}, {"ccdnet", true, 5}, {"seqown", true, 5}, {"tsnet", false, 5}, {"tsnet", false, 1000}} {
+		t.Run(fmt.Sprint(c), func(t *testing.T) {
+			t.Parallel()
+			const rows = 60
+			p := withChildren(t, c.table, rows, bothCascade)
+			p.Settings += fmt.Sprintf("batch_rows: %d\ninterval: 100ms\nlisten: 127.0.0.1:0\n", c.batch)
+			run := p.Start(t.Context(), "run")
+			random := rand.New(rand.NewPCG(1, 2))
+			idAt := map[int]int{}
+			for k := 1; k <= rows; k++ {
+				idAt[k] = k
+			}
+			for n := 1000; n < 1900; n++ {
+				k, to := random.IntN(rows+15)+1, random.IntN(rows+15)+1
+				where := fmt.Sprint(" WHERE K = ", k)
+				if !c.reuse {
+					where, to = fmt.Sprint(" WHERE ID = ", k), n
+				}
+				switch op := random.IntN(20); {
+				case op < 8:
+					p.change(fmt.Sprint("UPDATE T SET QTY = ", n, where))
+				case !c.reuse:
+					p.change(fmt.Sprint("UPDATE T SET K = ", to, where))
+				case op == 8 && n%3 == 0:
+					p.change("DELETE FROM T " + where)
+					delete(idAt, k)
+				case idAt[to] != 0:
+				case op == 9:
+					p.change(fmt.Sprintf("INSERT INTO T VALUES (%d, 'A', %d, %[2]d, 0)", to, n))
+					idAt[to] = n
+				case idAt[k] != 0:
+					p.change(fmt.Sprint("UPDATE T SET K = ", to, where))
+					idAt[to] = idAt[k]
+					delete(idAt, k)
+				}
+			}
+			run.Stop()
+			p.arrives()
+			want := p.InMySQL(fmt.Sprint("SELECT COUNT(*) FROM ", c.table, " WHERE id <= ", rows))
+			p.Want("SELECT COUNT(*) FROM "+p.child+" JOIN "+p.table+" USING (site_id, k, sub, id)", want)
+		})
+	}
+}

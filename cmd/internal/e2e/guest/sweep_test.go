@@ -1,0 +1,61 @@
+package guest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestALoadOrARepairKeepsTheChildOfAQueuedKeyChange(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"seqnet", "jrnnet", "tsnet", "seqown"} {
+		for command, status := range map[string]int{"load": 0, "verify --repair --wait 1ms": 1} {
+			t.Run(table+","+command, func(t *testing.T) {
+				t.Parallel()
+				p := withChildren(t, table, 2, bothCascade)
+				p.Settings += "verify_settle: 1ms\n"
+				p.DB.Script(t, "INSERT INTO "+table+" (site_id, k, sub, id, bin, qty) VALUES (1, 50, 'A', 50, 50, 0)")
+				p.change("UPDATE T SET K = 101 WHERE K = 1")
+				p.App(status, command+" --table "+table)
+				p.Want("SELECT k FROM "+table+" WHERE k < 100 ORDER BY k", "1, 2")
+				p.arrives()
+				p.wantChildren("1 101, 2 2")
+			})
+		}
+	}
+}
+
+func TestAnAutomaticReconcileKeepsTheChildOfAQueuedKeyChange(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"seqnet", "seqpart"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			p := withChildren(t, table, 2, bothCascade)
+			p.arrives("UPDATE T SET QTY = 50")
+			p.adopt(bothCascade)
+			p.Settings += "batch_rows: 4\n"
+			p.SQL("INSERT INTO CCDLIB." + strings.ToUpper(table) + " (AUD_TS, AUD_ENTTYP) VALUES (CURRENT TIMESTAMP, 'RS')")
+			for i := range 12 {
+				p.change(fmt.Sprint("UPDATE T SET QTY = ", 60+i, " WHERE K = 2"))
+			}
+			p.arrives("UPDATE T SET K = 101 WHERE K = 1")
+			p.wantChildren("1 101, 2 2")
+		})
+	}
+}
+
+func TestARepairKeepsTheChildThatForbadeAKeyChange(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "seqnet", 2, "ON DELETE CASCADE")
+	p.Settings += "verify_settle: 1ms\non_bad_row: reject\n"
+	p.change("UPDATE T SET K = 101 WHERE K = 1")
+	p.App(1, "run --once")
+	p.App(1, "verify --repair --table seqnet", "rejects retry")
+	p.App(0, "load --table seqnet")
+	p.wantChildren("1 1, 2 2")
+
+	p.adopt(bothCascade)
+	p.App(0, "rejects retry")
+	p.Equal()
+	p.wantChildren("1 101, 1 101, 2 2")
+}

@@ -1,0 +1,40 @@
+package ccd
+
+import (
+	"context"
+	"slices"
+	"time"
+)
+
+// queued is Work.Queued. It reads with a feed of its own, and as far as a mini-cycle does by default.
+// A queue that cannot be read counts as empty, since a load must not depend on it.
+func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all bool) {
+	if t.waits == nil {
+		return nil, true
+	}
+	usual := DefaultPolicy()
+	limit := Limit{Rows: usual.Limit.Rows, PairWait: time.Hour}
+	for _, each := range t.Spec.Tables {
+		limit.Rows = max(2, min(limit.Rows, usual.Bytes/each.Source.Width()))
+	}
+	head, err := t.waits.look(func() (*Batch, error) {
+		b, err := t.Spec.Capture.Open(t.Spec.Captured(), t.lacks).Extract(ctx, t.src, t.progress.Receipt, limit)
+		for err == nil && b.Next != nil && len(b.Entries) < limit.Rows {
+			var more []Entry
+			more, err = b.Next(ctx)
+			b.Entries = append(b.Entries, more...)
+			if len(more) == 0 {
+				b.Next = nil
+			}
+		}
+		return b, err
+	})
+	if err != nil {
+		return nil, true
+	}
+	all = head.Next == nil && head.Backlog <= 0
+	t.sawQueued = t.sawQueued || !all || len(head.Entries) > 0
+	position := slices.Index(t.Spec.Tables, table)
+	entries = t.Spec.ForListings(slices.Clone(head.Entries))
+	return slices.DeleteFunc(entries, func(e Entry) bool { return e.Table != position || e.RolledBack || e.Op == Unknown }), all
+}
