@@ -162,8 +162,12 @@ func (p *pending) leaveToQueue(ctx context.Context, aside []*knot.Aside) {
 		return
 	}
 	queued, all := p.queuedMoves(ctx)
+	before := len(p.notes)
 	p.notes = slices.DeleteFunc(p.notes, func(n note) bool {
 		unseen, concerned := exposed[n.key]
 		return !n.obsolete && concerned && (queued[n.key] || unseen && !all)
 	})
+	if len(p.notes) < before {
+		p.w.Progress.Awaits.Queued = true
+	}
 }

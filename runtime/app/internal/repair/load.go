@@ -15,7 +15,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
-	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
@@ -302,7 +301,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			l.fail(&ccd.Problem{Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p) + ", and run writes them then", Remedy: hold.LockRemedy})
 			continue
 		}
-		if awaitsOnlyQueue(p) || slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
+		if awaitsQueue(p) || slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)
 			continue
 		}
@@ -314,9 +313,9 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 	return err
 }
 
-// awaitsOnlyQueue reports whether a job's keys wait for nothing but its own queued changes.
-func awaitsOnlyQueue(p *ccd.Progress) bool {
-	return !slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool { return t.Waiting > 0 && t.Awaits != knot.Causes{Queued: true} })
+// awaitsQueue reports whether any of a job's keys wait for its own queued changes.
+func awaitsQueue(p *ccd.Progress) bool {
+	return slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool { return t.Waiting > 0 && t.Awaits.Queued })
 }
 
 // relatedWithQueue gives the jobs that a foreign key joins to a waiting one, and that
