@@ -195,7 +195,7 @@ func (s *shop) load(status int, patterns ...string) {
 	s.list(s.feed)
 }
 
-// count counts the statements that reach MySQL from now on, and hold the text.
+// count counts the statements that reach MySQL from now on, and hold the text. A new connection's settings are not work.
 func (s *shop) count(text string) *atomic.Int64 {
 	// On a busy machine a batch would give way, and be counted twice.
 	if !strings.Contains(s.Settings, "shop_wait") {
@@ -203,7 +203,7 @@ func (s *shop) count(text string) *atomic.Int64 {
 	}
 	var n atomic.Int64
 	s.link.SetRule(func(statement string) proxy.Action {
-		if strings.Contains(statement, text) {
+		if strings.Contains(statement, text) && !strings.HasPrefix(statement, "SET SESSION") {
 			n.Add(1)
 		}
 		return proxy.Action{}

@@ -25,7 +25,7 @@ func (s *shop) writes(status int, command string) (statements []string) {
 	s.link.SetRule(func(statement string) proxy.Action {
 		mu.Lock()
 		defer mu.Unlock()
-		if isWrite.MatchString(statement) && !isRecord.MatchString(statement) {
+		if isWrite.MatchString(statement) && !isRecord.MatchString(statement) && !strings.HasSuffix(statement, "FOR UPDATE SKIP LOCKED") {
 			statements = append(statements, statement)
 		}
 		return proxy.Action{}
