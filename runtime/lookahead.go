@@ -3,7 +3,6 @@ package ccd
 import (
 	"context"
 	"slices"
-	"time"
 )
 
 // queued is Work.Queued. It reads with a feed of its own, and as far as a mini-cycle does by default.
@@ -13,11 +12,12 @@ func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all b
 		return nil, true
 	}
 	usual := DefaultPolicy()
-	limit := Limit{Rows: usual.Limit.Rows, PairWait: time.Hour}
+	// It waits for nothing: a lone image names its key, and a Capture that has not started has no changes.
+	limit := Limit{Rows: usual.Limit.Rows}
 	for _, each := range t.Spec.Tables {
 		limit.Rows = max(2, min(limit.Rows, usual.Bytes/each.Source.Width()))
 	}
-	head, err := t.waits.look(func() (*Batch, error) {
+	head, err := t.waits.look(t.Spec, func() (*Batch, error) {
 		b, err := t.Spec.Capture.Open(t.Spec.Captured(), t.lacks).Extract(ctx, t.src, t.progress.Receipt, limit)
 		for err == nil && b.Next != nil && len(b.Entries) < limit.Rows {
 			var more []Entry

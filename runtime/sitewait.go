@@ -31,6 +31,8 @@ type siteWaits struct {
 
 // answer is the outcome of one re-read or, if it has no table, of one look at the queue.
 type answer struct {
+	// queue is the job whose queue was read, or nil.
+	queue *Spec
 	head  *Batch
 	table *Table
 	keys  []value.Image
@@ -93,9 +95,9 @@ func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, eac
 }
 
 // look calls read, which reads the head of the queue, unless an earlier try has.
-func (s *siteWaits) look(read func() (*Batch, error)) (*Batch, error) {
-	var a answer
-	if at := slices.IndexFunc(s.earlier, func(old answer) bool { return old.table == nil }); at >= 0 {
+func (s *siteWaits) look(job *Spec, read func() (*Batch, error)) (*Batch, error) {
+	a := answer{queue: job}
+	if at := slices.IndexFunc(s.earlier, func(old answer) bool { return old.queue == job }); at >= 0 {
 		a = s.earlier[at]
 		s.earlier = slices.Delete(s.earlier, at, at+1)
 	} else {

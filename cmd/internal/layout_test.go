@@ -97,7 +97,7 @@ var layers = []layer{
 	{"cmd/internal/cli/output", nil},
 	{"cmd/internal/cli/summary", []string{"generator/catalog", "generator/config", "runtime", "runtime/alter"}},
 	{"cmd/internal/cli/scaffold", []string{"generator", "generator/catalog", "generator/config", "generator/ddl",
-		"generator/introspect", "cmd/internal/cli/output", "templates"}},
+		"generator/introspect", "cmd/internal/cli/output", "templates", "runtime/mysql"}},
 }
 
 // ofApp lists the core, some of the packages below appParts, and other layers.

@@ -55,6 +55,10 @@ func (r *run) makePostponed(ctx context.Context, changes []change) error {
 	var ends []keyID
 	for _, s := range steps {
 		ends = append(ends, s.old, s.key)
+		if s.row != nil {
+			// The kept row may be older than a re-read that was left to the waiting key.
+			r.unsure = append(r.unsure, s.key)
+		}
 	}
 	held, err := r.lockAll(ctx, ends)
 	if err != nil {

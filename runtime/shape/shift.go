@@ -114,8 +114,8 @@ func (r *run) fromFreeEnd(changes []change, taken map[keyID]bool) (count int) {
 	return len(changes)
 }
 
-// checkRefilled has each key wait that a shift has left a row at, and the source has none.
-// If the row in the way was a stale one, there was no shift, but one row that moved twice.
+// checkRefilled has each key wait that a shift has left a row at, and the source has none or another.
+// There may have been no shift, but one row that moved twice, by way of a key that a stale or a second row had.
 func (r *run) checkRefilled(ctx context.Context) error {
 	if len(r.refilled) == 0 {
 		return nil
@@ -125,8 +125,12 @@ func (r *run) checkRefilled(ctx context.Context) error {
 	if err := r.rereadUnlocked(ctx, keys); err != nil {
 		return err
 	}
+	written, err := r.read(ctx, keys)
+	if err != nil {
+		return err
+	}
 	for _, key := range keys {
-		if r.atSource[key].row == nil {
+		if now := r.atSource[key].row; now == nil || written[key] == nil || !r.same(written[key].row, now) {
 			r.unsure = append(r.unsure, key)
 		}
 	}

@@ -143,3 +143,15 @@ func TestChildrenFollowRandomKeyChanges(t *testing.T) {
 		})
 	}
 }
+
+// The source does not enforce the key, so two rows are at 2 for a moment. That looks like a shift.
+func TestARowThatPassesOverAnothersKeyLeavesItAsItWas(t *testing.T) {
+	t.Parallel()
+	s := newStock(t, rig.MySQL(t), "identity", 1)
+	s.SQL("INSERT INTO BIN VALUES ('B', 1, 11), ('B', 2, 22)")
+	s.App(0, "run --once")
+	s.Must(s.Site.ScriptUncaptured(t.Context(), `UPDATE BIN SET ID = 3 WHERE QTY = 11;
+		INSERT INTO CCDLIB.BIN (AISLE, ID, QTY, AUD_ENTTYP, AUD_TS) VALUES ('B', 1, 11, 'UB', CURRENT TIMESTAMP), ('B', 2, 11, 'UP', CURRENT TIMESTAMP),
+		('B', 2, 11, 'UB', CURRENT TIMESTAMP), ('B', 3, 11, 'UP', CURRENT TIMESTAMP)`, nil))
+	s.endsEqual()
+}

@@ -15,11 +15,14 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
-// Purge deletes a retired site's rows from MySQL, children first, and then its
-// rejects. It writes a line for each table to out.
+// Purge deletes a retired site's rejects, for whose sake a sweep would spare rows, and then
+// its rows, children first. It writes a line for each table to out.
 func Purge(ctx context.Context, store *mysql.Store, s *site.Site, out io.Writer) error {
 	keys, err := readForeignKeys(ctx, store, []*site.Site{s})
 	if err != nil {
+		return err
+	}
+	if err := store.PurgeRejects(ctx, s.ID); err != nil {
 		return err
 	}
 	for _, j := range slices.Backward(keys.parentsFirst(s.Jobs)) {
@@ -36,7 +39,7 @@ func Purge(ctx context.Context, store *mysql.Store, s *site.Site, out io.Writer)
 			return err
 		}
 	}
-	return store.PurgeRejects(ctx, s.ID)
+	return nil
 }
 
 func purgeTable(ctx context.Context, j *ccd.Job, t *ccd.Table) (outcome string, err error) {
