@@ -34,7 +34,8 @@ func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all b
 	}
 	// What follows a short batch came after the look began. An entry is one row or two.
 	short := 2*len(head.Entries)+2 < limit.Rows && head.Backlog < int64(limit.Rows) && !head.Pairing && head.Reconcile == ""
-	all = head.Next == nil && (head.Backlog <= 0 || short)
+	onlyAwaits := head.Pairing && !head.Unwritten && len(head.Entries) == 0
+	all = head.Next == nil && (head.Backlog <= 0 || short || onlyAwaits)
 	t.sawQueued = t.sawQueued || !all || len(head.Entries) > 0
 	position := slices.Index(t.Spec.Tables, table)
 	entries = t.Spec.ForListings(slices.Clone(head.Entries))
