@@ -281,7 +281,6 @@ func TestAReloadChangesTheThrottle(t *testing.T) {
 	rig.Must(t, f.Deploy(1, "interval: 100ms"))
 	rig.Must(t, p.Signal(syscall.SIGHUP))
 	rig.Await(t, "they have caught up", func() bool { return f.Check(ctx) == nil })
-	if isThrottled() {
-		t.Error("status still says throttled")
-	}
+	// Status is written a moment after the rows.
+	rig.Await(t, "status no longer says throttled", func() bool { return !isThrottled() })
 }
