@@ -41,6 +41,8 @@ type run struct {
 	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
 	movesOn map[*ccd.Entry]keyID
+	// lacks holds the old keys of doubtful updates at which MySQL has no row.
+	lacks map[keyID]bool
 	// rejected holds the changes that could not be read.
 	rejected []*ccd.Entry
 	// knot is nil unless waiting keys are being written.
@@ -71,7 +73,8 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{}, watches: make([]codeWatch, len(of.Codes)),
+		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{},
+		lacks: map[keyID]bool{}, watches: make([]codeWatch, len(of.Codes)),
 	}
 	if r.Holders != nil {
 		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}
@@ -120,6 +123,9 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 		return err
 	}
 	if err := r.makePostponed(ctx, changes); err != nil {
+		return err
+	}
+	if changes, err = r.withOvertaken(ctx, changes); err != nil {
 		return err
 	}
 	if r.w.Yield.AsksParents {

@@ -64,7 +64,7 @@ func (r *run) compare(ctx context.Context, order ccd.Order, entries []ccd.Entry)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, _ := net(order, changes, nil)
+	outcomes, _ := net(order, changes, nil, nil)
 	if order == ccd.Current && len(outcomes) < len(changes) && len(twinsOf(changes)) > 0 {
 		return nil, severalRows(ccd.Schema)
 	}

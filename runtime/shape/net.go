@@ -30,8 +30,8 @@ type outcome struct {
 }
 
 // net reduces changes to one outcome a key, in order of first mention.
-// movesOn gives the new keys of deletes that stand for key changes.
-func net(order ccd.Order, changes []change, movesOn map[*ccd.Entry]keyID) ([]outcome, map[keyID]int) {
+// movesOn gives the new keys of deletes that stand for key changes, and lacks the keys from which no row can move.
+func net(order ccd.Order, changes []change, movesOn map[*ccd.Entry]keyID, lacks map[keyID]bool) ([]outcome, map[keyID]int) {
 	outcomes := make([]outcome, 0, len(changes))
 	index := make(map[keyID]int, len(changes))
 	touch := func(key keyID, row tableRow, c *change) *outcome {
@@ -60,6 +60,11 @@ func net(order ccd.Order, changes []change, movesOn map[*ccd.Entry]keyID) ([]out
 			}
 		case moves:
 			from := touch(c.Old, nil, c)
+			if lacks[c.Old] && !from.moved {
+				// The row may be at the new key already, and move on from there.
+				touch(key, c.Row, c)
+				continue
+			}
 			origin, moved := c.Old, !from.reborn
 			if from.moved {
 				origin, moved = from.origin, true
@@ -106,7 +111,7 @@ func (r *run) settle(ctx context.Context, order ccd.Order, outcomes []outcome) e
 
 // planNet prepares to write each key's outcome. If arranged, it does so by what the target holds, with key changes as UPDATEs.
 func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, arranged bool) (plan, error) {
-	outcomes, index := net(order, changes, r.movesOn)
+	outcomes, index := net(order, changes, r.movesOn, r.lacks)
 	if order == ccd.Current && len(outcomes) < len(changes) {
 		if err := r.rejectTwins(ctx, changes); err != nil {
 			return plan{}, err

@@ -117,11 +117,14 @@ func (s *Server) flags() []string {
 		flags = append(flags, "--log-bin=binlog", "--sync-binlog=1", "--binlog-format=ROW")
 	} else {
 		flags = append(flags, "--skip-log-bin", "--innodb-flush-log-at-trx-commit=2", "--innodb-flush-method=nosync",
-			"--innodb-doublewrite=0", "--performance-schema=OFF")
+			"--innodb-doublewrite=0", "--performance-schema=OFF", "--innodb-sync-spin-loops=0")
 	}
 	switch {
-	case s.Program.Flavor == MySQL:
+	case s.Program.Flavor == MySQL && s.options.Durable:
 		flags = append(flags, "--mysqlx=OFF")
+	case s.Program.Flavor == MySQL:
+		// Handing the log to threads of its own only pays on many cores.
+		flags = append(flags, "--mysqlx=OFF", "--innodb-log-writer-threads=OFF")
 	case s.options.Durable:
 		flags = append(flags, "--innodb-log-file-size=96M")
 	default:
