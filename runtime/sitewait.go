@@ -66,26 +66,31 @@ func (s *siteWaits) await(ask func() error) (err error) {
 	return err
 }
 
-// reread is Source.Reread, but takes the answer of an earlier try if there is one.
-func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, each func(value.Image) error) error {
-	a := answer{table: w.Table, keys: keys}
+// recall gives an earlier try's answer to a question, or else has ask fill it in.
+func (s *siteWaits) recall(a answer, ask func(*answer) error) answer {
 	at := slices.IndexFunc(s.earlier, func(old answer) bool {
-		return old.table == a.table && slices.EqualFunc(old.keys, keys, slices.Equal)
+		return old.queue == a.queue && old.table == a.table && slices.EqualFunc(old.keys, a.keys, slices.Equal)
 	})
 	if at >= 0 {
 		a = s.earlier[at]
 		s.earlier = slices.Delete(s.earlier, at, at+1)
 	} else {
-		a.err = s.await(func() error {
-			return w.Source.Reread(ctx, w.Table, w.Lacks, keys, func(row value.Image) error {
-				a.rows = append(a.rows, row)
-				return nil
-			})
-		})
+		a.err = s.await(func() error { return ask(&a) })
 	}
 	if !s.inPieces {
 		s.answers = append(s.answers, a)
 	}
+	return a
+}
+
+// reread is Source.Reread, but takes the answer of an earlier try if there is one.
+func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, each func(value.Image) error) error {
+	a := s.recall(answer{table: w.Table, keys: keys}, func(a *answer) error {
+		return w.Source.Reread(ctx, w.Table, w.Lacks, keys, func(row value.Image) error {
+			a.rows = append(a.rows, row)
+			return nil
+		})
+	})
 	for _, row := range a.rows {
 		if err := each(row); err != nil {
 			return err
@@ -94,21 +99,12 @@ func (s *siteWaits) reread(ctx context.Context, w *Work, keys []value.Image, eac
 	return a.err
 }
 
-// look calls read, which reads the head of the queue, unless an earlier try has.
+// look calls read, which reads the head of a job's queue, unless an earlier try has.
 func (s *siteWaits) look(job *Spec, read func() (*Batch, error)) (*Batch, error) {
-	a := answer{queue: job}
-	if at := slices.IndexFunc(s.earlier, func(old answer) bool { return old.queue == job }); at >= 0 {
-		a = s.earlier[at]
-		s.earlier = slices.Delete(s.earlier, at, at+1)
-	} else {
-		a.err = s.await(func() (err error) {
-			a.head, err = read()
-			return err
-		})
-	}
-	if !s.inPieces {
-		s.answers = append(s.answers, a)
-	}
+	a := s.recall(answer{queue: job}, func(a *answer) (err error) {
+		a.head, err = read()
+		return err
+	})
 	return a.head, a.err
 }
 

@@ -31,3 +31,20 @@ func TestATransactionIsRepeatedForAsLongAsItGetsFurther(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedTransactionGivesEachJobItsOwnQueue(t *testing.T) {
+	var waits siteWaits
+	first, second := &Spec{}, &Spec{}
+	look := func(job *Spec, backlog int64) int64 {
+		head, _ := waits.look(job, func() (*Batch, error) { return &Batch{Backlog: backlog}, nil })
+		return head.Backlog
+	}
+	look(first, 1)
+	waits.begin(nil, 0)
+	if got := look(second, 2); got != 2 {
+		t.Errorf("the second job got a backlog of %d, want its own of 2", got)
+	}
+	if got := look(first, 3); got != 1 {
+		t.Errorf("the first job got a backlog of %d, want the 1 that it had read", got)
+	}
+}

@@ -93,9 +93,10 @@ func classify(err error) error {
 		return set(ccd.Schema, "MySQL refused", "Run setup, and check the target DSN and its user's privileges")
 	case 1064:
 		return set(ccd.Schema, "MySQL cannot parse a statement", "Check the table's scope in ccdgen.yaml")
-	case 1290, 1792, 1836:
-		return set(ccd.Retry, "MySQL is read-only", "Point target at the primary server")
 	default:
+		if isReadOnly(e.Number) {
+			return set(errReadOnly.Class, errReadOnly.What, errReadOnly.Remedy)
+		}
 		if comesOfValues(e.Number, state) {
 			return set(ccd.Data, "MySQL, or an expression in the table or its triggers, refused a row's values", correctRow)
 		}

@@ -133,3 +133,17 @@ func TestALookedUpRowThatIsHeldHoldsOnlyItsOwnChanges(t *testing.T) {
 	s.Must(run.Expect(0))
 	s.Equal()
 }
+
+// A reconcile leaves a waiting key alone, so the row that was kept with it may be older than the source's.
+func TestAKeyChangeThatWaitedForALockEndsAsTheSourceHasIt(t *testing.T) {
+	t.Parallel()
+	s := newStock(t, rig.MySQL(t), "identity", 3)
+	shop := s.shopBegins("SELECT * FROM item WHERE id = 2 FOR UPDATE")
+	s.SQL("UPDATE ITEM SET ID = 20 WHERE ID = 2; UPDATE ITEM SET QTY = 9 WHERE ID = 3; INSERT INTO ITEM VALUES (2, 7)")
+	s.Must(s.Site.ScriptUncaptured(t.Context(), "UPDATE ITEM SET QTY = 5 WHERE ID = 20", nil))
+	run := s.Start(t.Context(), "run --once --table item")
+	s.comesTo("SELECT qty FROM item WHERE id = 3", "9")
+	shop.does("COMMIT")
+	s.Must(run.Expect(0))
+	s.Equal()
+}

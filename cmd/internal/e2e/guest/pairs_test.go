@@ -2,6 +2,7 @@ package guest
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
@@ -84,4 +85,32 @@ func TestImagesOfAnUpdateWithTwoTimestampsDoNotWait(t *testing.T) {
 	p.captured("UB 1 1", "UP 1 2")
 	p.arrives()
 	p.childrenFollowed(1)
+}
+
+// Record numbers are used again, so a later change can lie before an earlier one.
+func TestChangesOfOneRowKeepItsChildInAnyOrder(t *testing.T) {
+	t.Parallel()
+	// # stands for the row, whose key goes from 10# by 20# and 30# to 40#, where it is updated.
+	changes := map[rune][]string{
+		'a': {"UB 10# 1#", "UP 20# 1#"}, 'b': {"UB 20# 2#", "UP 30# 2#"}, 'c': {"UB 30# 3#", "UP 40# 3#"}, 'u': {"UB 40# 4#", "UP 40# 4#"},
+	}
+	orders := []string{"abuc", "acbu", "bacu", "bcau", "cabu", "cbau", "uabc", "ucba", "cuab"}
+	for _, batch := range []int{2, 4} {
+		t.Run(fmt.Sprint(batch), func(t *testing.T) {
+			t.Parallel()
+			p := newStamped(t, len(orders))
+			p.arrives("UPDATE T SET K = K + 100")
+			p.Settings += fmt.Sprintf("batch_rows: %d\n", batch)
+			p.Must(p.Site.ScriptUncaptured(t.Context(), "UPDATE TSNET SET K = K + 300", nil))
+			for i, order := range orders {
+				for _, change := range order {
+					for _, image := range changes[change] {
+						p.captured(strings.ReplaceAll(image, "#", fmt.Sprint(i+1)))
+					}
+				}
+			}
+			p.arrives()
+			p.childrenFollowed(len(orders))
+		})
+	}
 }

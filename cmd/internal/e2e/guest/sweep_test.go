@@ -59,3 +59,22 @@ func TestARepairKeepsTheChildThatForbadeAKeyChange(t *testing.T) {
 	p.Equal()
 	p.wantChildren("1 101, 1 101, 2 2")
 }
+
+func TestAPurgeTakesTheRowOfARejectedKeyChange(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "seqnet", 2, "ON DELETE CASCADE")
+	p.Settings += "on_bad_row: reject\n"
+	p.change("UPDATE T SET K = 101 WHERE K = 1")
+	p.App(1, "run --once")
+	p.App(0, "site retire --purge 1", "deleted 2 rows from seqnet")
+}
+
+func TestALoadFailsForAnOrphanThatWaitsBesideAQueuedKeyChange(t *testing.T) {
+	t.Parallel()
+	p := withChildren(t, "seqnet", 2, bothCascade)
+	p.DB.Script(t, `CREATE TABLE known (k INT PRIMARY KEY); INSERT INTO known VALUES (1), (2), (101);
+		ALTER TABLE seqnet ADD FOREIGN KEY (k) REFERENCES known (k)`)
+	p.Must(p.Site.ScriptUncaptured(t.Context(), "INSERT INTO SEQNET VALUES (9, 'A', 9, 9, 0)", nil))
+	p.change("UPDATE T SET K = 101 WHERE K = 1")
+	p.App(1, "load --table seqnet", "a foreign key to be met")
+}

@@ -14,6 +14,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
@@ -301,7 +302,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 			l.fail(&ccd.Problem{Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p) + ", and run writes them then", Remedy: hold.LockRemedy})
 			continue
 		}
-		if awaitsQueue(p) || slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
+		if awaitsOnlyQueue(p) && slices.Contains(queued, j) || slices.ContainsFunc(queued, l.keys.joinedTo(j)) {
 			l.printf("%s %s: some rows wait for changes that are queued, and run will apply them\n", j.Site.ID, j.Spec.Name)
 			continue
 		}
@@ -313,12 +314,12 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 	return err
 }
 
-// awaitsQueue reports whether any of a job's keys wait for its own queued changes.
-func awaitsQueue(p *ccd.Progress) bool {
-	return slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool { return t.Waiting > 0 && t.Awaits.Queued })
+// awaitsOnlyQueue reports whether all of a job's waiting keys wait for its own changes.
+func awaitsOnlyQueue(p *ccd.Progress) bool {
+	return !slices.ContainsFunc(p.Tables, func(t *ccd.TableProgress) bool { return t.Waiting > 0 && t.Awaits != knot.Causes{Queued: true} })
 }
 
-// relatedWithQueue gives the jobs that a foreign key joins to a waiting one, and that
+// relatedWithQueue gives the waiting jobs, and those that a foreign key joins to one, that
 // lack nothing but their queued changes. It asks each feed, since not every one has a probe.
 func (l *loader) relatedWithQueue(ctx context.Context, link *site.Link, jobs, waiting []*ccd.Job) (queued []*ccd.Job, err error) {
 	src, err := link.Source(ctx)
@@ -330,7 +331,8 @@ func (l *loader) relatedWithQueue(ctx context.Context, link *site.Link, jobs, wa
 		if err != nil {
 			return nil, err
 		}
-		if !isLoaded(j, p) || !slices.ContainsFunc(waiting, l.keys.joinedTo(j)) {
+		related := slices.Contains(waiting, j) || slices.ContainsFunc(waiting, l.keys.joinedTo(j))
+		if !isLoaded(j, p) || !related {
 			continue
 		}
 		head, err := reconcile.Peek(ctx, src, j.Spec, p.Lacks, p.Receipt, ccd.Limit{Rows: 1})
