@@ -66,7 +66,7 @@ func TestStatementsStandInTheOrderOfTheirUse(t *testing.T) {
 	files := generate(t, project(t, table("ITEM", 1, varchar(9))))
 	for file, want := range map[string]string{
 		"extract.sql":   "bound extract bound_by_timestamp extract_by_timestamp count_changes",
-		"apply.sql":     "held reread lock delete rekey update merge_create merge_load merge_update merge_insert merge_drop upsert load insert",
+		"apply.sql":     "held reread lock delete rekey update merge_create merge_load merge_fill merge_lock merge_update merge_insert merge_drop upsert load insert",
 		"prune.sql":     "prune prune_by_timestamp",
 		"reconcile.sql": "count_target walk_first walk_next locks_first locks_next read count_source keys_first keys_next",
 	} {

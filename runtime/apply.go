@@ -155,6 +155,7 @@ func (t *turn) work(table, output *Table, tx Tx) *Work {
 		}
 	}
 	w.AskAgain = t.askingAgain
+	w.FirstCopy = t.open.firstCopy
 	w.Unsourced = t.unsourced()
 	w.Reject = func(ctx context.Context, e *Entry, why *Problem) error {
 		if o := e.Origin; o != nil && o.Line > 0 {

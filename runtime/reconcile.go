@@ -43,7 +43,9 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 			return rows, err
 		}
 	}
-	rate := w.Progress.Walk.Rate
+	// The last chunk takes it out of the progress.
+	walk := w.Progress.Walk
+	rate := walk.Rate
 	if rate > 0 {
 		rows = min(rows, rate)
 	}
@@ -62,6 +64,7 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 	}
 	err = t.commit(ctx, func(tx Tx) error {
 		t.setTerms(tx, len(entries))
+		t.open.firstCopy = walk.Fresh && order == Current
 		if err := t.apply(ctx, tx, order, entries); err != nil {
 			return err
 		}

@@ -79,6 +79,8 @@ type Work struct {
 	// Share, if not nil, gives the source's rows after a cursor of Table.Shared, and the next cursor.
 	// It calls read for them unless another listing has just done so.
 	Share func(cursor value.Image, read func() ([]Entry, value.Image, error)) ([]Entry, value.Image, error)
+	// FirstCopy is true of a reconcile's rows if the target had none when that began.
+	FirstCopy bool
 	// Yield says what becomes of a change whose row another session in MySQL holds.
 	Yield hold.Yield
 	// Queued, if not nil, gives the table's changes that are still queued, and whether those are all. It leaves them there.

@@ -66,6 +66,10 @@ type Merge struct {
 	Create, Load, Drop *Statement
 	// Update writes its rows over those with their keys, and Insert adds the others.
 	Update, Insert *Statement
+	// Fill, if not nil, stands for Load where the server allows no LOAD DATA. It takes a list of rows.
+	Fill *Statement
+	// Lock, if not nil, comes before Update, and counts the rows that it could lock. Nothing is written if another session holds one.
+	Lock *Statement
 }
 
 // Note is something that is remembered about a key.

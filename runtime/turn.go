@@ -47,6 +47,8 @@ type uncommitted struct {
 	// divisible is as setTerms was given it, and whole is true if no change may wait aside for a lock in MySQL.
 	divisible int
 	whole     bool
+	// firstCopy is as in Work.
+	firstCopy bool
 	// held is for how long it worked on the shop's tables.
 	held time.Duration
 }

@@ -81,10 +81,10 @@ WHERE `store_no` = :site
   AND `customer_no` = :old.CustNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen cusmst merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -104,7 +104,8 @@ SELECT
 FROM `trade_account` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen cusmst merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -123,6 +124,39 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `closed_on`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen cusmst merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `customer_no`,
+  `account_code`,
+  `name`,
+  `contact`,
+  `city`,
+  `phone`,
+  `account_type`,
+  `price_level`,
+  `credit_limit`,
+  `balance`,
+  `on_hold`,
+  `closed_on`
+) VALUES /*each ,*/(
+  :site,
+  :CustNo,
+  :Cmacct,
+  :Cmname,
+  :Cmcont,
+  :Cmcity,
+  :CmphnNo,
+  :Cmtype,
+  :Cmplvl,
+  :CmlimAmt,
+  :CmbalAmt,
+  :Cmhldf,
+  :Cmcldt
+)/*end*/;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

@@ -98,10 +98,10 @@ WHERE `store_no` = :site
   AND `run#` = :old.RunNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen dlvrun merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -116,7 +116,8 @@ SELECT
 FROM `dlvrun` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen dlvrun merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -130,6 +131,41 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `leftat`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen dlvrun merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `rundate`,
+  `run#`,
+  `driver`,
+  `stops`,
+  `miles`,
+  `cod$`,
+  `leftat`
+) VALUES /*each ,*/(
+  :site,
+  :Rundate,
+  :RunNo,
+  :Driver,
+  :Stops,
+  :Miles,
+  :CodAmt,
+  :Leftat
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen dlvrun merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `dlvrun` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = m.`store_no`
+  AND t.`rundate` = m.`rundate`
+  AND t.`run#` = m.`run#`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

@@ -95,10 +95,10 @@ WHERE `vehicle_id` = :old.Vehid
   AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen itmfit merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -110,7 +110,8 @@ SELECT
 FROM `fitment` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen itmfit merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -121,6 +122,35 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `qty`,
   `note`
 );
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen itmfit merge.sql */
+INSERT INTO ccdgen_merge (
+  `vehicle_id`,
+  `line_code`,
+  `part_no`,
+  `qty`,
+  `note`
+) VALUES /*each ,*/(
+  :Vehid,
+  :Linecode,
+  :ItemNo,
+  :Ftqty,
+  :Ftnote
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen itmfit merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `fitment` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`vehicle_id` = m.`vehicle_id`
+  AND t.`line_code` = m.`line_code`
+  AND t.`part_no` = m.`part_no`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

@@ -99,7 +99,8 @@ FOR READ ONLY /*locks*/WITH CS SKIP LOCKED DATA;
 /* ccdgen itmmst lock.sql */
 SELECT
   `line_code`,
-  `part_no`
+  `part_no`,
+  `id`
 FROM `product`
 WHERE (owned_by = 'erp')
   AND (`line_code`, `part_no`) IN (
@@ -191,8 +192,9 @@ WHERE (owned_by = 'erp')
   AND `part_no` = :old.ItemNo;
 
 -- name: ids
--- MySQL. Finds the ids of a list of keys. Given its own id, upsert lands on
--- each row as an UPDATE would, and uses up no AUTO_INCREMENT value.
+-- MySQL. Finds the ids of a list of keys, where lock has not. Given its own id,
+-- upsert lands on each row as an UPDATE would, and uses up no AUTO_INCREMENT
+-- value.
 /* ccdgen itmmst ids.sql */
 SELECT
   `line_code`,

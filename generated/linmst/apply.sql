@@ -72,10 +72,10 @@ SET
 WHERE `line_code` = :old.Linecode;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen linmst merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -86,7 +86,8 @@ SELECT
 FROM `product_line` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen linmst merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -96,6 +97,31 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `category_no`,
   `trade_discount`
 );
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen linmst merge.sql */
+INSERT INTO ccdgen_merge (
+  `line_code`,
+  `name`,
+  `category_no`,
+  `trade_discount`
+) VALUES /*each ,*/(
+  :Linecode,
+  :Lndesc,
+  :LncatNo,
+  :Lndisc
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen linmst merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `product_line` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.`line_code`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

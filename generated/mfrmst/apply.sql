@@ -49,6 +49,17 @@ FOR UPDATE SKIP LOCKED;
 DELETE FROM `manufacturer`
 WHERE `mfr_code` IN (/*each ,*/:Mfrcode/*end*/);
 
+-- name: rekey
+-- MySQL. Changes the keys of many rows, so that their children follow. Their
+-- other values go by upsert.
+/* ccdgen mfrmst rekey.sql */
+UPDATE (/*each UNION ALL*/
+  SELECT :old.Mfrcode AS o0, :Mfrcode AS n0
+/*end*/) AS m STRAIGHT_JOIN `manufacturer` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`mfr_code` = m.o0
+SET
+  t.`mfr_code` = m.n0;
+
 -- name: update
 -- MySQL. Writes one row over the row at its old key, so that whatever MySQL
 -- keeps with that row follows a key change.
@@ -64,10 +75,10 @@ SET
 WHERE `mfr_code` = :old.Mfrcode;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen mfrmst merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -80,7 +91,8 @@ SELECT
 FROM `manufacturer` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen mfrmst merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -92,6 +104,25 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `active`,
   `added_on`
 );
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen mfrmst merge.sql */
+INSERT INTO ccdgen_merge (
+  `mfr_code`,
+  `name`,
+  `country`,
+  `duns_no`,
+  `active`,
+  `added_on`
+) VALUES /*each ,*/(
+  :Mfrcode,
+  :Mfname,
+  :Mfctry,
+  :MfdunsNo,
+  :Mfactv,
+  :Mfaddt
+)/*end*/;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

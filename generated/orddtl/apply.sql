@@ -85,10 +85,10 @@ WHERE `store_no` = :site
   AND `line_no` = :old.OdseqNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen orddtl merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -104,7 +104,8 @@ SELECT
 FROM `store_order_line` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen orddtl merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -119,6 +120,31 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `note`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen orddtl merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `order_no`,
+  `line_no`,
+  `line_code`,
+  `part_no`,
+  `qty`,
+  `unit_price`,
+  `core_charge`,
+  `note`
+) VALUES /*each ,*/(
+  :site,
+  :OrderNo,
+  :OdseqNo,
+  :Linecode,
+  :ItemNo,
+  :Odqty,
+  :OdprcAmt,
+  :OdcorAmt,
+  :Odnote
+)/*end*/;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

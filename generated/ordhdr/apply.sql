@@ -74,10 +74,10 @@ WHERE `store_no` = :site
   AND `order_no` = :old.OrderNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen ordhdr merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -94,7 +94,8 @@ SELECT
 FROM `store_order` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen ordhdr merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -110,6 +111,33 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `deliver`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen ordhdr merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `order_no`,
+  `customer_no`,
+  `status`,
+  `purchase_order`,
+  `ordered_on`,
+  `ordered_at`,
+  `total`,
+  `tax`,
+  `deliver`
+) VALUES /*each ,*/(
+  :site,
+  :OrderNo,
+  :CustNo,
+  :Ohstat,
+  :OhpoNo,
+  :Ohdate,
+  :Ohtime,
+  :OhtotAmt,
+  :OhtaxAmt,
+  :Ohdlvf
+)/*end*/;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

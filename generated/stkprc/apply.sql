@@ -96,10 +96,10 @@ WHERE `store_no` = :site
   AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen stkprc merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -113,7 +113,8 @@ SELECT
 FROM `store_price` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen stkprc merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -126,6 +127,39 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `clearance`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen stkprc merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `line_code`,
+  `part_no`,
+  `price`,
+  `sale_price`,
+  `sale_ends_on`,
+  `clearance`
+) VALUES /*each ,*/(
+  :site,
+  :Linecode,
+  :ItemNo,
+  :SpamtAmt,
+  :SpsalAmt,
+  :Spendt,
+  :Spclrf
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen stkprc merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `store_price` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = m.`store_no`
+  AND t.`line_code` = m.`line_code`
+  AND t.`part_no` = m.`part_no`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

@@ -79,6 +79,8 @@ func apply(hook func(*Row) error) ccd.Shape {
 		Merge: &ccd.Merge{
 			Create: ccd.NamedSQL(files, "apply.sql", "merge_create"),
 			Load:   ccd.NamedSQL(files, "apply.sql", "merge_load"),
+			Fill:   ccd.NamedSQL(files, "apply.sql", "merge_fill"),
+			Lock:   ccd.NamedSQL(files, "apply.sql", "merge_lock"),
 			Update: ccd.NamedSQL(files, "apply.sql", "merge_update"),
 			Insert: ccd.NamedSQL(files, "apply.sql", "merge_insert"),
 			Drop:   ccd.NamedSQL(files, "apply.sql", "merge_drop"),

@@ -94,10 +94,10 @@ WHERE `store_no` = :site
   AND `weekday` = :old.HrdayNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen strhrs merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -110,7 +110,8 @@ SELECT
 FROM `store_hours` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen strhrs merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -122,6 +123,37 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `last_delivery_at`
 ) SET
   `store_no` = :site;
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen strhrs merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `department`,
+  `weekday`,
+  `opens_at`,
+  `closes_at`,
+  `last_delivery_at`
+) VALUES /*each ,*/(
+  :site,
+  :Hrdept,
+  :HrdayNo,
+  :Hropen,
+  :Hrclos,
+  :Hrcutt
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen strhrs merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `store_hours` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`store_no` = m.`store_no`
+  AND t.`department` = m.`department`
+  AND t.`weekday` = m.`weekday`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

@@ -76,10 +76,10 @@ SET
 WHERE `store_no` = :old.StoreNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen strmst merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -98,7 +98,8 @@ SELECT
 FROM `store` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen strmst merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -116,6 +117,37 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `speaks_spanish`,
   `opened_on`
 );
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen strmst merge.sql */
+INSERT INTO ccdgen_merge (
+  `store_no`,
+  `short_code`,
+  `name`,
+  `street`,
+  `city`,
+  `state`,
+  `postal_code`,
+  `phone`,
+  `latitude`,
+  `longitude`,
+  `speaks_spanish`,
+  `opened_on`
+) VALUES /*each ,*/(
+  :StoreNo,
+  :Stcode,
+  :Stname,
+  :Staddr,
+  :Stcity,
+  :Ststat,
+  :Stzip,
+  :StphnNo,
+  :Stlat,
+  :Stlon,
+  :Espanol,
+  :Stopdt
+)/*end*/;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

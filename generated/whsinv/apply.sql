@@ -95,10 +95,10 @@ WHERE `line_code` = :old.Linecode
   AND `part_no` = :old.ItemNo;
 
 -- name: merge_create
--- MySQL. The five merge statements do what upsert does, faster, for many rows.
--- They need local_infile on and the privilege CREATE TEMPORARY TABLES. On any
--- refusal or warning they are rolled back, and upsert writes the rows instead.
--- This one makes an empty table with the same columns.
+-- MySQL. The merge statements do what upsert does, faster, for many rows. They
+-- need the privilege CREATE TEMPORARY TABLES. On any refusal or warning they
+-- are rolled back, and upsert writes the rows instead. This one makes an empty
+-- table with the same columns.
 /* ccdgen whsinv merge.sql */
 CREATE TEMPORARY TABLE ccdgen_merge ENGINE = MEMORY
 SELECT
@@ -113,7 +113,8 @@ SELECT
 FROM `warehouse_stock` LIMIT 0;
 
 -- name: merge_load
--- MySQL. Fills the temporary table. The file is a buffer in memory.
+-- MySQL. Fills the temporary table, if the server has local_infile on. The file
+-- is a buffer in memory.
 /* ccdgen whsinv merge.sql */
 LOAD DATA LOCAL INFILE :file
 INTO TABLE ccdgen_merge CHARACTER SET binary
@@ -127,6 +128,40 @@ FIELDS TERMINATED BY X'09' ESCAPED BY X'5C' LINES TERMINATED BY X'0A' (
   `next_due_on`,
   `changed_at`
 );
+
+-- name: merge_fill
+-- MySQL. Fills the temporary table on any other server.
+/* ccdgen whsinv merge.sql */
+INSERT INTO ccdgen_merge (
+  `line_code`,
+  `part_no`,
+  `on_hand`,
+  `allocated`,
+  `on_order`,
+  `bin`,
+  `next_due_on`,
+  `changed_at`
+) VALUES /*each ,*/(
+  :Linecode,
+  :ItemNo,
+  :Wionhd,
+  :Wialoc,
+  :Wionpo,
+  :WibinNo,
+  :Widudt,
+  :Wichts
+)/*end*/;
+
+-- name: merge_lock
+-- MySQL. Does what lock does, for the loaded rows. If it counts fewer, it runs
+-- again without its last line, to tell the rows that another session holds from
+-- those that are missing.
+/* ccdgen whsinv merge.sql */
+SELECT COUNT(*)
+FROM ccdgen_merge AS m STRAIGHT_JOIN `warehouse_stock` AS t FORCE INDEX (`PRIMARY`)
+  ON t.`line_code` = m.`line_code`
+  AND t.`part_no` = m.`part_no`
+FOR UPDATE SKIP LOCKED;
 
 -- name: merge_update
 -- MySQL. Writes the loaded rows over those that have their keys.

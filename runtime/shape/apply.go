@@ -76,6 +76,7 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{},
 		lacks: map[keyID]bool{}, watches: make([]codeWatch, len(of.Codes)),
 	}
+	r.ownIDs = map[keyID]string{}
 	if r.Holders != nil {
 		r.Rivals = []Rival{{Holders: r.Holders, Park: r.Park}}
 	}

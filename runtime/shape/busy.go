@@ -84,11 +84,12 @@ func (r *run) queueFor(ctx context.Context, busy []keyID) error {
 
 // lockFree locks the rows that are free, adds them to held, and gives the busy ones.
 func (r *run) lockFree(ctx context.Context, keys []keyID, held map[keyID]bool) (busy []keyID, err error) {
-	locked, err := r.selectKeys(ctx, r.Lock, keySteps(keys))
+	locked, err := r.selectIDs(ctx, r.Lock, keys)
 	if err != nil {
 		return nil, err
 	}
-	for _, key := range locked {
+	r.keepIDs(locked)
+	for key := range locked {
 		held[key] = true
 	}
 	// The statement passes over a busy row as if it were not there.

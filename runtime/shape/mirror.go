@@ -33,7 +33,7 @@ type Mirror[K, R comparable] struct {
 	// Codes are what the lookups of replicated tables find its rows by.
 	Codes []Code
 
-	// Lock locks the rows at a list of keys, and selects them as Held does. It passes over those that another session holds. An older generator wrote none.
+	// Lock locks the rows at a list of keys, and selects them as IDs does, or else as Held. It passes over those that another session holds. An older generator wrote none.
 	Lock *ccd.Statement
 	// Upsert writes a list of rows. In source order it is given only rows that
 	// the target holds, and is nil where it could not stand for an UPDATE.

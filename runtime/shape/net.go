@@ -129,8 +129,6 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, ar
 	if err := r.keepMoving(ctx, order, outcomes, kept); err != nil {
 		return plan{}, err
 	}
-	walk := r.w.Progress.Walk
-	firstCopy := order == ccd.Current && walk != nil && walk.Fresh
 	steps := make([]step, 0, len(outcomes))
 	for i := range outcomes {
 		o := &outcomes[i]
@@ -157,7 +155,7 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, ar
 				return plan{}, err
 			}
 		default:
-			steps = append(steps, step{old: o.key, key: o.key, row: o.row, entry: o.entry, fresh: o.fresh || firstCopy})
+			steps = append(steps, step{old: o.key, key: o.key, row: o.row, entry: o.entry, fresh: o.fresh || r.w.FirstCopy})
 		}
 	}
 	if arranged {
@@ -166,6 +164,10 @@ func (r *run) planNet(ctx context.Context, order ccd.Order, changes []change, ar
 			return plan{}, err
 		}
 		steps = r.arrange(steps, current, func(key keyID) (keyID, bool) { return outcomes[index[key]].origin, outcomes[index[key]].moved })
+	}
+	steps, err := r.mergeFree(ctx, steps)
+	if err != nil {
+		return plan{}, err
 	}
 	if err := r.lockSteps(ctx, steps); err != nil {
 		return plan{}, err

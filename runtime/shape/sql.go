@@ -15,6 +15,8 @@ import (
 const (
 	// statementBytes is where a list of rows is cut. Longer statements are no faster.
 	statementBytes = 512 << 10
+	// rowsPerStatement keeps what MySQL has parsed within the processor's cache. Thousands of rows take twice as long each to parse.
+	rowsPerStatement = 250
 	// keysPerStatement keeps a list of keys within what MySQL's optimizer turns into ranges.
 	keysPerStatement = 1000
 )
@@ -142,11 +144,12 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 			return append(text, r.keyed.Literal(b.at)...)
 		}
 	}}
+	most := keysPerStatement
+	if hasRow {
+		most = rowsPerStatement
+	}
 	for next := 0; next < len(steps); {
-		end := len(steps)
-		if !hasRow {
-			end = min(end, next+keysPerStatement)
-		}
+		end := min(len(steps), next+most)
 		if r.sql, next = s.Append(r.sql[:0], &filling, next, end); len(r.sql) > limit {
 			return tooLong(len(r.sql))
 		}

@@ -44,6 +44,9 @@ type writer struct {
 	queues [verbs][]step
 	queued map[keyID]slot
 
+	// ownIDs holds the ids of the rows that were locked. It has "" for a key that may have had another row since.
+	ownIDs map[keyID]string
+
 	marks map[keyID]bool
 	// aside holds the keys that wait, and stored those of them that MySQL has as they are.
 	aside, stored map[keyID]*knot.Aside
@@ -193,6 +196,7 @@ func (r *run) execute(ctx context.Context, v verb, steps []step) error {
 	case v == insert && !r.SourceOrder:
 		// A net effect does not know that the target lacks the key.
 		statement = r.Upsert
+		steps = r.inKeyOrder(steps)
 	case v != update || r.IDs == nil:
 	case len(steps) < rowsWorthIDs:
 		statement = r.Update
@@ -240,34 +244,11 @@ func withoutRows(steps []step) []step {
 	return keys
 }
 
-// rowsWorthIDs is where one Upsert makes up for the statement that finds the ids.
-const rowsWorthIDs = 3
-
-// withOwnIDs gives steps their rows' ids. It leaves out a row that has gone meanwhile, which an UPDATE would not find either.
-func (r *run) withOwnIDs(ctx context.Context, steps []step) ([]step, error) {
-	selected, err := r.selectAll(ctx, r.IDs, withoutRows(steps), 0)
-	if err != nil {
-		return nil, err
-	}
-	keys, err := r.identify(ctx, selected)
-	if err != nil {
-		return nil, err
-	}
-	ids := make(map[keyID]string, len(keys))
-	for i, cells := range selected {
-		ids[keys[i]] = cells[len(cells)-1].Text
-	}
-	found := make([]step, 0, len(steps))
-	for _, s := range steps {
-		if s.ownID = ids[s.key]; s.ownID != "" {
-			found = append(found, s)
-		}
-	}
-	return found, nil
-}
-
 // exec runs a statement that changes rows.
 func (r *run) exec(ctx context.Context, s *ccd.Statement, steps []step, number int) error {
+	if s != r.Upsert {
+		r.forgetIDs(steps)
+	}
 	if r.knot != nil {
 		return r.knot.exec(ctx, s, steps, number)
 	}

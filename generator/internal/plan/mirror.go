@@ -101,8 +101,10 @@ func (t *Table) planMirror() {
 	}
 	// The statement runs in the session's time zone, and names its index: only PRIMARY cannot be renamed.
 	byPrimary := g.Unique[g.keyIndex].Name == "PRIMARY"
+	// No trigger or other key may see a row with its new key and its old values.
+	inTwoSteps := !m.SourceOrder || m.Loads && len(g.Unique) == 1 && len(g.ForeignKeys) == 0
 	// The keys of a list come in the session's collation.
-	m.Rekeys = !m.SourceOrder && !g.InUTC() && byPrimary && !slices.ContainsFunc(m.Order, func(c *Column) bool {
+	m.Rekeys = inTwoSteps && !g.InUTC() && byPrimary && !slices.ContainsFunc(m.Order, func(c *Column) bool {
 		return c.Target.Collation != "" && c.Target.Collation != exactCollation
 	})
 	m.Carries = true

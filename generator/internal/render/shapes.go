@@ -73,7 +73,10 @@ func (f *folder) addMirrorWrites(m *plan.Mirror) {
 	}
 	add("update")
 	if len(m.Merged) > 0 {
-		for _, name := range []string{"merge_create", "merge_load", "merge_update", "merge_insert", "merge_drop"} {
+		for _, name := range []string{"merge_create", "merge_load", "merge_fill", "merge_lock", "merge_update", "merge_insert", "merge_drop"} {
+			if name == "merge_lock" && m.SourceOrder {
+				continue
+			}
 			f.addStatement(applyFile, name, "mirror/"+name, tableData{Table: f.table, Tag: "merge.sql"})
 		}
 	}

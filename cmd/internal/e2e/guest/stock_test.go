@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -110,13 +111,13 @@ func (s *stock) endsEqual() {
 	s.App(0, "status")
 }
 
-// countSent counts the statements that hold a text, from now on.
-func (s *stock) countSent(text string) *atomic.Int64 {
+// countSent counts the statements that hold any of some texts, from now on.
+func (s *stock) countSent(texts ...string) *atomic.Int64 {
 	link, dsn := s.DB.Proxy(s.T)
 	s.Target = dsn
 	var n atomic.Int64
 	link.SetRule(func(statement string) proxy.Action {
-		if strings.Contains(statement, text) {
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(statement, text) }) {
 			n.Add(1)
 		}
 		return proxy.Action{}

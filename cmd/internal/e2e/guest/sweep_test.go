@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 )
 
 func TestALoadOrARepairKeepsTheChildOfAQueuedKeyChange(t *testing.T) {
@@ -77,4 +79,16 @@ func TestALoadFailsForAnOrphanThatWaitsBesideAQueuedKeyChange(t *testing.T) {
 	p.Must(p.Site.ScriptUncaptured(t.Context(), "INSERT INTO SEQNET VALUES (9, 'A', 9, 9, 0)", nil))
 	p.change("UPDATE T SET K = 101 WHERE K = 1")
 	p.App(1, "load --table seqnet", "a foreign key to be met")
+}
+
+func TestAFirstLoadLocksNoRows(t *testing.T) {
+	t.Parallel()
+	s := newStock(t, rig.MySQL(t), "identity", 5)
+	s.DB.Script(t, "DELETE FROM bin")
+	locks := s.countSent("bin lock.sql")
+	s.App(0, "load --table bin")
+	s.Equal()
+	if n := locks.Load(); n > 0 {
+		t.Errorf("%d statements looked for rows to lock", n)
+	}
 }

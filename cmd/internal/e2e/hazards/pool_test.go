@@ -52,7 +52,12 @@ func (p *pool) take(t *testing.T, strategy string) *database {
 }
 
 func newPool(flavor server.Flavor) *pool {
-	return &pool{Server: &rig.Server{Flavor: flavor, Options: server.Options{Flags: slices.Concat(hostile, rig.SharedOptions.Flags)}}}
+	flags := slices.Concat(hostile, rig.SharedOptions.Flags)
+	if flavor == server.MySQL80 {
+		// That is MySQL's default, which the other servers do not keep.
+		flags = append(flags, "--local-infile=OFF")
+	}
+	return &pool{Server: &rig.Server{Flavor: flavor, Options: server.Options{Flags: flags}}}
 }
 
 func withOptions(dsn, options string) string {
