@@ -167,7 +167,7 @@ func (p *pending) leaveToQueue(ctx context.Context, aside []*knot.Aside) {
 		unseen, concerned := exposed[n.key]
 		return !n.obsolete && concerned && (queued[n.key] || unseen && !all)
 	})
-	if len(p.notes) < before {
+	if p.leftToQueue = before - len(p.notes); p.leftToQueue > 0 {
 		p.w.Progress.Awaits.Queued = true
 	}
 }

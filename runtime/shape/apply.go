@@ -41,7 +41,7 @@ type run struct {
 	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
 	movesOn map[*ccd.Entry]keyID
-	// lacks holds the old keys of doubtful updates at which MySQL has no row.
+	// lacks holds the keys of doubtful updates at which MySQL has no row.
 	lacks map[keyID]bool
 	// rejected holds the changes that could not be read.
 	rejected []*ccd.Entry

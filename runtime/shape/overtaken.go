@@ -3,14 +3,14 @@ package shape
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// With a timestamp only, a batch may get a row's later change before the key change that brings
-// the row to that key. Written so, it would make a second row, and the first would in the end be
+// With a timestamp only, a batch may get a change before the key change that brings its row, or that
+// frees its key. Written so, it would make a second row or write over another, and a row would in the end be
 // deleted with its children. So the key changes that it has overtaken are taken from the queue, and go with it.
 // When they come up again, MySQL lacks their old keys, and they move nothing.
 
@@ -19,11 +19,14 @@ func (r *run) withOvertaken(ctx context.Context, changes []change) ([]change, er
 	if r.order != ccd.Unordered || !r.mayMove() || r.w.Queued == nil || slices.ContainsFunc(r.Lookups, r.inKey) {
 		return changes, nil
 	}
-	updates := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.Op != ccd.Update || !c.Doubt })
-	if err := r.findLacking(ctx, updates); err != nil {
+	if err := r.findLacking(ctx, changes); err != nil {
 		return nil, err
 	}
-	early, err := r.withoutRow(ctx, changes)
+	if walk := r.w.Progress.Walk; walk != nil && walk.Fresh {
+		// A first load has yet to copy most rows.
+		return changes, nil
+	}
+	early, err := r.outOfTurn(ctx, changes)
 	if err != nil || len(early) == 0 {
 		return changes, err
 	}
@@ -38,20 +41,26 @@ func (r *run) withOvertaken(ctx context.Context, changes []change) ([]change, er
 
 func byTime(a, b change) int { return cmp.Compare(a.Entry.At.Sub(b.Entry.At), 0) }
 
-// findLacking adds to r.lacks the old keys of updates that have no row in MySQL, nor one that waits to be moved there.
-func (r *run) findLacking(ctx context.Context, updates []change) error {
-	keys := map[keyID]bool{}
-	for _, c := range updates {
-		keys[c.Old] = true
+func isDoubtfulUpdate(c *change) bool { return c.Op == ccd.Update && c.Doubt }
+
+// findLacking adds to r.lacks the keys of doubtful updates that have no row in MySQL, nor one that waits to be moved there.
+func (r *run) findLacking(ctx context.Context, changes []change) error {
+	var keys []keyID
+	for i := range changes {
+		if c := &changes[i]; isDoubtfulUpdate(c) {
+			keys = append(keys, c.Old, c.Key)
+		}
 	}
-	held, err := r.heldOf(ctx, slices.Sorted(maps.Keys(keys)))
+	slices.Sort(keys)
+	keys = slices.Compact(keys)
+	held, err := r.heldOf(ctx, keys)
 	if err != nil {
 		return err
 	}
-	if err := r.readAside(ctx, func() []keyID { return slices.Sorted(maps.Keys(keys)) }); err != nil {
+	if err := r.readAside(ctx, func() []keyID { return slices.Clone(keys) }); err != nil {
 		return err
 	}
-	for key := range keys {
+	for _, key := range keys {
 		if !held[key] && !r.isMoving(key) {
 			r.lacks[key] = true
 		}
@@ -59,37 +68,51 @@ func (r *run) findLacking(ctx context.Context, updates []change) error {
 	return nil
 }
 
-// withoutRow gives the updates whose row neither MySQL has nor the batch brings. It leaves out
-// those that could make no second row, since the source has none at their key either.
-func (r *run) withoutRow(ctx context.Context, changes []change) (early []change, err error) {
-	if len(r.lacks) == 0 || r.w.Progress.Walk != nil && r.w.Progress.Walk.Fresh {
-		// A first load has yet to copy most rows.
-		return nil, nil
+// outOfTurn gives the updates that would find no row at their old key, or one at their new key.
+// It leaves out those that could make no second row, since their key waits or the source lacks it too.
+func (r *run) outOfTurn(ctx context.Context, changes []change) (early []change, err error) {
+	empty := map[keyID]bool{}
+	isEmpty := func(key keyID) bool {
+		if is, changed := empty[key]; changed {
+			return is
+		}
+		return r.lacks[key]
 	}
 	var inPlace []keyID
-	seen := map[keyID]bool{}
-	for _, c := range changes {
-		if c.Op == ccd.Update && r.lacks[c.Old] && !seen[c.Old] {
-			early = append(early, c)
-			if !changesKey(&c) {
-				inPlace = append(inPlace, c.Key)
-			}
+	for i := range changes {
+		c := &changes[i]
+		switch {
+		case !isDoubtfulUpdate(c):
+		case changesKey(c) && (isEmpty(c.Old) || !isEmpty(c.Key)):
+			early = append(early, *c)
+		case !changesKey(c) && isEmpty(c.Key) && r.aside[c.Key] == nil:
+			early = append(early, *c)
+			inPlace = append(inPlace, c.Key)
+		}
+		if vacates(c) {
+			empty[c.Old] = true
 		}
 		if c.Row != nil {
-			seen[c.Key] = true
+			empty[c.Key] = false
+		}
+		if key, moves := r.movesOn[c.Entry]; moves {
+			empty[key] = false
 		}
 	}
 	err = r.rereadUnlocked(ctx, inPlace)
 	return slices.DeleteFunc(early, func(c change) bool { return !changesKey(&c) && r.atSource[c.Key].entry == nil }), err
 }
 
-// queuedKeyChanges gives the key changes at the head of the queue, less the batch's own, by their new keys and oldest first.
-func (r *run) queuedKeyChanges(ctx context.Context, batch []change) map[keyID][]change {
-	onto := map[keyID][]change{}
-	own := map[keyID][]change{}
-	for _, c := range batch {
-		if changesKey(&c) {
-			own[c.Key] = append(own[c.Key], c)
+// queuedKeyChanges gives the key changes at the head of the queue, less the batch's own.
+func (r *run) queuedKeyChanges(ctx context.Context, batch []change) (queued []change) {
+	type departure struct {
+		key keyID
+		at  value.Timestamp
+	}
+	own := map[departure]bool{}
+	for i := range batch {
+		if c := &batch[i]; vacates(c) {
+			own[departure{c.Old, c.Entry.At}] = true
 		}
 	}
 	entries, _ := r.w.Queued(ctx)
@@ -100,31 +123,37 @@ func (r *run) queuedKeyChanges(ctx context.Context, batch []change) map[keyID][]
 		}
 		old, badOld := r.decodeKey(e.Before)
 		key, badNew := r.decodeKey(e.After)
-		isOwn := slices.ContainsFunc(own[key], func(c change) bool { return c.Old == old && c.Entry.At == e.At })
-		if badOld == nil && badNew == nil && old != key && !isOwn {
+		if badOld == nil && badNew == nil && old != key && !own[departure{old, e.At}] {
 			// It needs no row, since both its keys are re-read.
-			onto[key] = append(onto[key], change{Op: ccd.Update, Old: old, Key: key, Doubt: true, Entry: e})
+			queued = append(queued, change{Op: ccd.Update, Old: old, Key: key, Doubt: true, Entry: e})
 		}
 	}
-	return onto
+	return queued
 }
 
-// leadingTo follows each change's row back through the queued key changes.
-func leadingTo(changes []change, onto map[keyID][]change) (earlier []change) {
+// leadingTo gives the queued key changes that come before one of some changes and share a key with it, and so on back.
+func leadingTo(changes, queued []change) (earlier []change) {
+	// until holds the last time at which each key is needed.
+	until := map[keyID]value.Timestamp{}
+	isNeeded := func(key keyID, at value.Timestamp) bool {
+		last, needed := until[key]
+		return needed && at.Sub(last) <= 0
+	}
+	need := func(c change) {
+		for _, key := range []keyID{c.Old, c.Key} {
+			if !isNeeded(key, c.Entry.At) {
+				until[key] = c.Entry.At
+			}
+		}
+	}
 	for _, c := range changes {
-		for {
-			candidates := onto[c.Old]
-			last := len(candidates) - 1
-			for last >= 0 && byTime(candidates[last], c) > 0 {
-				last--
-			}
-			if last < 0 {
-				break
-			}
-			found := candidates[last]
-			onto[c.Old] = slices.Delete(candidates, last, last+1)
-			earlier = append(earlier, found)
-			c = found
+		need(c)
+	}
+	slices.SortStableFunc(queued, byTime)
+	for _, c := range slices.Backward(queued) {
+		if isNeeded(c.Old, c.Entry.At) || isNeeded(c.Key, c.Entry.At) {
+			need(c)
+			earlier = append(earlier, c)
 		}
 	}
 	slices.Reverse(earlier)

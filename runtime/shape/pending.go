@@ -14,6 +14,8 @@ type pending struct {
 	*run
 	// notes holds the waiting keys as they are stored, less those whose row is not known.
 	notes []note
+	// leftToQueue counts the waiting keys that are not in notes since a queued change names them.
+	leftToQueue int
 	// was holds MySQL's rows from before any write.
 	was    map[keyID]*targetRow
 	rows   []*knot.Row
@@ -236,8 +238,8 @@ func (p *pending) Release(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	// One page may not be all that wait.
-	if int64(len(p.notes)) >= p.w.Progress.Waiting {
-		p.w.Progress.Awaits = knot.Causes{}
+	if int64(len(p.notes)+p.leftToQueue) >= p.w.Progress.Waiting {
+		p.w.Progress.Awaits = knot.Causes{Queued: p.leftToQueue > 0}
 	}
 	for _, row := range p.rows {
 		if row.Stays {

@@ -114,3 +114,35 @@ func TestChangesOfOneRowKeepItsChildInAnyOrder(t *testing.T) {
 		})
 	}
 }
+
+func TestAKeyThatIsUsedAgainOutOfOrderKeepsBothChildren(t *testing.T) {
+	t.Parallel()
+	// Row 1 leaves its key, and row 2 passes through it.
+	changes := map[rune][]string{
+		'a': {"UB 1 1", "UP 101 1"}, 'b': {"UB 2 2", "UP 1 2"}, 'c': {"UB 1 3", "UP 102 3"}, 'u': {"UB 102 4", "UP 102 4"},
+	}
+	for order, batch := range map[string]int{"uabc": 2, "bcau": 4} {
+		t.Run(order, func(t *testing.T) {
+			t.Parallel()
+			p := newStamped(t, 2)
+			p.Settings += fmt.Sprintf("batch_rows: %d\n", batch)
+			p.Must(p.Site.ScriptUncaptured(t.Context(), "UPDATE TSNET SET K = K + 100", nil))
+			for _, change := range order {
+				p.captured(changes[change]...)
+			}
+			p.arrives()
+			p.childrenFollowed(2)
+		})
+	}
+}
+
+func TestABadKeyChangeThatTheNextCorrectsKeepsItsChild(t *testing.T) {
+	t.Parallel()
+	p := newStamped(t, 2)
+	p.Settings += "batch_rows: 4\n"
+	p.Must(p.Site.ScriptUncaptured(t.Context(), "UPDATE TSNET SET K = 201 WHERE K = 1", nil))
+	p.captured("UB 1 1", "UP 101 1", "UB 101 2", "UP 201 2", "UB 2 3", "UP 2 3")
+	p.SQL("UPDATE CCDLIB.TSNET SET BIN = NULL WHERE K = 101")
+	p.arrives()
+	p.childrenFollowed(2)
+}

@@ -79,6 +79,8 @@ func TestALoadFailsForAnOrphanThatWaitsBesideAQueuedKeyChange(t *testing.T) {
 	p.Must(p.Site.ScriptUncaptured(t.Context(), "INSERT INTO SEQNET VALUES (9, 'A', 9, 9, 0)", nil))
 	p.change("UPDATE T SET K = 101 WHERE K = 1")
 	p.App(1, "load --table seqnet", "a foreign key to be met")
+	p.DB.Script(t, "INSERT INTO known VALUES (9)")
+	p.App(0, "load --restart --table seqnet", "run will apply them")
 }
 
 func TestAFirstLoadLocksNoRows(t *testing.T) {

@@ -14,8 +14,8 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
-	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
