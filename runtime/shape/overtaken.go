@@ -69,7 +69,7 @@ func (r *run) findLacking(ctx context.Context, changes []change) error {
 }
 
 // outOfTurn gives the updates that would find no row at their old key, or one at their new key.
-// It leaves out those that could make no second row, since their key waits or the source lacks it too.
+// It leaves out those that could make no second row: their key waits, the batch inserts it, or the source lacks it too.
 func (r *run) outOfTurn(ctx context.Context, changes []change) (early []change, err error) {
 	empty := map[keyID]bool{}
 	isEmpty := func(key keyID) bool {
@@ -78,6 +78,12 @@ func (r *run) outOfTurn(ctx context.Context, changes []change) (early []change, 
 		}
 		return r.lacks[key]
 	}
+	inserted := map[keyID]bool{}
+	for _, c := range changes {
+		if c.Op == ccd.Insert {
+			inserted[c.Key] = true
+		}
+	}
 	var inPlace []keyID
 	for i := range changes {
 		c := &changes[i]
@@ -85,7 +91,7 @@ func (r *run) outOfTurn(ctx context.Context, changes []change) (early []change, 
 		case !isDoubtfulUpdate(c):
 		case changesKey(c) && (isEmpty(c.Old) || !isEmpty(c.Key)):
 			early = append(early, *c)
-		case !changesKey(c) && isEmpty(c.Key) && r.aside[c.Key] == nil:
+		case !changesKey(c) && isEmpty(c.Key) && r.aside[c.Key] == nil && !inserted[c.Key]:
 			early = append(early, *c)
 			inPlace = append(inPlace, c.Key)
 		}
