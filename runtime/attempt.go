@@ -50,8 +50,8 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 	t.rejecting = false
 	t.skipping = false
 	t.askingAgain = false
-	t.blocked = false
-	defer func() { t.blocked = false }()
+	t.blocked = 0
+	defer func() { t.blocked = 0 }()
 
 	rejects := t.Rejects
 	driftChecked := false

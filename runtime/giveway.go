@@ -24,6 +24,8 @@ const queueEvery = 2 * time.Second
 type yielding struct {
 	// tries counts the transactions in a row that could not be divided, and gave way.
 	tries int
+	// passedOver counts the changes that were left untried for a lock, since the waiting keys were last begun on.
+	passedOver int
 	// since is when the job began to wait for a lock in MySQL, or zero.
 	since time.Time
 	// forBatch and forKeys are statements that wait for the busy rows of the last batch and of the waiting keys. One last ran at queued.
@@ -68,8 +70,8 @@ func (t *turn) yield() hold.Yield {
 	switch {
 	case t.open.whole:
 		y.Rows = hold.Whole
-	case t.blocked:
-		y.Rows = hold.AllWait
+	case t.blocked != 0:
+		y.Rows = t.blocked
 	}
 	y.Queue = func(sql []byte) { t.yielding.forBatch = sql }
 	if t.toRelease > 0 {
@@ -103,13 +105,21 @@ func (t *turn) giveWay(p *Problem, rows *int) bool {
 		t.asksParents = true
 		return true
 	}
-	if changes := min(*rows, t.open.divisible); changes > 1 {
+	changes := min(*rows, t.open.divisible)
+	// Closing in on each of many such changes would keep the others waiting for a second apiece.
+	if errors.Is(p, hold.ErrLocked) && 1 < changes && changes <= 2*t.yielding.passedOver && !t.open.whole && t.blocked == 0 {
+		t.blocked = hold.UpdatesGo
+		t.yielding.passedOver += changes
+		return true
+	}
+	if changes > 1 {
 		*rows = max(1, changes/4)
 		return true
 	}
 	// A change that is alone, and still meets a lock, waits aside for it.
-	if t.open.divisible > 0 && !t.open.whole && !t.blocked {
-		t.blocked = true
+	if t.open.divisible > 0 && !t.open.whole && t.blocked != hold.AllWait {
+		t.blocked = hold.AllWait
+		t.yielding.passedOver++
 		return true
 	}
 	t.yielding.tries++
@@ -136,10 +146,11 @@ func (t *turn) nextRows(rows, largest int) int {
 func (t *turn) noteCommit() {
 	switch {
 	case t.open.held == 0:
-	case t.blocked:
+	case t.blocked != 0:
 		t.yielding.tries++
 	case !t.progress.AwaitsMySQL():
 		t.yielding.tries = 0
+		t.yielding.passedOver = 0
 	}
 }
 

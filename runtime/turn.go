@@ -22,8 +22,8 @@ type turn struct {
 	rejecting, skipping bool
 	// askingAgain is as Work.AskAgain.
 	askingAgain bool
-	// blocked is true if the last attempt had one change, and met a lock all the same.
-	blocked bool
+	// blocked says which changes wait untried, since the last attempt met a lock. It is zero if none do.
+	blocked hold.Rows
 	// asksParents is as in hold.Yield.
 	asksParents bool
 	// toRelease counts the waiting keys, once the turn has come to them.

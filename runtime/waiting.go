@@ -193,6 +193,7 @@ func (t *turn) release(ctx context.Context) error {
 	if len(tables) == 0 {
 		return nil
 	}
+	t.yielding.passedOver = 0
 	related, err := t.relatedTables(ctx, tables)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ func (r *run) lockRows(ctx context.Context, keys []keyID) (map[keyID]bool, error
 // lockAll is lockRows for rows without which the batch cannot go on.
 func (r *run) lockAll(ctx context.Context, keys []keyID) (map[keyID]bool, error) {
 	held, busy, err := r.tryLocks(ctx, keys)
-	if err == nil && (len(busy) > 0 || r.allWait()) {
+	if err == nil && (len(busy) > 0 || r.allWait() || r.onlyUpdatesGo()) {
 		err = cmp.Or[error](r.queueFor(ctx, busy), errBatchIsBusy)
 	}
 	return held, err
@@ -153,9 +153,14 @@ func (r *run) canWait() bool { return r.w.Yield.Rows != hold.Whole && r.causes =
 
 func (r *run) allWait() bool { return r.w.Yield.Rows == hold.AllWait && r.canWait() }
 
+func (r *run) onlyUpdatesGo() bool { return r.w.Yield.Rows == hold.UpdatesGo && r.canWait() }
+
 // isBusy reports whether a step has to wait for another session.
 func (r *run) isBusy(s step) bool {
-	return r.allWait() || len(r.busy) > 0 && (r.busy[s.old] || r.busy[s.key]) || r.hasBusyID(s)
+	if r.allWait() || r.onlyUpdatesGo() && r.verbOf(s) != update {
+		return true
+	}
+	return len(r.busy) > 0 && (r.busy[s.old] || r.busy[s.key]) || r.hasBusyID(s)
 }
 
 // lockHolder locks a row that has to be written to make room for another, and fails if it is busy.

@@ -94,6 +94,8 @@ const (
 	Whole Rows = iota
 	// LockedWait has its key wait, and the others go on.
 	LockedWait
+	// UpdatesGo has inserts, deletes and key changes wait untried, after several have met such a lock as a gap's or a child's.
+	UpdatesGo
 	// AllWait has every key wait untried, after a wait for a lock that is not on the row itself.
 	AllWait
 )

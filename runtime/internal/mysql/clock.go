@@ -40,10 +40,12 @@ const atMicros = "TIMESTAMP '1970-01-01 00:00:00.000000' + INTERVAL ? MICROSECON
 type clocks struct {
 	theirs int64
 	ours   time.Time
+	// server is whose clock it is.
+	server string
 }
 
 func readClocks(ctx context.Context, q querier) (c clocks, err error) {
-	err = eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&c.theirs) }, "SELECT "+clock)
+	err = eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&c.theirs, &c.server) }, "SELECT "+clock+", "+serverName)
 	c.ours = time.Now()
 	return c, err
 }

@@ -24,7 +24,7 @@ func (s *Store) SetTimeout(timeout time.Duration) {
 // renew has each session replaced before it is next used.
 func (s *Store) renew() { s.renewed.Store(new(time.Now())) }
 
-// leaveServer is for a server that is read-only. After a failover, only a new
+// leaveServer is for a server that is read-only, or does not answer. After a failover, only a new
 // connection reaches the new primary. Until then, once a second is often enough.
 func (s *Store) leaveServer() {
 	if last := s.renewed.Load(); last == nil || time.Since(*last) >= time.Second {
@@ -47,6 +47,9 @@ func (pooled) Driver() driver.Driver { return &gomysql.MySQLDriver{} }
 func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	opened := time.Now()
 	timeout := p.store.timeout()
+	// A server that hangs still takes connections, and never greets them.
+	ctx, cancel := context.WithTimeout(ctx, max(longestDial, p.store.link.dsn.Timeout))
+	defer cancel()
 	plain := p.store.link.Connector(func(config *gomysql.Config) {
 		config.Timeout = cmp.Or(config.Timeout, min(timeout, longestDial))
 		config.ReadTimeout = cmp.Or(config.ReadTimeout, timeout)
@@ -56,7 +59,14 @@ func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pooledConn{conn.(driverConn), p.store, opened}, nil
+	c := &pooledConn{driverConn: conn.(driverConn), store: p.store, opened: opened, roster: p.store.roster.Load()}
+	if c.roster == nil {
+		return c, nil
+	}
+	if err := c.roster.enter(ctx, c); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return c, nil
 }
 
 // driverConn is all that database/sql asks of the driver's sessions.
@@ -77,23 +87,68 @@ type pooledConn struct {
 	driverConn
 	store  *Store
 	opened time.Time
+
+	// The rest is for a live run.
+	roster  *roster
+	server  string
+	running statement
 }
 
 // ResetSession implements driver.SessionResetter.
-func (c pooledConn) ResetSession(ctx context.Context) error {
+func (c *pooledConn) ResetSession(ctx context.Context) error {
 	if last := c.store.renewed.Load(); last != nil && c.opened.Before(*last) {
 		return driver.ErrBadConn
 	}
 	return c.driverConn.ResetSession(ctx)
 }
 
-// ExecContext implements driver.ExecerContext.
-func (c pooledConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	result, err := c.driverConn.ExecContext(ctx, query, args)
-	if e, ok := errors.AsType[*gomysql.MySQLError](err); ok && isReadOnly(e.Number) {
-		c.store.leaveServer()
+// Close implements driver.Conn.
+func (c *pooledConn) Close() error {
+	if c.roster != nil {
+		c.roster.remove(c)
+		defer c.running.end()
 	}
-	return result, err
+	return c.driverConn.Close()
+}
+
+// BeginTx implements driver.ConnBeginTx.
+func (c *pooledConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	ctx = c.begin(ctx)
+	tx, err := c.driverConn.BeginTx(ctx, options)
+	return tx, c.heed(ctx, err)
+}
+
+// ExecContext implements driver.ExecerContext.
+func (c *pooledConn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	ctx = c.begin(ctx)
+	result, err := c.driverConn.ExecContext(ctx, query, args)
+	return result, c.heed(ctx, err)
+}
+
+// QueryContext implements driver.QueryerContext.
+func (c *pooledConn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	ctx = c.begin(ctx)
+	rows, err := c.driverConn.QueryContext(ctx, query, args)
+	return rows, c.heed(ctx, err)
+}
+
+func (c *pooledConn) begin(ctx context.Context) context.Context {
+	if c.roster == nil {
+		return ctx
+	}
+	return c.running.begin(ctx)
+}
+
+// heed leaves a server that has stepped down or may hang, and gives a statement's error.
+func (c *pooledConn) heed(ctx context.Context, err error) error {
+	e, refused := errors.AsType[*gomysql.MySQLError](err)
+	switch {
+	case refused && isReadOnly(e.Number), errors.Is(err, context.DeadlineExceeded):
+		c.store.leaveServer()
+	case errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errTakenOver):
+		return errTakenOver
+	}
+	return err
 }
 
 func isReadOnly(number uint16) bool { return number == 1290 || number == 1792 || number == 1836 }

@@ -34,12 +34,13 @@ func (s *Store) olderRunIsLive(ctx context.Context) (live bool, err error) {
 	return live, err
 }
 
-// Renew makes the lease last for another span, by MySQL's clock.
+// Renew makes the lease last for another span, by MySQL's clock. It takes a writer's session, since a record of status may hang on the other.
 func (s *Store) Renew(ctx context.Context, l *Lease, span time.Duration) error {
-	return s.exec(ctx, "INSERT INTO ccdgen_lease (holder, standby, jobs, sites, taken_at, expires_at)"+
+	_, err := s.writers.ExecContext(ctx, "INSERT INTO ccdgen_lease (holder, standby, jobs, sites, taken_at, expires_at)"+
 		" VALUES (?, ?, ?, ?, UTC_TIMESTAMP(6), UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND)"+
 		" ON DUPLICATE KEY UPDATE sites = VALUES(sites), expires_at = VALUES(expires_at)",
 		l.Holder, l.Standby, l.Jobs, strings.Join(l.Sites, "\n"), span.Microseconds())
+	return classify(err)
 }
 
 // Covered gives the sites that a standby leaves to others: to every live

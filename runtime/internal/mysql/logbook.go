@@ -98,6 +98,9 @@ func (b *Logbook) record(ctx context.Context, sites []outcome.SiteRecord, jobs [
 	if err != nil {
 		return err
 	}
+	if e.server, err = readServer(ctx, b.store.db); err != nil {
+		return err
+	}
 	// A site is compared with what MySQL has, since any process may have changed that.
 	var stored storedSites
 	if pulsing {
@@ -107,7 +110,7 @@ func (b *Logbook) record(ctx context.Context, sites []outcome.SiteRecord, jobs [
 	}
 
 	before := maps.Clone(b.followers)
-	maps.DeleteFunc(b.followers, func(_ jobID, f follower) bool { return !pulsing || f.isMissed() })
+	maps.DeleteFunc(b.followers, func(id jobID, f follower) bool { return !pulsing || f.isMissed() || !b.store.vouches(e, id) })
 	polled, written := map[string]bool{}, map[string]bool{}
 	for _, r := range sites {
 		polled[r.Site] = true
@@ -161,7 +164,7 @@ func (b *Logbook) follow(r outcome.SiteRecord, before map[jobID]follower, e *ent
 		_, hadTurn := e.turned[id]
 		f := follower{pulse: before[id].pulse, check: c}
 		switch {
-		case r.Fault != (outcome.Fault{}):
+		case r.Fault != (outcome.Fault{}) || !b.store.vouches(e, id):
 			delete(b.followers, id)
 		case c.Clear || !c.Waited.IsZero():
 			f.pulse = b.pulseFor(f)

@@ -12,6 +12,11 @@ import (
 // serverName tells one server from another, also behind a proxy. MariaDB has no server_uuid.
 const serverName = "CONCAT_WS(' ', @@server_id, /*!80000 @@server_uuid */ /*M! @@hostname, @@port */)"
 
+func readServer(ctx context.Context, q querier) (server string, err error) {
+	err = eachRow(ctx, q, func(rows *sql.Rows) error { return rows.Scan(&server) }, "SELECT "+serverName)
+	return server, err
+}
+
 // Progress implements ccd.Store.
 func (s *Store) Progress(ctx context.Context, site string, jobs ...string) ([]*ccd.Progress, error) {
 	// The witness is asked first, so that a commit in between cannot look like a restore.
@@ -28,8 +33,8 @@ func (s *Store) Progress(ctx context.Context, site string, jobs ...string) ([]*c
 	for i, p := range progress {
 		id := jobID{site, jobs[i]}
 		if server == "" && p.Version < seen[i].version {
-			if err := s.db.QueryRowContext(ctx, "SELECT "+serverName).Scan(&server); err != nil {
-				return progress, classify(err)
+			if server, err = readServer(ctx, s.db); err != nil {
+				return progress, err
 			}
 		}
 		p.Rewound, p.FailedOver = s.witness.judge(id, seen[i], sighting{p.Version, server})

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -47,6 +48,8 @@ type entry struct {
 	sites  []outcome.SiteRecord
 	jobs   []outcome.JobRecord
 	turned map[jobID]outcome.JobRecord
+	// server is the one that it is meant for.
+	server string
 	// plans is false if every Due is to stay as it is.
 	plans bool
 	// links holds the jobs that follow a pulse, or leave one.
@@ -68,10 +71,43 @@ func newEntry(jobs []outcome.JobRecord, plans bool) *entry {
 //
 // It is for a process that plans no further poll, and leaves every Due as it is,
 // so that it cannot hide the death of one that did.
-func (s *Store) RecordUnplanned(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error {
+func (s *Store) RecordUnplanned(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) (err error) {
 	e := newEntry(jobs, false)
 	e.sites = sites
+	if len(sites) == 0 {
+		return nil
+	}
+	if e.server, err = readServer(ctx, s.db); err != nil {
+		return err
+	}
 	return s.write(ctx, e)
+}
+
+// vouches is false until a job's version has been found whole on the entry's server, which after a failover may lack what a poll has seen.
+func (s *Store) vouches(e *entry, id jobID) bool {
+	checked := s.worker.witness.seen(id).server
+	return checked == "" || checked == e.server
+}
+
+// dropUnchecked takes out what the entry says of the freshness of the jobs that it cannot vouch for.
+func (s *Store) dropUnchecked(e *entry) {
+	e.jobs = slices.Clone(e.jobs)
+	for i, j := range e.jobs {
+		if id := (jobID{j.Site, j.Job}); !s.vouches(e, id) {
+			e.jobs[i].Fresh = time.Time{}
+			e.turned[id] = e.jobs[i]
+		}
+	}
+	e.sites = slices.Clone(e.sites)
+	for i, r := range e.sites {
+		e.sites[i].Checks = maps.Clone(r.Checks)
+		for job, c := range r.Checks {
+			if !s.vouches(e, jobID{r.Site, job}) {
+				c.Idle = time.Time{}
+				e.sites[i].Checks[job] = c
+			}
+		}
+	}
 }
 
 func (s *Store) write(ctx context.Context, e *entry) error {
@@ -88,6 +124,10 @@ func (s *Store) write(ctx context.Context, e *entry) error {
 	if err != nil {
 		return classify(err)
 	}
+	if clocks.server != e.server {
+		return errOtherServer
+	}
+	s.dropUnchecked(e)
 	if err := recordSites(ctx, tx, clocks, e); err != nil {
 		return classify(err)
 	}

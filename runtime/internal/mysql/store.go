@@ -32,6 +32,10 @@ type Store struct {
 	// turns holds a token for each such transaction that is at work.
 	turns chan struct{}
 
+	// worker is the store by which the jobs write whose status this one records. roster is nil unless that is another.
+	worker *Store
+	roster atomic.Pointer[roster]
+
 	link    *Link
 	options Options
 	// database is the DSN's, and installation is ccdgen_meta's, as Attach read it.
@@ -60,6 +64,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 		return nil, ErrDSN
 	}
 	s := &Store{link: link, options: o, database: link.dsn.DBName}
+	s.worker = s
 	s.SetTimeout(o.Timeout)
 	pool := func(waits string, kept, most int) *sql.DB {
 		db := sql.OpenDB(pooled{s, waits})

@@ -156,6 +156,10 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 
 // save makes the progress row hold p, unless it does already.
 func (t *tx) save(ctx context.Context, tag string, p *ccd.Progress) error {
+	if p.Rewound {
+		// The server that has the lost versions may come back, and must then be behind in its turn.
+		p.Version = max(p.Version, t.store.witness.highest(jobID{t.site, t.job})+1)
+	}
 	_, err := t.write(ctx, tag, p, "")
 	return err
 }

@@ -62,6 +62,9 @@ func (w *witness) seen(id jobID) sighting {
 	return s
 }
 
+// highest counts what another process on this machine has seen too.
+func (w *witness) highest(id jobID) int64 { return max(w.seen(id).version, w.stored(id).version) }
+
 // judge compares a row with what was seen before it was read, and notes it unless it has
 // gone back. It has failedOver if it has gone back because another server has taken over.
 func (w *witness) judge(id jobID, before, now sighting) (rewound, failedOver bool) {

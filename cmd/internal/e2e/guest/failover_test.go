@@ -2,6 +2,7 @@ package guest
 
 import (
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -17,13 +18,13 @@ type pair struct {
 	replica *server.Replica
 }
 
-func newPair(t *testing.T, flavor server.Flavor) *pair {
+func newPair(t *testing.T, flavor server.Flavor, feed string) *pair {
 	t.Helper()
 	db, primary := rig.Private(t, flavor, server.Logged())
 	replica, err := server.StartReplica(t.Context(), primary)
 	rig.Must(t, err)
 	t.Cleanup(func() { rig.Must(t, replica.Close()) })
-	p := &pair{stock: newStock(t, db, "timestamp", 5), replica: replica}
+	p := &pair{stock: newStock(t, db, feed, 5), replica: replica}
 	p.address, p.Target = db.Proxy(t)
 	p.Must(replica.CatchUp(t.Context()))
 	return p
@@ -39,7 +40,7 @@ func (p *pair) failOver() {
 
 func TestAfterAFailoverTheNewPrimaryIsWritten(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, server.MySQL)
+	p := newPair(t, server.MySQL, "timestamp")
 	run := p.Start(t.Context(), "run")
 	p.SQL("UPDATE ITEM SET QTY = 1")
 	p.comesTo("SELECT SUM(qty) FROM item", "5")
@@ -61,7 +62,7 @@ func TestCommitsThatTheNewPrimaryLacksAreRepaired(t *testing.T) {
 	t.Parallel()
 	t.Run("while run goes on", func(t *testing.T) {
 		t.Parallel()
-		p := newPair(t, server.MariaDB)
+		p := newPair(t, server.MariaDB, "timestamp")
 		run := p.Start(t.Context(), "run")
 		p.Must(p.replica.StopReceiver(t.Context()))
 		p.SQL("UPDATE ITEM SET QTY = 1; DELETE FROM ITEM WHERE ID = 5")
@@ -76,7 +77,7 @@ func TestCommitsThatTheNewPrimaryLacksAreRepaired(t *testing.T) {
 	})
 	t.Run("between two runs", func(t *testing.T) {
 		t.Parallel()
-		p := newPair(t, server.MySQL)
+		p := newPair(t, server.MySQL, "timestamp")
 		p.Must(p.replica.StopReceiver(t.Context()))
 		p.SQL("UPDATE BIN SET QTY = 1; DELETE FROM BIN WHERE ID = 5")
 		p.App(0, "run --once")
@@ -93,7 +94,7 @@ func TestCommitsThatTheNewPrimaryLacksAreRepaired(t *testing.T) {
 // One process reads the version on the old primary, and is slow. Its commits on the new one would raise the version to where the other left it.
 func TestAProcessThatReadBeforeTheFailoverHidesNoLoss(t *testing.T) {
 	t.Parallel()
-	p := newPair(t, server.MariaDB)
+	p := newPair(t, server.MariaDB, "timestamp")
 	p.Must(p.replica.StopReceiver(t.Context()))
 	read, goOn := make(chan struct{}), make(chan struct{})
 	var held atomic.Bool
@@ -116,5 +117,107 @@ func TestAProcessThatReadBeforeTheFailoverHidesNoLoss(t *testing.T) {
 	p.failOver()
 	close(goOn)
 	slow.Wait()
+	p.endsEqual()
+}
+
+// loseAChange has the primary alone get an update of every item.
+func (p *pair) loseAChange() {
+	p.T.Helper()
+	p.Must(p.replica.StopReceiver(p.T.Context()))
+	p.SQL("UPDATE ITEM SET QTY = 1")
+	p.comesTo("SELECT SUM(qty), (SELECT SUM(unpruned) FROM ccdgen_progress) FROM item", "5 0")
+}
+
+func TestAFailbackToAServerThatWasNotRebuiltIsRepaired(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "timestamp")
+	first := p.DB
+	p.Must(p.replica.StopReceiver(t.Context()))
+	for range 6 {
+		p.SQL("UPDATE ITEM SET QTY = QTY + 1")
+		p.App(0, "run --once")
+	}
+	p.failOver()
+	p.SQL("UPDATE ITEM SET QTY = 78")
+	p.App(0, "run --once")
+
+	p.Must(p.replica.Primary.SetReadOnly(t.Context(), false))
+	p.Must(p.address.Redirect(first.Addr))
+	p.DB = first
+	p.Says(0, "run --once", "another MySQL server has taken over")
+	p.Equal()
+}
+
+func TestTheViewVouchesForNothingThatTheNewPrimaryLacks(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "identity")
+	run := p.Start(t.Context(), "run")
+	changed := p.InMySQL("SELECT UTC_TIMESTAMP(6)")
+	p.loseAChange()
+	lost := p.InMySQL("SELECT UTC_TIMESTAMP(6)")
+	p.comesTo("SELECT fresh_at > '"+lost+"' FROM ccdgen_freshness WHERE job = 'item'", "1")
+
+	// The polls are held up, and the status is not.
+	goOn := make(chan struct{})
+	p.address.SetRule(func(statement string) proxy.Action {
+		if strings.HasPrefix(statement, "SELECT job, version, unpruned, receipt") {
+			<-goOn
+		}
+		return proxy.Action{}
+	})
+	release := sync.OnceFunc(func() { close(goOn) })
+	defer release()
+	p.failOver()
+	const written = "SELECT checks FROM ccdgen_site"
+	replicated := p.InMySQL(written)
+	p.address.CutAll()
+	p.Await("status on the new primary", func() bool { return p.InMySQL(written) != replicated })
+	p.Want("SELECT COUNT(*) FROM ccdgen_freshness WHERE job = 'item' AND fresh_at > '"+lost+"'", "0")
+
+	release()
+	p.comesTo("SELECT SUM(qty), (SELECT fresh_at > '"+changed+"' FROM ccdgen_freshness WHERE job = 'item') FROM item", "5 1")
+	run.Stop()
+}
+
+func TestAFailoverBlamesNoSecondConsumer(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "identity")
+	p.SQL("UPDATE ITEM SET QTY = 7")
+	p.App(0, "run --once")
+	p.Settings += "throttle: {query: SELECT COUNT(*) FROM maintenance}\n"
+	p.DB.Script(t, "CREATE TABLE maintenance SELECT 1 AS x")
+	p.Must(p.replica.CatchUp(t.Context()))
+	run := p.Start(t.Context(), "run")
+	p.loseAChange()
+
+	p.failOver()
+	p.Await("the failover to be noticed", func() bool { return strings.Contains(run.Log(), "taken over") })
+	p.SQL("UPDATE ITEM SET QTY = 2 WHERE ID = 1")
+	p.comesTo("SELECT qty FROM item WHERE id = 1", "2")
+	p.DB.Script(t, "DELETE FROM maintenance")
+	p.comesTo("SELECT SUM(qty) FROM item", "6")
+	run.Stop()
+	if strings.Contains(run.Log(), "second consumer") {
+		t.Errorf("nobody else has pruned, yet:\n%s", run.Log())
+	}
+	p.endsEqual()
+}
+
+// Nothing ends the old primary's sessions, and timeout is an hour.
+func TestAPrimaryThatHangsIsLeft(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "timestamp")
+	p.Settings += "timeout: 1h\n"
+	run := p.Start(t.Context(), "run")
+	p.SQL("UPDATE ITEM SET QTY = 1")
+	p.comesTo("SELECT SUM(qty) FROM item", "5")
+	p.Must(p.replica.CatchUp(t.Context()))
+
+	p.failOver()
+	p.Must(p.replica.Primary.Freeze())
+	p.SQL("UPDATE ITEM SET QTY = 2")
+	p.comesTo("SELECT SUM(qty) FROM item", "10")
+	p.replica.Primary.Kill()
+	run.Stop()
 	p.endsEqual()
 }

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"sync"
@@ -164,6 +165,8 @@ func TestASlowTableIsWrittenInShortTransactions(t *testing.T) {
 	t.Parallel()
 	db := rig.MySQL(t)
 	s := newStock(t, db, "identity", 1000)
+	// The rows of a merge could not be counted here.
+	db.Script(t, "REVOKE CREATE TEMPORARY TABLES ON "+db.Name+".* FROM "+db.Name)
 	link, dsn := db.Proxy(t)
 	s.Target = dsn
 	var most atomic.Int64
@@ -231,4 +234,31 @@ func TestASlowSitesAnswerServesTheNextTry(t *testing.T) {
 	s.Must(s.Site.SetFaults(t.Context(), site.Faults{}))
 	s.Must(run.Expect(0))
 	s.Equal()
+}
+
+func TestManyChangesThatMeetALockHoldUpNoUpdate(t *testing.T) {
+	t.Parallel()
+	for _, table := range []string{"item", "bin"} {
+		t.Run(table, func(t *testing.T) {
+			t.Parallel()
+			s := newStock(t, rig.MySQL(t), "identity", 3)
+			tries := s.countSent(table+" insert.sql", table+" upsert.sql")
+			last := map[string]string{"item": "id = 99", "bin": "aisle = 'A' AND id = 99"}[table]
+			shop := s.shopBegins("SELECT * FROM " + table + " WHERE " + last + " FOR UPDATE")
+			aisle := map[string]string{"bin": "'A', "}[table]
+			for id := 100; id < 160; id++ {
+				s.SQL(fmt.Sprintf("INSERT INTO %s VALUES (%s%d, 1)", table, aisle, id))
+			}
+			s.SQL("INSERT INTO " + table + " VALUES (" + aisle + "160, 1); UPDATE " + table + " SET QTY = 9 WHERE ID = 1")
+			run := s.Start(t.Context(), "run")
+			s.comesTo("SELECT qty FROM "+table+" WHERE id = 1", "9")
+			if n := tries.Load(); n > 20 {
+				t.Errorf("the update came after %d tries", n)
+			}
+			shop.does("COMMIT")
+			s.comesTo("SELECT COUNT(*) FROM "+table, "64")
+			run.Stop()
+			s.endsEqual()
+		})
+	}
 }

@@ -191,6 +191,9 @@ func (s *Server) Stop() { s.end(syscall.SIGTERM) }
 // Kill ends the server as a crash would and keeps its data.
 func (s *Server) Kill() { s.end(syscall.SIGKILL) }
 
+// Freeze has the server hang, with its connections open, until Kill.
+func (s *Server) Freeze() error { return s.process.cmd.Process.Signal(syscall.SIGSTOP) }
+
 func (s *Server) end(signal syscall.Signal) {
 	if s.process != nil {
 		_ = s.process.End(signal)

@@ -63,6 +63,7 @@ func (r *Run) Serve(ctx context.Context, reload <-chan os.Signal) error {
 		return err
 	}
 	defer statusStore.Close()
+	statusStore.Serves(r.set.Target.Store)
 	s := &service{log: r.log, metrics: monitor.NewMetrics(), statusStore: statusStore}
 	s.current.Store(r)
 	defer func() { s.current.Load().set.Throttle.Close() }()
