@@ -35,7 +35,7 @@ var (
 func (t *turn) doubt(why Problem) (warning *Problem) {
 	for _, table := range t.Spec.Tables {
 		part := t.progress.Table(table.Name)
-		if table.isCopy() && (part.Loaded || part.Walk != nil && part.Walk.Started) {
+		if table.isCopy() && !part.awaitsFailoverRepair() && (part.Loaded || part.Walk != nil && part.Walk.Started) {
 			part.doubt(time.Now())
 			warning = &why
 		}

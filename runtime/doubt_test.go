@@ -40,3 +40,16 @@ func TestEndlessDoubtCostsFewReconciles(t *testing.T) {
 		t.Errorf("after a calm day, the doubt is %+v", part.Doubt)
 	}
 }
+
+type copyShape struct{ Copy }
+
+func TestAFailoverExcusesMissingNumbersOnlyUntilATablesReconcileStarts(t *testing.T) {
+	started := &TableProgress{Name: "x", Loaded: true, Walk: &Walk{Reason: failover, Started: true}}
+	next := &TableProgress{Name: "y", Loaded: true, Walk: &Walk{Reason: failover}}
+	spec := &Spec{Tables: []*Table{{Name: "x", Shape: copyShape{}}, {Name: "y", Shape: copyShape{}}}}
+	job := &turn{Job: &Job{Spec: spec}, progress: &Progress{Tables: []*TableProgress{started, next}}}
+	warning := job.doubt(numbersMissing)
+	if warning == nil || !started.Doubt.Owed || next.Doubt.Owed {
+		t.Errorf("the warning is %v; owed for the started one: %v, and for the next: %v", warning, started.Doubt.Owed, next.Doubt.Owed)
+	}
+}

@@ -65,7 +65,7 @@ func (t *turn) extract(ctx context.Context, limit Limit) (*Batch, error) {
 	switch {
 	case retaken:
 		b.Warning = cmp.Or(b.Warning, t.doubt(claimRetaken))
-	case missing && !held && !p.awaitsFailoverRepair():
+	case missing && !held:
 		b.Warning = cmp.Or(b.Warning, t.doubt(numbersMissing))
 	}
 

@@ -161,9 +161,9 @@ func (t *TableProgress) AwaitsRepair() bool {
 	return t.NeedsRepair && (t.Walk == nil || t.Walk.Reason != failover)
 }
 
-// awaitsFailoverRepair is true if a reconcile is about to make up for what an old primary had.
-func (p *Progress) awaitsFailoverRepair() bool {
-	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool { return t.Walk != nil && t.Walk.Reason == failover && !t.Walk.Started })
+// awaitsFailoverRepair is true if a reconcile is about to make up for all that the table lacks.
+func (t *TableProgress) awaitsFailoverRepair() bool {
+	return t.Walk != nil && t.Walk.Reason == failover && !t.Walk.Started
 }
 
 // IsUnread reports whether a reconcile has yet to read rows that were locked. The table is not loaded until it has.

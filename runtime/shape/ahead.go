@@ -110,10 +110,21 @@ func (r *run) keepMoving(ctx context.Context, order ccd.Order, outcomes []outcom
 var errRowIsMoving = &ccd.Problem{Class: ccd.Early, What: "a key change has yet to move a row that is in the way"}
 
 // spareMoving fails if a row that the source lacks, and that holds another's unique value, is yet to be moved by a key change.
-// A batch of changes would find itself in the queue, and does not ask.
+// A batch of changes would find itself in the queue, and asks only the waiting keys.
 func (r *run) spareMoving(ctx context.Context, key keyID) (err error) {
-	if !r.repairs && r.knot == nil || !r.mayMove() || r.Keeps {
+	if !r.mayMove() || r.Keeps {
 		return nil
+	}
+	if r.knot == nil {
+		if err := r.readAside(ctx, func() []keyID { return []keyID{key} }); err != nil {
+			return err
+		}
+		if a := r.aside[key]; a != nil && a.Moves {
+			return errRowIsMoving
+		}
+		if !r.repairs {
+			return nil
+		}
 	}
 	if r.moving == nil {
 		if r.moving, err = r.rejectedMoves(ctx); err != nil {

@@ -12,7 +12,7 @@ import (
 // With a timestamp only, a batch may get a change before the key change that brings its row, or that
 // frees its key. Written so, it would make a second row or write over another, and a row would in the end be
 // deleted with its children. So the key changes that it has overtaken are taken from the queue, and go with it.
-// When they come up again, MySQL lacks their old keys, and they move nothing.
+// When they come up again they move nothing, unless another row has taken their old key.
 
 // withOvertaken adds those key changes to a batch, and fills r.lacks.
 func (r *run) withOvertaken(ctx context.Context, changes []change) ([]change, error) {

@@ -24,7 +24,7 @@ func (s *Store) SetTimeout(timeout time.Duration) {
 // renew has each session replaced before it is next used.
 func (s *Store) renew() { s.renewed.Store(new(time.Now())) }
 
-// leaveServer is for a server that is read-only, or does not answer. After a failover, only a new
+// leaveServer is for a server that is read-only. After a failover, only a new
 // connection reaches the new primary. Until then, once a second is often enough.
 func (s *Store) leaveServer() {
 	if last := s.renewed.Load(); last == nil || time.Since(*last) >= time.Second {
@@ -47,9 +47,15 @@ func (pooled) Driver() driver.Driver { return &gomysql.MySQLDriver{} }
 func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	opened := time.Now()
 	timeout := p.store.timeout()
-	// A server that hangs still takes connections, and never greets them.
-	ctx, cancel := context.WithTimeout(ctx, max(longestDial, p.store.link.dsn.Timeout))
-	defer cancel()
+	r := p.store.roster.Load()
+	if r != nil {
+		// A server that hangs still takes connections, and never greets them.
+		ungreeted := &pooledConn{}
+		ctx = ungreeted.running.begin(ctx)
+		defer ungreeted.running.end()
+		r.add(ungreeted)
+		defer r.remove(ungreeted)
+	}
 	plain := p.store.link.Connector(func(config *gomysql.Config) {
 		config.Timeout = cmp.Or(config.Timeout, min(timeout, longestDial))
 		config.ReadTimeout = cmp.Or(config.ReadTimeout, timeout)
@@ -57,14 +63,14 @@ func (p pooled) Connect(ctx context.Context) (driver.Conn, error) {
 	})
 	conn, err := connector{plain, p.waits}.Connect(ctx)
 	if err != nil {
-		return nil, err
+		return nil, takenOver(ctx, err)
 	}
-	c := &pooledConn{driverConn: conn.(driverConn), store: p.store, opened: opened, roster: p.store.roster.Load()}
+	c := &pooledConn{driverConn: conn.(driverConn), store: p.store, opened: opened, roster: r}
 	if c.roster == nil {
 		return c, nil
 	}
 	if err := c.roster.enter(ctx, c); err != nil {
-		return nil, errors.Join(err, conn.Close())
+		return nil, errors.Join(takenOver(ctx, err), conn.Close())
 	}
 	return c, nil
 }
@@ -114,8 +120,25 @@ func (c *pooledConn) Close() error {
 // BeginTx implements driver.ConnBeginTx.
 func (c *pooledConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	ctx = c.begin(ctx)
-	tx, err := c.driverConn.BeginTx(ctx, options)
-	return tx, c.heed(ctx, err)
+	if _, err := c.driverConn.BeginTx(ctx, options); err != nil {
+		return nil, c.heed(ctx, err)
+	}
+	return pooledTx{c}, nil
+}
+
+// pooledTx stands for the driver's transaction, whose last statement cannot be given up.
+type pooledTx struct{ conn *pooledConn }
+
+// Commit implements driver.Tx.
+func (t pooledTx) Commit() error {
+	_, err := t.conn.ExecContext(context.Background(), "COMMIT", nil)
+	return err
+}
+
+// Rollback implements driver.Tx.
+func (t pooledTx) Rollback() error {
+	_, err := t.conn.ExecContext(context.Background(), "ROLLBACK", nil)
+	return err
 }
 
 // ExecContext implements driver.ExecerContext.
@@ -139,16 +162,12 @@ func (c *pooledConn) begin(ctx context.Context) context.Context {
 	return c.running.begin(ctx)
 }
 
-// heed leaves a server that has stepped down or may hang, and gives a statement's error.
+// heed leaves a server that has stepped down, and gives a statement's error.
 func (c *pooledConn) heed(ctx context.Context, err error) error {
-	e, refused := errors.AsType[*gomysql.MySQLError](err)
-	switch {
-	case refused && isReadOnly(e.Number), errors.Is(err, context.DeadlineExceeded):
+	if e, refused := errors.AsType[*gomysql.MySQLError](err); refused && isReadOnly(e.Number) {
 		c.store.leaveServer()
-	case errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errTakenOver):
-		return errTakenOver
 	}
-	return err
+	return takenOver(ctx, err)
 }
 
 func isReadOnly(number uint16) bool { return number == 1290 || number == 1792 || number == 1836 }

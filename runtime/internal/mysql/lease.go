@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"strings"
 	"time"
 )
@@ -40,6 +41,9 @@ func (s *Store) Renew(ctx context.Context, l *Lease, span time.Duration) error {
 		" VALUES (?, ?, ?, ?, UTC_TIMESTAMP(6), UTC_TIMESTAMP(6) + INTERVAL ? MICROSECOND)"+
 		" ON DUPLICATE KEY UPDATE sites = VALUES(sites), expires_at = VALUES(expires_at)",
 		l.Holder, l.Standby, l.Jobs, strings.Join(l.Sites, "\n"), span.Microseconds())
+	if r := s.roster.Load(); r != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		r.suspectHang()
+	}
 	return classify(err)
 }
 

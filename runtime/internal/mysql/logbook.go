@@ -28,6 +28,8 @@ type Logbook struct {
 	viewReads bool
 	viewTried time.Time
 	closing   bool
+	// server is the one of the last record.
+	server string
 }
 
 // follower is a job that follows a pulse.
@@ -100,6 +102,11 @@ func (b *Logbook) record(ctx context.Context, sites []outcome.SiteRecord, jobs [
 	}
 	if e.server, err = readServer(ctx, b.store.db); err != nil {
 		return err
+	}
+	if e.server != b.server {
+		// What the followers were last seen to have is not known to hold there.
+		b.forget()
+		b.server = e.server
 	}
 	// A site is compared with what MySQL has, since any process may have changed that.
 	var stored storedSites

@@ -3,6 +3,7 @@ package mysql
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"sync"
 	"time"
 
@@ -13,16 +14,26 @@ import (
 // timeout. But a live run renews its lease with little patience, and so soon connects again. If that
 // reaches another primary, the statements that the old one has not answered are given up.
 
-// lastChance is how long those may still take. An address may lead to several healthy servers by turns.
+// lastChance is how long those may still take.
 const lastChance = 2 * time.Second
 
 var errTakenOver = &ccd.Problem{Class: ccd.Retry, What: "MySQL did not answer, and another server has taken over"}
+
+// takenOver gives errTakenOver in place of the error of a statement that was given up.
+func takenOver(ctx context.Context, err error) error {
+	if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errTakenOver) {
+		return errTakenOver
+	}
+	return err
+}
 
 // roster holds the open sessions of a live run.
 type roster struct {
 	mu       sync.Mutex
 	sessions map[*pooledConn]bool
 	stores   []*Store
+	// suspects is true from a renewal that got no answer until a primary is reached.
+	suspects bool
 }
 
 // Serves has s record the status of the jobs that write by worker. Call it before either is shared between goroutines.
@@ -35,7 +46,7 @@ func (s *Store) Serves(worker *Store) {
 	}
 }
 
-// enter adds a new session, and leaves the other servers if it has reached a primary.
+// enter adds a new session. If that is the first to reach a primary since a hang, the other servers are left.
 func (r *roster) enter(ctx context.Context, c *pooledConn) error {
 	rows, err := c.driverConn.QueryContext(ctx, "SELECT "+serverName+", IF("+isPrimary+", 'yes', '')", nil)
 	if err != nil {
@@ -53,19 +64,37 @@ func (r *roster) enter(ctx context.Context, c *pooledConn) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.sessions[c] = true
+	if !r.suspects || len(primary) == 0 {
+		return nil
+	}
+	r.suspects = false
 	for other := range r.sessions {
-		if len(primary) > 0 && other.server != c.server {
-			other.running.giveUpAfter(lastChance)
-			r.leaveServer()
+		if other.server != c.server {
+			other.running.giveUp()
 		}
 	}
+	r.renew()
 	return nil
 }
 
-func (r *roster) leaveServer() {
+// suspectHang has the next sessions connect anew, to see where the address leads.
+func (r *roster) suspectHang() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.suspects = true
+	r.renew()
+}
+
+func (r *roster) renew() {
 	for _, store := range r.stores {
-		store.leaveServer()
+		store.renew()
 	}
+}
+
+func (r *roster) add(c *pooledConn) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sessions[c] = true
 }
 
 func (r *roster) remove(c *pooledConn) {
@@ -78,6 +107,8 @@ func (r *roster) remove(c *pooledConn) {
 type statement struct {
 	mu     sync.Mutex
 	cancel context.CancelCauseFunc
+	// givenUp is true if the server has been left, so that no statement gets more than lastChance.
+	givenUp bool
 }
 
 // begin gives the context of the session's next statement. It lasts until the one after, since rows are read meanwhile.
@@ -86,6 +117,9 @@ func (s *statement) begin(ctx context.Context) context.Context {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ctx, s.cancel = context.WithCancelCause(ctx)
+	if s.givenUp {
+		s.endSoon()
+	}
 	return ctx
 }
 
@@ -97,11 +131,16 @@ func (s *statement) end() {
 	}
 }
 
-// giveUpAfter ends the present statement, if it is still unanswered by then.
-func (s *statement) giveUpAfter(wait time.Duration) {
+// giveUp is for the present statement, and for those that an open transaction has yet to send.
+func (s *statement) giveUp() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.givenUp = true
+	s.endSoon()
+}
+
+func (s *statement) endSoon() {
 	if cancel := s.cancel; cancel != nil {
-		time.AfterFunc(wait, func() { cancel(errTakenOver) })
+		time.AfterFunc(lastChance, func() { cancel(errTakenOver) })
 	}
 }

@@ -158,7 +158,8 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 func (t *tx) save(ctx context.Context, tag string, p *ccd.Progress) error {
 	if p.Rewound {
 		// The server that has the lost versions may come back, and must then be behind in its turn.
-		p.Version = max(p.Version, t.store.witness.highest(jobID{t.site, t.job})+1)
+		// It may also have a commit that it never answered.
+		p.Version = max(p.Version, t.store.witness.highest(jobID{t.site, t.job})+2)
 	}
 	_, err := t.write(ctx, tag, p, "")
 	return err

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"context"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 // pair is a deployment whose target is an address that leads to a primary, which has a replica.
@@ -220,4 +222,120 @@ func TestAPrimaryThatHangsIsLeft(t *testing.T) {
 	p.replica.Primary.Kill()
 	run.Stop()
 	p.endsEqual()
+}
+
+// hangAt has the old primary hang at the first statement that stops accepts, and gives a channel that is closed then.
+func (p *pair) hangAt(stops func(statement string) bool) <-chan struct{} {
+	met := make(chan struct{})
+	var hung atomic.Bool
+	p.address.SetRule(func(statement string) proxy.Action {
+		if stops(statement) && hung.CompareAndSwap(false, true) {
+			close(met)
+			<-p.T.Context().Done()
+		}
+		return proxy.Action{}
+	})
+	return met
+}
+
+func TestACommitOfStatusThatHangsIsLeft(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "timestamp")
+	p.Settings += "timeout: 1h\n"
+	run := p.Start(t.Context(), "run")
+	var recording atomic.Bool
+	<-p.hangAt(func(statement string) bool {
+		if strings.HasPrefix(statement, "INSERT INTO ccdgen_site") {
+			recording.Store(true)
+		}
+		return recording.Load() && statement == "COMMIT"
+	})
+	p.Must(p.replica.CatchUp(t.Context()))
+
+	p.failOver()
+	p.Must(p.replica.Primary.Freeze())
+	moved := p.InMySQL("SELECT UTC_TIMESTAMP(6)")
+	p.comesTo("SELECT MIN(fresh_at) > '"+moved+"' FROM ccdgen_freshness", "1")
+	p.replica.Primary.Kill()
+	run.Stop()
+}
+
+func TestATransactionThatOutwaitsTheTakeoverIsLeft(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "identity")
+	p.Settings += "timeout: 1h\n"
+	pruning, goOn := make(chan struct{}), make(chan struct{})
+	var held atomic.Bool
+	sim.SetHook(p.Site.Path, func(_ context.Context, statement string, done bool) error {
+		if !done && strings.Contains(statement, "item prune.sql") && held.CompareAndSwap(false, true) {
+			close(pruning)
+			<-goOn
+		}
+		return nil
+	})
+	defer sim.SetHook(p.Site.Path, nil)
+	run := p.Start(t.Context(), "run")
+	p.SQL("UPDATE ITEM SET QTY = 1")
+	<-pruning
+	p.Must(p.replica.CatchUp(t.Context()))
+
+	p.failOver()
+	p.Must(p.replica.Primary.Freeze())
+	moved := p.InMySQL("SELECT UTC_TIMESTAMP(6)")
+	// By the second renewal there, the old sessions have had their last chance.
+	p.comesTo("SELECT MAX(expires_at) > '"+moved+"' + INTERVAL 17 SECOND FROM ccdgen_lease", "1")
+	close(goOn)
+	p.SQL("UPDATE ITEM SET QTY = 2")
+	p.comesTo("SELECT SUM(qty) FROM item", "10")
+	p.replica.Primary.Kill()
+	run.Stop()
+	p.endsEqual()
+}
+
+func TestACommitThatTheOldPrimaryNeverAnsweredHidesNoFailback(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "timestamp")
+	first := p.DB
+	p.Must(p.replica.StopReceiver(t.Context()))
+	p.SQL("UPDATE ITEM SET QTY = 1")
+	p.App(0, "run --once")
+	p.DB.Script(t, "UPDATE ccdgen_progress SET version = version + 1 WHERE job = 'item'")
+	p.failOver()
+	p.App(0, "pause --table item")
+
+	p.Must(p.replica.Primary.SetReadOnly(t.Context(), false))
+	p.Must(p.address.Redirect(first.Addr))
+	p.DB = first
+	p.Says(1, "status", "needs repair")
+}
+
+func TestACleanSwitchoverTakesNoFreshnessBack(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "identity")
+	run := p.Start(t.Context(), "run")
+	later := p.InMySQL("SELECT UTC_TIMESTAMP(6) + INTERVAL 3 SECOND")
+	fresh := "SELECT MIN(fresh_at) > '" + later + "' FROM ccdgen_freshness"
+	p.comesTo(fresh, "1")
+
+	// The polls are held up, and the status is not.
+	goOn := make(chan struct{})
+	var renewals atomic.Int64
+	p.address.SetRule(func(statement string) proxy.Action {
+		switch {
+		case strings.HasPrefix(statement, "SELECT job, version, unpruned, receipt"):
+			<-goOn
+		case strings.Contains(statement, "INSERT INTO ccdgen_lease"):
+			renewals.Add(1)
+		}
+		return proxy.Action{}
+	})
+	release := sync.OnceFunc(func() { close(goOn) })
+	defer release()
+	p.Must(p.replica.CatchUp(t.Context()))
+	p.failOver()
+	p.address.CutAll()
+	p.Await("two renewals of the lease", func() bool { return renewals.Load() >= 2 })
+	p.Want(fresh, "1")
+	release()
+	run.Stop()
 }

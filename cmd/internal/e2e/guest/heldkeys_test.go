@@ -147,3 +147,17 @@ func TestAKeyChangeThatWaitedForALockEndsAsTheSourceHasIt(t *testing.T) {
 	s.Must(run.Expect(0))
 	s.Equal()
 }
+
+func TestARowWhoseKeyChangeWaitsIsNotDeletedForItsUniqueValue(t *testing.T) {
+	t.Parallel()
+	o := newOffice(t, rig.MySQL(t))
+	o.App(0, "load")
+	o.arrives("INSERT INTO DEPT VALUES (1, 'A', NULL, NULL), (2, 'B', NULL, NULL)")
+	o.DB.Script(t, "INSERT INTO web_page VALUES (1, 1)")
+	o.waits("UPDATE DEPT SET ID = 10, CODE = 'X', REGION = 7 WHERE ID = 1")
+	o.waits("UPDATE DEPT SET CODE = 'A' WHERE ID = 2")
+	o.DB.Script(t, "INSERT INTO region VALUES (7)")
+	o.App(0, "run --once")
+	o.Equal()
+	o.Want("SELECT dept FROM web_page", "10")
+}
