@@ -26,7 +26,9 @@ func (r *run) queuedMoves(ctx context.Context) (ends map[keyID]bool, all bool) {
 	entries, all := r.w.Queued(ctx)
 	ends = map[keyID]bool{}
 	for _, e := range entries {
-		if e.Op != ccd.Update && !e.Doubt {
+		// A row that a waiting key brought ahead of its insert would look like a second one at that key.
+		fills := e.Op == ccd.Insert && r.plain && r.knot != nil
+		if e.Op != ccd.Update && !e.Doubt && !fills {
 			continue
 		}
 		var keys []keyID
@@ -173,6 +175,7 @@ func (p *pending) leaveToQueue(ctx context.Context, aside []*knot.Aside) {
 		return
 	}
 	queued, all := p.queuedMoves(ctx)
+	p.passesNoMove = p.plain && p.w.Queued != nil && all && len(exposed) == len(aside)
 	before := len(p.notes)
 	p.notes = slices.DeleteFunc(p.notes, func(n note) bool {
 		unseen, concerned := exposed[n.key]

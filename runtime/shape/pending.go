@@ -33,6 +33,8 @@ type pending struct {
 	// detached holds the rows that have let go of their parents since Reset, and blamed the keys of those that were rejected.
 	detached map[*knot.Row]bool
 	blamed   map[keyID]bool
+	// passesNoMove is true if the whole queue was seen, and no key change there names a key that is written.
+	passesNoMove bool
 	// clashed is true if a row was refused by a unique key that is new in MySQL.
 	clashed bool
 	// newStandIns holds, by the old key, the new one of each key change that splitShared has split.
@@ -264,8 +266,8 @@ func (p *pending) Release(ctx context.Context) (int64, error) {
 		err = p.countWaiting(ctx, change)
 	}
 	p.w.Progress.Unpaired = p.w.Progress.Unpaired && p.w.Progress.Waiting > 0
-	// What was re-read may be newer than changes that are still queued.
-	if change != 0 && p.canAsk() {
+	// What was re-read may be newer than changes that are still queued. Only key changes suffer from that.
+	if change != 0 && p.canAsk() && !p.passesNoMove {
 		p.w.Progress.Wary = true
 	}
 	return -change, err

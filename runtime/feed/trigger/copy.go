@@ -42,8 +42,8 @@ func (f *feed) copies(ctx context.Context, src ccd.Source) (*ccd.Problem, error)
 	return p, nil
 }
 
-// screen keeps a copy's changes out of a batch, which was made of the rows.
-func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []row, limit ccd.Limit) error {
+// screen keeps a copy's changes out of a batch, which was made of the rows. bound is the queue's last number before it was read.
+func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []row, bound int64, limit ccd.Limit) error {
 	if len(b.Entries) == 0 {
 		return nil
 	}
@@ -72,6 +72,9 @@ func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []
 		later, err := f.laterChanges(ctx, src, w, rows)
 		if err != nil {
 			return err
+		}
+		if !s.copied {
+			later = w.trustNewerThan(bound, later)
 		}
 		w.explain(later)
 		s.sure = true

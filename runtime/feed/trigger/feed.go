@@ -191,7 +191,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, text []byte, limit c
 		f.add(b, r)
 		next.Add(r.Row)
 	}
-	if err := f.screen(ctx, src, b, rows[:n], limit); err != nil {
+	if err := f.screen(ctx, src, b, rows[:n], h.bound, limit); err != nil {
 		return nil, err
 	}
 	if next.Owed != "" && (n == len(rows) || rows[n].Sequence > next.Until) {

@@ -1,11 +1,13 @@
 package guest
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/runtime/sim"
 )
 
 // withChildren gives a table of so many rows, each with a child that we cannot see.
@@ -107,41 +109,82 @@ func TestChildrenFollowRandomKeyChanges(t *testing.T) {
 			p := withChildren(t, c.table, rows, bothCascade)
 			p.Settings += fmt.Sprintf("batch_rows: %d\ninterval: 100ms\nlisten: 127.0.0.1:0\n", c.batch)
 			run := p.Start(t.Context(), "run")
-			random := rand.New(rand.NewPCG(1, 2))
-			idAt := map[int]int{}
-			for k := 1; k <= rows; k++ {
-				idAt[k] = k
-			}
-			for n := 1000; n < 1900; n++ {
-				k, to := random.IntN(rows+15)+1, random.IntN(rows+15)+1
-				where := fmt.Sprint(" WHERE K = ", k)
-				if !c.reuse {
-					where, to = fmt.Sprint(" WHERE ID = ", k), n
-				}
-				switch op := random.IntN(20); {
-				case op < 8:
-					p.change(fmt.Sprint("UPDATE T SET QTY = ", n, where))
-				case !c.reuse:
-					p.change(fmt.Sprint("UPDATE T SET K = ", to, where))
-				case op == 8 && n%3 == 0:
-					p.change("DELETE FROM T " + where)
-					delete(idAt, k)
-				case idAt[to] != 0:
-				case op == 9:
-					p.change(fmt.Sprintf("INSERT INTO T VALUES (%d, 'A', %d, %[2]d, 0)", to, n))
-					idAt[to] = n
-				case idAt[k] != 0:
-					p.change(fmt.Sprint("UPDATE T SET K = ", to, where))
-					idAt[to] = idAt[k]
-					delete(idAt, k)
-				}
-			}
+			p.change(randomChanges(rows, c.reuse)...)
 			run.Stop()
 			p.arrives()
-			want := p.InMySQL(fmt.Sprint("SELECT COUNT(*) FROM ", c.table, " WHERE id <= ", rows))
-			p.Want("SELECT COUNT(*) FROM "+p.child+" JOIN "+p.table+" USING (site_id, k, sub, id)", want)
+			p.survivorsKeptTheirChildren(rows)
 		})
 	}
+}
+
+// The source moves on between any two of our statements, so each re-read runs ahead of the queue.
+func TestChildrenFollowKeyChangesThatRaceTheRereads(t *testing.T) {
+	t.Parallel()
+	for table, seeds := range map[string][]uint64{"seqnet": {1, 3, 4}, "trgnet": {0, 2, 5, 15}, "jrnnet": {1}, "ccdnet": {1}, "seqown": {1}} {
+		for _, seed := range seeds {
+			t.Run(fmt.Sprint(table, seed), func(t *testing.T) {
+				t.Parallel()
+				const rows = 60
+				p := withChildren(t, table, rows, bothCascade)
+				changes := randomChanges(rows, true)
+				random := rand.New(rand.NewPCG(seed, 3))
+				sim.SetHook(p.Site.Path, func(context.Context, string, bool) error {
+					if random.IntN(3) == 0 {
+						n := min(len(changes), random.IntN(20))
+						p.change(changes[:n]...)
+						changes = changes[n:]
+					}
+					return nil
+				})
+				defer sim.SetHook(p.Site.Path, nil)
+				for len(changes) > 0 {
+					p.Start(t.Context(), "run --once --table "+table).Wait()
+				}
+				p.arrives()
+				p.survivorsKeptTheirChildren(rows)
+			})
+		}
+	}
+}
+
+// randomChanges gives up to 900 changes, each of one row. With reuse, keys are used again and again.
+func randomChanges(rows int, reuse bool) (changes []string) {
+	random := rand.New(rand.NewPCG(1, 2))
+	idAt := map[int]int{}
+	for k := 1; k <= rows; k++ {
+		idAt[k] = k
+	}
+	for n := 1000; n < 1900; n++ {
+		k, to := random.IntN(rows+15)+1, random.IntN(rows+15)+1
+		where := fmt.Sprint(" WHERE K = ", k)
+		if !reuse {
+			where, to = fmt.Sprint(" WHERE ID = ", k), n
+		}
+		switch op := random.IntN(20); {
+		case op < 8:
+			changes = append(changes, fmt.Sprint("UPDATE T SET QTY = ", n, where))
+		case !reuse:
+			changes = append(changes, fmt.Sprint("UPDATE T SET K = ", to, where))
+		case op == 8 && n%3 == 0:
+			changes = append(changes, "DELETE FROM T "+where)
+			delete(idAt, k)
+		case idAt[to] != 0:
+		case op == 9:
+			changes = append(changes, fmt.Sprintf("INSERT INTO T VALUES (%d, 'A', %d, %[2]d, 0)", to, n))
+			idAt[to] = n
+		case idAt[k] != 0:
+			changes = append(changes, fmt.Sprint("UPDATE T SET K = ", to, where))
+			idAt[to] = idAt[k]
+			delete(idAt, k)
+		}
+	}
+	return changes
+}
+
+func (p *plain) survivorsKeptTheirChildren(rows int) {
+	p.T.Helper()
+	want := p.InMySQL(fmt.Sprint("SELECT COUNT(*) FROM ", p.table, " WHERE id <= ", rows))
+	p.Want("SELECT COUNT(*) FROM "+p.child+" JOIN "+p.table+" USING (site_id, k, sub, id)", want)
 }
 
 // The source does not enforce the key, so two rows are at 2 for a moment. That looks like a shift.

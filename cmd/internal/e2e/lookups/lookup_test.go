@@ -153,11 +153,12 @@ func TestALookupCostsAStatementABatch(t *testing.T) {
 			if s.feed == "files" {
 				s.deliver()
 			}
-			statements := s.count("/* ccdgen stock ")
+			counts := s.countEach("/* ccdgen stock ", "/* ccdgen stock lookup_")
 			s.App(0, "run --once")
-			// Two lookups, and what reads and writes the three shapes.
-			if statements.Load() > 12 {
-				s.T.Errorf("%.20s took %d statements", script, statements.Load())
+			// Two lookups, each at most twice, and what reads and writes the three shapes. Each of two lists of rows is cut in three.
+			statements, lookups := counts[0].Load(), counts[1].Load()
+			if statements > 12+2*2 || lookups > 4 {
+				s.T.Errorf("%.20s took %d statements, %d of them lookups", script, statements, lookups)
 			}
 		}
 		s.change(0, `INSERT INTO STOCK VALUES (100, 'A', 2, 0)`)

@@ -129,19 +129,24 @@ func (s *shop) stocked() {
 }
 
 // count counts the statements that reach MySQL from now on, and hold the text.
-func (s *shop) count(text string) *atomic.Int64 {
+func (s *shop) count(text string) *atomic.Int64 { return &s.countEach(text)[0] }
+
+// countEach is count for several texts at once.
+func (s *shop) countEach(texts ...string) []atomic.Int64 {
 	// On a busy machine a batch would give way, and be counted twice.
 	if !strings.Contains(s.Settings, "shop_wait") {
 		s.Settings += "shop_wait: 1h\n"
 	}
-	var n atomic.Int64
+	counts := make([]atomic.Int64, len(texts))
 	s.link.SetRule(func(statement string) proxy.Action {
-		if strings.Contains(statement, text) {
-			n.Add(1)
+		for i, text := range texts {
+			if strings.Contains(statement, text) {
+				counts[i].Add(1)
+			}
 		}
 		return proxy.Action{}
 	})
-	return &n
+	return counts
 }
 
 // rows spells a list of VALUES, for 1 to n.
