@@ -192,12 +192,15 @@ type plan struct {
 // until the fault lands on the row that has it, and each that passes doubles the next.
 func (r *run) writeAll(ctx context.Context, p plan) error {
 	size := p.count
+	// undone is true while the savepoint of a stretch that was undone serves for the next.
+	undone := false
 	for done := 0; done < p.count; {
 		size = min(size, p.count-done)
 		r.singly = size == 1
 		faults := r.faults
-		err := r.writeStretch(ctx, p, done, done+size)
-		if isRowFault(err) && !r.singly {
+		err := r.writeStretch(ctx, p, done, done+size, undone)
+		undone = isRowFault(err) && !r.singly
+		if undone {
 			size /= 2
 			if err := r.undoStretch(ctx); err != nil {
 				return err
@@ -215,10 +218,10 @@ func (r *run) writeAll(ctx context.Context, p plan) error {
 	return nil
 }
 
-func (r *run) writeStretch(ctx context.Context, p plan, first, end int) error {
+func (r *run) writeStretch(ctx context.Context, p plan, first, end int, saved bool) error {
 	r.undo = r.undo[:0]
 	// Net effects on a plain table can simply be written twice.
-	if r.held != nil && !r.singly {
+	if r.held != nil && !r.singly && !saved {
 		if err := r.w.Tx.Exec(ctx, []byte("SAVEPOINT bulk")); err != nil {
 			return err
 		}

@@ -16,7 +16,9 @@ const (
 	// statementBytes is where a list of rows is cut. Longer statements are no faster.
 	statementBytes = 512 << 10
 	// rowsPerStatement keeps what MySQL has parsed within the processor's cache. Thousands of rows take twice as long each to parse.
-	rowsPerStatement = 250
+	// Narrow rows go by valuesPerStatement instead.
+	rowsPerStatement   = 250
+	valuesPerStatement = 4000
 	// keysPerStatement keeps a list of keys within what MySQL's optimizer turns into ranges.
 	keysPerStatement = 1000
 )
@@ -146,7 +148,7 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 	}}
 	most := keysPerStatement
 	if hasRow {
-		most = rowsPerStatement
+		most = max(rowsPerStatement, valuesPerStatement/max(1, len(bindings)))
 	}
 	for next := 0; next < len(steps); {
 		end := min(len(steps), next+most)
