@@ -6,7 +6,7 @@ import (
 )
 
 // queued is Work.Queued. It reads with a feed of its own, and as far as a mini-cycle does by default.
-// A queue that cannot be read counts as empty, since a load must not depend on it.
+// A queue that cannot be read counts as empty, since a load must not depend on it. The waiting keys of a run do.
 func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all bool) {
 	if t.waits == nil {
 		return nil, true
@@ -30,7 +30,7 @@ func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all b
 		return b, err
 	})
 	if err != nil {
-		return nil, true
+		return nil, t.toRelease == 0
 	}
 	// What follows a short batch came after the look began. An entry is one row or two.
 	short := 2*len(head.Entries)+2 < limit.Rows && head.Backlog < int64(limit.Rows) && !head.Pairing && head.Reconcile == ""

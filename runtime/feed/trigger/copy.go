@@ -58,6 +58,7 @@ func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []
 		return err
 	}
 	copied, err := f.copies(ctx, src)
+	hasNoCopy := copied == nil && err == nil
 	if err := unlessDenied(err); err != nil {
 		return err
 	}
@@ -73,7 +74,7 @@ func (f *feed) screen(ctx context.Context, src ccd.Source, b *ccd.Batch, rows []
 		if err != nil {
 			return err
 		}
-		if !s.copied {
+		if hasNoCopy {
 			later = w.trustNewerThan(bound, later)
 		}
 		w.explain(later)

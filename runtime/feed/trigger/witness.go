@@ -184,23 +184,23 @@ func (w *witness) explain(entries []ccd.Entry) []bool {
 	return explained
 }
 
-// trustNewerThan takes the changes above a number for the table's own, as they are while it has no copy.
+// trustNewerThan takes the changes above a number that fill or leave a key for the table's own, as they are while it has no copy.
 // The re-read may have seen one end of such a change and not the other, and so cannot explain it. It gives the other changes.
-func (w *witness) trustNewerThan(bound int64, later []ccd.Entry) (older []ccd.Entry) {
+func (w *witness) trustNewerThan(bound int64, later []ccd.Entry) (others []ccd.Entry) {
 	for _, e := range later {
-		if e.Sequence <= bound || !isChange(e) {
-			older = append(older, e)
+		old, now := w.of(e.Before), w.of(e.After)
+		if e.Sequence <= bound || !isChange(e) || old == now {
+			others = append(others, e)
 			continue
 		}
-		old, now := w.of(e.Before), w.of(e.After)
-		if now != nil && now != old {
+		if now != nil {
 			now.refilled = true
 		}
 		if old != nil {
 			old.replace(e.Before, e.WholeBefore)
 		}
 	}
-	return older
+	return others
 }
 
 // replace notes that the key had a row until a change.
