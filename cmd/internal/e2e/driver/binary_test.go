@@ -70,7 +70,10 @@ func TestReadUncommittedDefault(t *testing.T) {
 	probe := buildProbe(t, wrappedProbe, filepath.Join(t.TempDir(), "probe"))
 	const read = "SELECT COUNT(*) FROM CCDLIB.ITEM AS C FOR READ ONLY WITH CS WAIT FOR OUTCOME"
 	logged := func(driver, dsn string) string {
-		dir := t.TempDir()
+		// unixODBC cuts a long path.
+		dir, err := os.MkdirTemp("", "odbc")
+		rig.Must(t, err)
+		defer func() { rig.Must(t, os.RemoveAll(dir)) }()
 		drivers, err := os.ReadFile("/etc/odbcinst.ini")
 		rig.Must(t, err)
 		log := filepath.Join(dir, "log")
