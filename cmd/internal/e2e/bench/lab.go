@@ -111,7 +111,7 @@ func (l *lab) size(n int) int { return max(1, int(float64(n)*l.scale)) }
 
 // writeDeploy writes a deploy.yaml whose sites are numbered from 1.
 func (l *lab) writeDeploy(settings string, sources []string) (path string, err error) {
-	deploy := rig.Deploy{Target: l.dsn, Settings: settings}
+	deploy := rig.Deploy{Target: l.dsn, Settings: settings, Paced: true}
 	for i, source := range sources {
 		deploy.List(strconv.Itoa(i+1), "store", source, "")
 	}
@@ -128,7 +128,7 @@ func deployment(ctx context.Context, deploy string, args ...string) error {
 
 // forget empties the target and makes ccdgen forget every site.
 func (l *lab) forget(ctx context.Context) error {
-	for _, table := range slices.Concat(tables, []string{offer, "ccdgen_progress", "ccdgen_note", "ccdgen_binding"}) {
+	for _, table := range slices.Concat(tables, []string{offer, "ccdgen_progress", "ccdgen_note", "ccdgen_binding", "ccdgen_status", "ccdgen_site", "ccdgen_lease", "ccdgen_pulse"}) {
 		if _, err := l.db.ExecContext(ctx, "TRUNCATE TABLE "+table); err != nil {
 			return err
 		}

@@ -39,6 +39,9 @@ var parts = []part{
 	{"stores", (*lab).endToEnd},
 	{"idle", (*lab).idleFleet},
 	{"busy", (*lab).busyFleet},
+	{"quarter", (*lab).quarterFleet},
+	{"turns", (*lab).takingTurns},
+	{"journal", (*lab).journalFleet},
 	{"generate", (*lab).generate},
 	{"backlog", (*lab).backlog},
 }

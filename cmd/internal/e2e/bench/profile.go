@@ -18,7 +18,7 @@ func (l *lab) startStatementProfile(ctx context.Context) error {
 func (l *lab) printStatementProfile(ctx context.Context) error {
 	rows, err := l.db.QueryContext(ctx, `
 		SELECT SUM(SUM_CPU_TIME) / 1e12, SUM(COUNT_STAR), LEFT(REGEXP_REPLACE(DIGEST_TEXT, 'stock|sale|line|price|buyer|route|shelf', 'T'), 70) AS text
-		FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST_TEXT IS NOT NULL GROUP BY text ORDER BY 1 DESC LIMIT 12`)
+		FROM performance_schema.events_statements_summary_by_digest WHERE DIGEST_TEXT IS NOT NULL GROUP BY text ORDER BY 1 DESC LIMIT 16`)
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/sim"
@@ -38,12 +39,16 @@ func pickTable(random *rand.Rand) int {
 type stores []*site.Site
 
 // newStores makes n empty stores, in place of the last ones.
-func (l *lab) newStores(n int) (all stores, err error) {
-	dir := filepath.Join(l.dir, "stores")
+func (l *lab) newStores(n int) (stores, error) {
+	return l.newStoresIn(filepath.Join(l.dir, "stores"), "ccdgen.yaml", n)
+}
+
+// newStoresIn is newStores for a folder, and one of the project's configs.
+func (l *lab) newStoresIn(dir, configName string, n int) (all stores, err error) {
 	if err := os.RemoveAll(dir); err != nil {
 		return nil, err
 	}
-	first, err := site.CreateFromProject(filepath.Join(dir, "1.db"), l.dir, "store")
+	first, err := rig.CreateStore(filepath.Join(dir, "1.db"), filepath.Join(l.dir, "schemas", configName))
 	for all = (stores{first}); err == nil && len(all) < n; {
 		var next *site.Site
 		next, err = first.Clone(filepath.Join(dir, fmt.Sprint(len(all)+1, ".db")))

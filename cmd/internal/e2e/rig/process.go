@@ -99,6 +99,9 @@ func (a App) Run(ctx context.Context, args ...string) (string, error) {
 	return p.Stdout(), err
 }
 
+// ID is the process id of a binary.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Done is closed when the command has ended.
 func (p *Process) Done() <-chan struct{} { return p.done }
 

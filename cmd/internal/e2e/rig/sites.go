@@ -26,13 +26,22 @@ func (r *Rig) AddSite(id, group string) *site.Site {
 // AddStore is AddSite for a project with a config for each feed. The site is in file, and captures as that config says.
 func (r *Rig) AddStore(id, file, configPath string) *site.Site {
 	r.T.Helper()
-	cfg, err := config.Load(configPath)
-	r.Must(err)
-	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
-	r.Must(err)
-	s, err := site.CreateGroup(file, cfg.Groups[0], snapshot.Tables)
+	s, err := CreateStore(file, configPath)
 	r.Must(err)
 	return r.Adopt(id, "store", s)
+}
+
+// CreateStore makes a site of the first group of a config, which is named store.
+func CreateStore(file, configPath string) (*site.Site, error) {
+	cfg, err := config.Load(configPath)
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := catalog.ReadSource(filepath.Join(cfg.Dir, "store.json"))
+	if err != nil {
+		return nil, err
+	}
+	return site.CreateGroup(file, cfg.Groups[0], snapshot.Tables)
 }
 
 // Adopt lists a site that the test has made, in place of any that has the id. It is closed when the test ends.
