@@ -3,6 +3,7 @@ package ccd
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 )
@@ -67,6 +68,7 @@ func (t *turn) attemptUpTo(ctx context.Context, largest int, rows *int, try func
 			}
 			return nil
 		}
+		t.troubled = time.Now()
 		p := AsProblem(err)
 		if ctx.Err() != nil {
 			return p

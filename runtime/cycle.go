@@ -30,11 +30,12 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 		if err := t.commit(ctx, nil); err != nil {
 			return rows, err
 		}
-		if err := t.prune(ctx, position{}, true); err != nil {
+		if err := t.prune(ctx, position{}, nil); err != nil {
 			return 1, err
 		}
 		t.takeRooms()
 	}
+	t.takeDebt()
 
 	before := position{receipt: t.progress.Receipt, note: t.progress.Note}
 	limit := t.Policy.Limit
@@ -86,7 +87,7 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 	if b.Prune {
 		// The next batch is sized by this one, and not by its confirmation.
 		applied := t.open
-		if err := t.prune(ctx, before, false); err != nil {
+		if err := t.prune(ctx, before, b); err != nil {
 			return size, err
 		}
 		t.open = applied
@@ -136,7 +137,7 @@ type claimer interface {
 func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 	likely := *t.progress
 	likely.receive(b)
-	err := t.commitAs(ctx, likely, func(tx Tx) error {
+	write := func(tx Tx) error {
 		if request, ok := tx.(claimer); ok {
 			if err := request.ClaimBatch(ctx); err != nil {
 				return err
@@ -165,8 +166,11 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 			return err
 		}
 		return nil
-	})
-	if err != nil {
+	}
+	shared := func() (bool, error) {
+		return t.sharesBatch(b) && t.rehearse(b, write) && t.share(&offer{write: write}), nil
+	}
+	if err := t.commitAs(ctx, likely, shared, write); err != nil {
 		return err
 	}
 	t.Changes += t.open.changes
@@ -174,30 +178,46 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 	return nil
 }
 
-// prune removes the committed receipt's rows from the source, and confirms it.
-// It holds the progress row's lock throughout, so no other process extracts
-// while the rows are half gone. Most confirmations put back the position from
-// before the batch.
-func (t *turn) prune(ctx context.Context, before position, resumed bool) error {
+// prune removes the committed receipt's rows from the source, and confirms it. b is the
+// receipt's batch, or nil if an earlier prune was interrupted. The progress row is locked
+// before the prune starts, so no other process extracts while the rows are half gone. Most
+// confirmations put back the position from before the batch.
+func (t *turn) prune(ctx context.Context, before position, b *Batch) error {
 	likely := *t.progress
 	likely.Receipt = before.receipt
 	likely.Note = before.note
 	likely.Unpruned = false
 
+	// A confirmation that is tried again has the same version, so nobody else has begun on these rows.
 	var confirmation *Batch
-	err := t.commitAs(ctx, likely, func(tx Tx) (err error) {
-		if !t.waits.repeat {
-			limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
-			defer cancel()
-			confirmation, err = t.feed.Prune(limited, t.src, t.progress.Receipt, resumed)
-			if err != nil {
-				return err
-			}
+	prune := func() (err error) {
+		if confirmation != nil {
+			return nil
 		}
+		limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
+		defer cancel()
+		started := time.Now()
+		confirmation, err = t.feed.Prune(limited, t.src, t.progress.Receipt, b == nil)
+		t.pruneTook = time.Since(started)
+		return err
+	}
+	confirm := func(tx Tx) error {
 		t.setTerms(tx, 1)
 		return t.applyBatch(ctx, tx, confirmation)
+	}
+	o := &offer{prune: prune, write: confirm}
+	shared := func() (bool, error) {
+		done := b != nil && t.pruneTook < quickPrune && t.sharesBatch(b) && t.share(o)
+		return done, o.pruneErr
+	}
+	err := t.commitAs(ctx, likely, shared, func(tx Tx) error {
+		if err := prune(); err != nil {
+			return err
+		}
+		return confirm(tx)
 	})
 	if err != nil {
+		t.owe(confirmation, o.outlasted)
 		return err
 	}
 	t.warn(confirmation.Warning)

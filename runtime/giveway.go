@@ -142,8 +142,8 @@ func (t *turn) nextRows(rows, largest int) int {
 	return int(min(float64(next), max(hold.FewRows, affordable)))
 }
 
-// noteCommit counts a transaction in which a change that was alone has waited aside, as it would one that failed.
-func (t *turn) noteCommit() {
+// countTries counts a committed transaction in which a change that was alone has waited aside, as it would one that failed.
+func (t *turn) countTries() {
 	switch {
 	case t.open.held == 0:
 	case t.blocked != 0:

@@ -31,7 +31,7 @@ type Claim struct {
 func (t *turn) extract(ctx context.Context, limit Limit) (*Batch, error) {
 	p := t.progress
 	if t.Guard == nil {
-		return t.feed.Extract(ctx, t.src, p.Receipt, limit)
+		return t.readQueue(ctx, limit)
 	}
 	// The number comes first: if the queue is empty afterwards, all below it have gone.
 	var next int64
@@ -42,7 +42,7 @@ func (t *turn) extract(ctx context.Context, limit Limit) (*Batch, error) {
 			return nil, err
 		}
 	}
-	b, err := t.feed.Extract(ctx, t.src, p.Receipt, limit)
+	b, err := t.readQueue(ctx, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,12 @@ type Job struct {
 	// settling is true if, at the last mini-cycle, a table waited only for an empty queue. It was last read before readAhead.
 	settling  bool
 	readAhead time.Time
+	// troubled is when one of its transactions last failed.
+	troubled time.Time
+	// debt, if not nil, has the reconcile and the warning of a confirmation that was not committed.
+	debt *Batch
+	// pruneTook is how long its last prune was at the site.
+	pruneTook time.Duration
 	// skipNext lets the next row that stops the job be stored as a reject.
 	skipNext bool
 	// inherited is true once the job has a progress row, or has looked for one under another name.
@@ -131,7 +137,7 @@ func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.
 
 // unfinished reports whether earlier turns have left work that is in no queue.
 func (j *Job) unfinished(p *Progress) bool {
-	if j.feed == nil || p.Unpruned || p.Rewound || p.PassedTo != nil || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
+	if j.feed == nil || j.debt != nil || p.Unpruned || p.Rewound || p.PassedTo != nil || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
 		return true
 	}
 	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool {
@@ -141,11 +147,13 @@ func (j *Job) unfinished(p *Progress) bool {
 
 // Step takes one turn: a mini-cycle, then a chunk of any reconcile or scan, and, once the
 // queue is drained, another try for the keys that wait.
-func (j *Job) Step(ctx context.Context, src Source) (Result, error) { return j.step(ctx, src, nil) }
+func (j *Job) Step(ctx context.Context, src Source) (Result, error) {
+	return (&turn{Job: j, src: src}).step(ctx, nil)
+}
 
 // step is Step for a poll, which has read the progress row already.
-func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, error) {
-	t := &turn{Job: j, src: src}
+func (t *turn) step(ctx context.Context, polled *Progress) (Result, error) {
+	j := t.Job
 	if t.holdsChanges(ctx, j.burst.ahead) {
 		// The site is not read for what would only be dropped.
 		t.Backlog = j.burst.backlog
@@ -155,6 +163,7 @@ func (j *Job) step(ctx context.Context, src Source, polled *Progress) (Result, e
 	err := t.attempt(ctx, &j.batchRows, func(ctx context.Context, rows int) (int, error) {
 		size, err := t.cycle(ctx, polled, rows)
 		polled = nil // the attempt has changed it, so the next reads the row anew
+		t.head = nil
 		return size, err
 	})
 	reconciling := err == nil && !t.Paused && t.reconciling() != nil

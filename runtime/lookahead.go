@@ -6,7 +6,7 @@ import (
 )
 
 // queued is Work.Queued. It reads with a feed of its own, and as far as a mini-cycle does by default.
-// A queue that cannot be read counts as empty, since a load must not depend on it. The waiting keys of a run do.
+// A queue that cannot be read counts as empty, since a load must not depend on it. To the waiting keys it counts as unseen.
 func (t *turn) queued(ctx context.Context, table *Table) (entries []Entry, all bool) {
 	if t.waits == nil {
 		return nil, true

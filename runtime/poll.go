@@ -3,11 +3,9 @@ package ccd
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/backoff"
-	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // Session is a Source that a Poller owns.
@@ -47,6 +45,10 @@ type Poller struct {
 	// run is set by Fleet.Run. Without it every job is always scheduled.
 	run        *siteRun
 	inspecting slots
+	// gate is set by a Fleet, if the store can share transactions.
+	gate *gate
+	// isBehind is true if the last poll left work.
+	isBehind bool
 	// first is the job with which the next poll starts.
 	first int
 }
@@ -137,6 +139,7 @@ func (p *Poller) poll(ctx context.Context, stop <-chan struct{}) *Poll {
 	if p.session != nil && p.session.Broken() {
 		p.disconnect()
 	}
+	p.isBehind = poll.More
 	return poll
 }
 
@@ -157,11 +160,7 @@ func (p *Poller) report(poll *Poll, resume time.Time) {
 }
 
 func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) error {
-	names := make([]string, len(p.Jobs))
-	for i, j := range p.Jobs {
-		names[i] = j.Spec.Name
-	}
-	progress, err := p.Store.Progress(ctx, p.Site.ID, names...)
+	progress, err := p.readProgress(ctx)
 	if err != nil {
 		return err
 	}
@@ -180,11 +179,19 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		p.disconnect()
 		return nil
 	}
-	queued, err := p.probe(ctx, names)
+	queued, err := p.probe(ctx)
 	if err != nil {
 		return err
 	}
 	defer p.inspecting.release()
+	party := &party{gate: p.gate, session: func() (Source, error) { return p.soundSession(ctx) }}
+	p.takeTurns(ctx, stop, poll, party, progress, queued)
+	party.settle()
+	return party.err
+}
+
+// takeTurns starts the turn of each job that has work.
+func (p *Poller) takeTurns(ctx context.Context, stop <-chan struct{}, poll *Poll, party *party, progress []*Progress, queued probed) {
 	first := p.first
 	span := pollSpan
 	if len(p.Caps) > 0 {
@@ -195,32 +202,38 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		j := p.Jobs[i]
 		state := &p.jobs[i]
 		p.first = i
+		head, isQueued := queued[j.Spec.Name]
 		switch {
-		case isClosed(stop):
-			return nil
+		case isClosed(stop) || party.err != nil:
+			return
 		case progress[i].IsPaused() || poll.Started.Before(state.next):
-		case state.failed == nil && !slices.Contains(queued, j.Spec.Name) && !p.due(j, progress[i]):
+		case state.failed == nil && !isQueued && !p.due(j, progress[i]):
 			poll.Idle = append(poll.Idle, j)
 			p.reschedule(i, poll)
-		case p.run != nil && len(poll.Turns) > 0 && time.Since(poll.Started) >= span:
-			return nil
+		case p.run != nil && len(poll.Turns)+len(party.paused) > 0 && time.Since(poll.Started) >= span:
+			return
 		default:
-			if err := p.turn(ctx, i, progress[i], poll); err != nil {
-				return err
-			}
-			if state.failed == nil || !p.session.Broken() {
-				continue
-			}
-			// A table that is locked for long must not keep the others from their turn.
-			p.disconnect()
-			if _, err := p.probe(ctx, names); err != nil {
-				p.first = i + 1
-				return err
+			shares := p.gate != nil && j.Store == p.Store && state.failed == nil && j.isSteady(progress[i])
+			t := &turn{Job: j, src: p.session, head: head}
+			party.take(t, shares, func() error { return p.turn(ctx, i, t, progress[i], poll) })
+			if state.failed != nil {
+				// A table that is locked for long must not keep the others from their turn.
+				party.lend(t)
 			}
 		}
 	}
 	p.first = 0
-	return nil
+}
+
+// soundSession replaces a session that has broken.
+func (p *Poller) soundSession(ctx context.Context) (Source, error) {
+	if p.session.Broken() {
+		p.disconnect()
+		if _, err := p.probe(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return p.session, nil
 }
 
 // due is Job.Due, except that only a few sites at once check idle jobs for
@@ -238,7 +251,7 @@ func (p *Poller) due(j *Job, progress *Progress) bool {
 }
 
 // turn gives a job one turn and plans its next. It fails only if it is cut short.
-func (p *Poller) turn(ctx context.Context, i int, progress *Progress, poll *Poll) error {
+func (p *Poller) turn(ctx context.Context, i int, t *turn, progress *Progress, poll *Poll) error {
 	state := &p.jobs[i]
 	started := time.Now()
 	if state.hangs && p.run != nil {
@@ -250,13 +263,13 @@ func (p *Poller) turn(ctx context.Context, i int, progress *Progress, poll *Poll
 			return nil
 		}
 	}
-	result, err := p.Jobs[i].step(ctx, p.session, progress)
+	result, err := t.step(ctx, progress)
 	if err != nil && ctx.Err() != nil {
 		return err
 	}
 
 	now := time.Now()
-	took := now.Sub(started)
+	took := now.Sub(started) - t.paused
 	state.failed = AsProblem(err)
 	state.hangs = err != nil && took >= slowAfter
 	state.failures++
@@ -293,46 +306,6 @@ func (p *Poller) reschedule(i int, poll *Poll) {
 	if p.run != nil {
 		p.jobs[i].next = p.run.plans[i](poll.Started)
 	}
-}
-
-// probe connects if need be, and gives the jobs whose queue is not empty. If the
-// site cannot say, as when one of its tables is missing, each job finds out for itself.
-func (p *Poller) probe(ctx context.Context, all []string) (queued []string, err error) {
-	reused := p.session != nil
-	if !reused {
-		if p.session, err = p.Connect(ctx); err != nil {
-			p.session = nil
-			return nil, err
-		}
-	}
-	if p.Probe == nil {
-		return all, nil
-	}
-	queued, err = p.queuedJobs(ctx)
-	switch {
-	case err == nil:
-		return queued, nil
-	case !p.session.Broken():
-		return all, nil
-	case reused && ctx.Err() == nil:
-		// Idle sessions are cut by firewalls and nightly backups.
-		p.disconnect()
-		return p.probe(ctx, all)
-	}
-	return nil, err
-}
-
-func (p *Poller) queuedJobs(ctx context.Context) (queued []string, err error) {
-	for _, probe := range append([]*Statement{p.Probe}, p.MoreProbes...) {
-		err := p.session.Query(ctx, probe, Args{}, func(row value.Image) error {
-			queued = append(queued, strings.TrimRight(row[0].Text, " "))
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return queued, nil
 }
 
 func isClosed(stop <-chan struct{}) bool {

@@ -32,8 +32,8 @@ type Group struct {
 	// SiteType is the MySQL type of the site column, spelled as TargetColumn.Type.
 	// It is empty for a group of one site, whose tables have no such column.
 	SiteType string
-	// Probe gives the names of the jobs whose change table is not empty. It is
-	// nil if no job has one.
+	// Probe gives the names of the jobs whose change table is not empty. It is nil if no job has one. Two more
+	// columns may follow: the table's highest sequence, which is NULL if it is empty after all and 0 if not known, and the site's clock.
 	Probe *Statement
 	// MoreProbes do the same for the jobs that one statement has no room for.
 	MoreProbes []*Statement

@@ -22,6 +22,8 @@ type siteWaits struct {
 	earlier, answers []answer
 	// repeat is true unless this is the first try.
 	repeat bool
+	// shared is true in a transaction of several jobs, which waits for no site. refused is true once it has had to ask.
+	shared, refused bool
 	// patience is how long this try may still wait.
 	patience time.Duration
 	// inPieces is true if the batch is read while it is written, and so cannot be repeated. longest is its longest wait that was answered.
@@ -66,15 +68,21 @@ func (s *siteWaits) await(ask func() error) (err error) {
 	return err
 }
 
+var errAsksSite = errors.New("a shared transaction waits for no site")
+
 // recall gives an earlier try's answer to a question, or else has ask fill it in.
 func (s *siteWaits) recall(a answer, ask func(*answer) error) answer {
 	at := slices.IndexFunc(s.earlier, func(old answer) bool {
 		return old.queue == a.queue && old.table == a.table && slices.EqualFunc(old.keys, a.keys, slices.Equal)
 	})
-	if at >= 0 {
+	switch {
+	case at >= 0:
 		a = s.earlier[at]
 		s.earlier = slices.Delete(s.earlier, at, at+1)
-	} else {
+	case s.shared:
+		s.refused = true
+		return answer{err: &Problem{Class: Retry, Err: errAsksSite}}
+	default:
 		a.err = s.await(func() error { return ask(&a) })
 	}
 	if !s.inPieces {
@@ -118,8 +126,6 @@ func (w *Work) Reread(ctx context.Context, keys []value.Image, each func(value.I
 
 // repeatForSite calls try, which is one transaction, again for as long as it gives way for the site, and gets further.
 func (t *turn) repeatForSite(try func() error) error {
-	t.waits = &siteWaits{}
-	defer func() { t.waits = nil }()
 	rewind := t.progress.mark()
 	for answered := -1; ; answered = len(t.waits.answers) {
 		err := try()

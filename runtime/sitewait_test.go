@@ -16,7 +16,7 @@ func TestATransactionIsRepeatedForAsLongAsItGetsFurther(t *testing.T) {
 		{"each try has one more answer", 1000, 1000, nil},
 		{"the answers stop at three", 3, 4, hold.ErrSite},
 	} {
-		turn := &turn{Job: &Job{}, progress: &Progress{}}
+		turn := &turn{Job: &Job{}, progress: &Progress{}, waits: &siteWaits{}}
 		tries := 0
 		err := turn.repeatForSite(func() error {
 			tries++

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // turn is one call of a Job.
@@ -18,6 +19,8 @@ type turn struct {
 	progress *Progress
 	// unsaved is true if progress holds something that is not yet committed.
 	unsaved bool
+	// hasDebt is true if progress holds the reconcile of Job.debt.
+	hasDebt bool
 	// rejecting lets this attempt store bad rows, and skipping unknown entries too.
 	rejecting, skipping bool
 	// askingAgain is as Work.AskAgain.
@@ -30,6 +33,12 @@ type turn struct {
 	toRelease int64
 	// sawQueued is true if a look ahead has found changes.
 	sawQueued bool
+	// head is as in probed, until it has been used.
+	head value.Image
+	// member is nil unless the turn may share its transactions.
+	member *member
+	// paused is for how long it has waited to do so.
+	paused time.Duration
 	// waits is nil outside a transaction.
 	waits *siteWaits
 	// open is what the open transaction has done.
@@ -67,6 +76,7 @@ func (t *turn) begin(ctx context.Context) error {
 // safe: the turn commits only if the row is still at that version.
 func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 	t.progress = p
+	t.hasDebt = false
 	if err := t.inherit(ctx); err != nil {
 		return err
 	}
@@ -102,13 +112,28 @@ func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
 // commit runs write in a transaction that holds the progress row at the version
 // that begin read, and commits both.
 func (t *turn) commit(ctx context.Context, write func(Tx) error) error {
-	return t.commitAs(ctx, *t.progress, write)
+	return t.commitAs(ctx, *t.progress, nil, write)
 }
 
 // commitAs is commit with a guess at the progress that write leaves. A wrong one only costs time.
-func (t *turn) commitAs(ctx context.Context, likely Progress, write func(Tx) error) error {
+// shared, if not nil, is tried first, and reports whether it has made the commit.
+func (t *turn) commitAs(ctx context.Context, likely Progress, shared func() (bool, error), write func(Tx) error) error {
 	if err := t.inherit(ctx); err != nil {
 		return err
+	}
+	t.waits = &siteWaits{}
+	defer func() { t.waits = nil }()
+	if shared != nil {
+		if done, err := shared(); done || err != nil {
+			return err
+		}
+	}
+	if t.member != nil {
+		// The earlier jobs may have this one's parents.
+		started := time.Now()
+		t.member.settle()
+		t.member.lend(t)
+		t.paused += time.Since(started)
 	}
 	return t.repeatForSite(func() error {
 		err := t.commitOnce(ctx, &likely, write)
@@ -126,6 +151,16 @@ func (t *turn) commitOnce(ctx context.Context, likely *Progress, write func(Tx) 
 		return err
 	}
 	defer tx.Rollback()
+	if err := t.writeIn(ctx, tx, write); err != nil {
+		return err
+	}
+	t.noteCommit()
+	return nil
+}
+
+// writeIn runs write in a transaction that holds the progress row, and commits both.
+func (t *turn) writeIn(ctx context.Context, tx Tx, write func(Tx) error) error {
+	t.open = uncommitted{}
 	t.waits.begin(tx, t.limit())
 	t.setTerms(tx, 0)
 	if write != nil {
@@ -137,13 +172,15 @@ func (t *turn) commitOnce(ctx context.Context, likely *Progress, write func(Tx) 
 		t.open.held = t.waits.tx.Held()
 	}
 	t.progress.Version++
-	if err := tx.Commit(ctx, t.progress, t.open.written); err != nil {
-		return err
-	}
+	return tx.Commit(ctx, t.progress, t.open.written)
+}
+
+// noteCommit is for a transaction that is known to be durable.
+func (t *turn) noteCommit() {
 	t.Rejects += len(t.open.rejected)
 	t.unsaved = false
-	t.noteCommit()
-	return nil
+	t.countTries()
+	t.settleDebt()
 }
 
 // failoverWarning tells of the commits that a new primary lacks.

@@ -36,8 +36,9 @@ var (
 )
 
 var layers = []layer{
-	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/hold", "runtime/internal/knot", "runtime/internal/mask"}},
+	{"runtime", []string{"runtime/value", "runtime/internal/backoff", "runtime/internal/hold", "runtime/internal/knot", "runtime/internal/mask", "runtime/internal/share"}},
 	{"runtime/internal/hold", nil},
+	{"runtime/internal/share", nil},
 	{"runtime/internal/mask", []string{"runtime/value"}},
 	{"runtime/internal/knot", []string{"runtime/value"}},
 	{"runtime/internal/backoff", nil},
@@ -49,7 +50,7 @@ var layers = []layer{
 	{"runtime/value", nil},
 	{"runtime/internal/remedy", nil},
 	{"runtime/internal/outcome", core},
-	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/configfile", "runtime/internal/backoff", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot"}, core...)},
+	{"runtime/internal/mysql", append([]string{"runtime/alter", "runtime/configfile", "runtime/internal/backoff", "runtime/internal/remedy", "runtime/internal/outcome", "runtime/internal/knot", "runtime/internal/share"}, core...)},
 	{"runtime/mysql", []string{"runtime", "runtime/internal/mysql"}},
 	{"runtime/shape", append([]string{"runtime/internal/backoff", "runtime/internal/knot", "runtime/internal/mask", "runtime/internal/remedy"}, core...)},
 	{"runtime/internal/monitor", append([]string{"runtime/internal/outcome"}, core...)},

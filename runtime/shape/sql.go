@@ -92,20 +92,70 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 	if len(steps) == 0 {
 		return nil
 	}
-	hasRow := steps[0].row != nil
-	bindings, err := r.bind(s, hasRow)
+	filling, err := r.filling(ctx, s, steps, number)
 	if err != nil {
 		return err
 	}
+	limit := r.w.Target.MaxStatement()
+	most := keysPerStatement
+	if steps[0].row != nil {
+		most = max(rowsPerStatement, valuesPerStatement/max(1, len(s.Markers())))
+	}
+	for next := 0; next < len(steps); {
+		end := min(len(steps), next+most)
+		if r.sql, next = s.Append(r.sql[:0], filling, next, end); len(r.sql) > limit {
+			return tooLong(len(r.sql))
+		}
+		if err := do(r.sql); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// deferrer is a Tx that can send a list of rows later, with those of other sites. It then fails whole if one is refused.
+type deferrer interface {
+	Defers(s *ccd.Statement) bool
+	Defer(s *ccd.Statement, rows [][]string)
+}
+
+// canDefer is true of the upsert of a plain table in which no other job looks rows up.
+func (r *run) canDefer(s *ccd.Statement) bool {
+	return s == r.Upsert && !r.SourceOrder && len(r.Codes) == 0
+}
+
+// sendLater hands tx the literals of each step.
+func (r *run) sendLater(ctx context.Context, tx deferrer, s *ccd.Statement, steps []step) error {
+	filling, err := r.filling(ctx, s, steps, 0)
+	if err != nil {
+		return err
+	}
+	rows := make([][]string, len(steps))
+	for i := range rows {
+		rows[i] = make([]string, len(s.Markers()))
+		for marker := range rows[i] {
+			r.sql = filling.Value(r.sql[:0], marker, i)
+			rows[i][marker] = string(r.sql)
+		}
+	}
+	tx.Defer(s, rows)
+	return nil
+}
+
+// filling gives the values of a statement for at least one step.
+func (r *run) filling(ctx context.Context, s *ccd.Statement, steps []step, number int) (*ccd.Filling, error) {
+	bindings, err := r.bind(s, steps[0].row != nil)
+	if err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(bindings, func(b binding) bool { return b.from == fromRowID || b.from == fromKeyID }) {
 		if err := r.lookUp(ctx, steps); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	var stamp value.Encoder
 	rowOf, keyOf, stampOf := -1, -1, -1
-	limit := r.w.Target.MaxStatement()
-	filling := ccd.Filling{MaxBytes: min(limit, statementBytes), Value: func(text []byte, marker, item int) []byte {
+	return &ccd.Filling{MaxBytes: min(r.w.Target.MaxStatement(), statementBytes), Value: func(text []byte, marker, item int) []byte {
 		switch b := bindings[marker]; b.from {
 		case fromSite:
 			return append(text, r.w.Site.Literal...)
@@ -145,21 +195,7 @@ func (r *run) send(ctx context.Context, s *ccd.Statement, steps []step, number i
 			}
 			return append(text, r.keyed.Literal(b.at)...)
 		}
-	}}
-	most := keysPerStatement
-	if hasRow {
-		most = max(rowsPerStatement, valuesPerStatement/max(1, len(bindings)))
-	}
-	for next := 0; next < len(steps); {
-		end := min(len(steps), next+most)
-		if r.sql, next = s.Append(r.sql[:0], &filling, next, end); len(r.sql) > limit {
-			return tooLong(len(r.sql))
-		}
-		if err := do(r.sql); err != nil {
-			return err
-		}
-	}
-	return nil
+	}}, nil
 }
 
 func keySteps(keys []keyID) []step {

@@ -252,6 +252,9 @@ func (r *run) exec(ctx context.Context, s *ccd.Statement, steps []step, number i
 	if r.knot != nil {
 		return r.knot.exec(ctx, s, steps, number)
 	}
+	if tx, can := r.w.Tx.(deferrer); can && r.canDefer(s) && len(steps) > 0 && tx.Defers(s) {
+		return r.sendLater(ctx, tx, s, steps)
+	}
 	err := r.send(ctx, s, steps, number, func(sql []byte) error { return r.w.Tx.Exec(ctx, sql) })
 	if !r.singly {
 		// The steps will be halved, whichever key refused them.

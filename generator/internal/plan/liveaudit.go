@@ -280,3 +280,11 @@ func (a *LiveAudit) TimestampSuffix() string {
 	}
 	return ""
 }
+
+// QueueBound is the sequence whose highest value the probe selects, or empty if some site may have none.
+func (t *Table) QueueBound() string {
+	if a := t.LiveAudit; a != nil && !a.ByTimestamp {
+		return a.SelectSequence()
+	}
+	return ""
+}

@@ -72,6 +72,11 @@ type feed struct {
 
 // Extract implements ccd.Feed.
 func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit ccd.Limit) (*ccd.Batch, error) {
+	return f.ExtractUpTo(ctx, src, stored, limit, nil)
+}
+
+// ExtractUpTo is Extract with the row of BySequence.Bound, unless that is nil.
+func (f *feed) ExtractUpTo(ctx context.Context, src ccd.Source, stored []byte, limit ccd.Limit, head value.Image) (*ccd.Batch, error) {
 	last, err := readReceipt(stored)
 	if err != nil {
 		return nil, err
@@ -79,7 +84,7 @@ func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit
 	var b *ccd.Batch
 	j := journaling{ended: last.Ended}
 	if f.hasSequence(f.lacks) {
-		b, err = f.extractBySequence(ctx, src, &j, limit)
+		b, err = f.extractBySequence(ctx, src, &j, limit, head)
 	} else {
 		b, err = f.extractByTimestamp(ctx, src, last, &j, limit)
 	}

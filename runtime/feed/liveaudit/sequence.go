@@ -44,11 +44,13 @@ func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int,
 	})
 }
 
-func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journaling, limit ccd.Limit) (*ccd.Batch, error) {
+func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journaling, limit ccd.Limit, head value.Image) (_ *ccd.Batch, err error) {
 	// The bound comes first. A scan sees no snapshot, so without it the scan
 	// could pass a row's place before the row is written, and then read a later
 	// change of the same key.
-	head, err := ibmi.Row(ctx, src, f.BySequence.Bound, ccd.Args{})
+	if head == nil {
+		head, err = ibmi.Row(ctx, src, f.BySequence.Bound, ccd.Args{})
+	}
 	if err != nil || head[0].Null {
 		f.unpairedSince = time.Time{}
 		return &ccd.Batch{}, err
@@ -150,7 +152,8 @@ func (f *feed) pruneRuns(ctx context.Context, src ccd.Source, r receipt, resumed
 	if err != nil {
 		return nil, err
 	}
-	if !all {
+	// The prune that was interrupted may have been deleting still.
+	if !all && !resumed {
 		noteMissing(b)
 	}
 	return b, nil

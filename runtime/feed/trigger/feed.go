@@ -304,6 +304,8 @@ func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed b
 	if err != nil {
 		return nil, err
 	}
+	// The prune that was interrupted may have been deleting still.
+	all = all || resumed
 	r.Taken = queue.Taken{}
 	b := &ccd.Batch{Receipt: r.encode()}
 	if foreign || !all {

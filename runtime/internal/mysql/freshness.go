@@ -50,8 +50,9 @@ func withdraw(ctx context.Context, tx executor, jobs []jobID) error {
 		if _, err := tx.ExecContext(ctx, patch, append(cases, sites...)...); err != nil {
 			return err
 		}
-		forget := "UPDATE ccdgen_status SET fresh_at = NULL WHERE FALSE" + strings.Repeat(" OR site = ? AND job = ?", len(jobs))
-		if _, err := tx.ExecContext(ctx, forget, pairs...); err != nil {
+		forget := "UPDATE ccdgen_status SET fresh_at = NULL WHERE (site, job) IN (" + list("(?, ?)", len(jobs)+1) + ")"
+		// For a list of one, MariaDB would scan the table.
+		if _, err := tx.ExecContext(ctx, forget, append(pairs, pairs[:2]...)...); err != nil {
 			return err
 		}
 	}

@@ -103,7 +103,7 @@ func (t *tx) lockMerged(ctx context.Context, lock *ccd.Statement, site *ccd.Site
 
 // countOnShop runs a generated count. Its errors are the driver's own.
 func (t *tx) countOnShop(ctx context.Context, text []byte) (count int, err error) {
-	err = t.sql.onShop(func() error {
+	err = t.onShop(ctx, func() error {
 		return t.sql.send(func() error { return t.sql.conn.QueryRowContext(ctx, string(text)).Scan(&count) })
 	})
 	return count, err

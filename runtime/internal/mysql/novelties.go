@@ -41,9 +41,16 @@ func (t *tx) Novelties(ctx context.Context, table *ccd.Table) (knot.Novelties, e
 // checkDrift fails if a table has drifted, or was not written in the way that it now needs.
 func (t *tx) checkDrift(ctx context.Context, table *ccd.Table) error {
 	now, err := t.store.drift(ctx, t.sql, table)
-	assumed, asked := t.assumed[table]
-	if err != nil || !asked {
+	if err != nil {
 		return err
+	}
+	return t.checkAssumed(table, now)
+}
+
+func (t *tx) checkAssumed(table *ccd.Table, now passedDefinition) error {
+	assumed, asked := t.assumed[table]
+	if !asked {
+		return nil
 	}
 	regained := slices.ContainsFunc(assumed.Dropped, func(name string) bool { return !slices.Contains(now.novelties.Dropped, name) })
 	if regained || now.novelties.Trigger && !assumed.Trigger || now.novelties.Unique != "" && assumed.Unique == "" {

@@ -1,12 +1,13 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
-	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/internal/share"
 )
 
 // serverName tells one server from another, also behind a proxy. MariaDB has no server_uuid.
@@ -17,50 +18,82 @@ func readServer(ctx context.Context, q querier) (server string, err error) {
 	return server, err
 }
 
+// AddProgress makes the rows of those jobs that are at version 0, and may have none.
+func (s *Store) AddProgress(ctx context.Context, jobs []share.Job) error {
+	var args []any
+	for _, job := range jobs {
+		if job.Version == 0 {
+			args = append(args, job.Site, job.Name)
+		}
+	}
+	if args == nil {
+		return nil
+	}
+	return s.exec(ctx, "INSERT INTO ccdgen_progress (site, job, version, unpruned, receipt, state)"+
+		" VALUES "+list("(?, ?, 0, FALSE, '', '{}')", len(args)/2)+" ON DUPLICATE KEY UPDATE site = site", args...)
+}
+
 // Progress implements ccd.Store.
 func (s *Store) Progress(ctx context.Context, site string, jobs ...string) ([]*ccd.Progress, error) {
+	all := make([]share.Job, len(jobs))
+	for i, job := range jobs {
+		all[i] = share.Job{Site: site, Name: job}
+	}
+	return s.ProgressOf(ctx, all)
+}
+
+// ProgressOf is Progress for the jobs of any sites, in one statement.
+func (s *Store) ProgressOf(ctx context.Context, jobs []share.Job) ([]*ccd.Progress, error) {
 	// The witness is asked first, so that a commit in between cannot look like a restore.
 	progress := make([]*ccd.Progress, len(jobs))
 	seen := make([]sighting, len(jobs))
 	for i, job := range jobs {
 		progress[i] = &ccd.Progress{}
-		seen[i] = s.witness.seen(jobID{site, job})
+		seen[i] = s.witness.seen(jobID{job.Site, job.Name})
 	}
-	server, err := s.readProgress(ctx, site, jobs, progress)
+	server, err := s.readProgress(ctx, jobs, progress)
 	if err != nil {
 		return progress, err
 	}
 	for i, p := range progress {
-		id := jobID{site, jobs[i]}
 		if server == "" && p.Version < seen[i].version {
 			if server, err = readServer(ctx, s.db); err != nil {
 				return progress, err
 			}
 		}
-		p.Rewound, p.FailedOver = s.witness.judge(id, seen[i], sighting{p.Version, server})
+		p.Rewound, p.FailedOver = s.witness.judge(jobID{jobs[i].Site, jobs[i].Name}, seen[i], sighting{p.Version, server})
 	}
 	return progress, nil
 }
 
 // readProgress fills in the rows that are there. It names the server, unless there is none.
-func (s *Store) readProgress(ctx context.Context, site string, jobs []string, progress []*ccd.Progress) (server string, err error) {
-	text := "SELECT job, version, unpruned, receipt, state, " + serverName + ", " + isPrimary + " FROM ccdgen_progress WHERE site = ?"
-	args := []any{site}
+func (s *Store) readProgress(ctx context.Context, jobs []share.Job, progress []*ccd.Progress) (server string, err error) {
+	if len(jobs) == 0 {
+		return "", nil
+	}
+	var args []any
+	wanted := make(map[jobID]*ccd.Progress, len(jobs))
+	for i, job := range jobs {
+		wanted[jobID{job.Site, job.Name}] = progress[i]
+		if i == 0 || job.Site != jobs[i-1].Site {
+			args = append(args, job.Site)
+		}
+	}
+	text := "SELECT job, version, unpruned, receipt, state, site, " + serverName + ", " + isPrimary + " FROM ccdgen_progress WHERE site IN (" + list("?", len(args)) + ")"
 	if len(jobs) == 1 {
 		text += " AND job = ?"
-		args = append(args, jobs[0])
+		args = append(args, jobs[0].Name)
 	}
 	primary := true
 	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {
-		var job string
-		var state []byte
-		p := &ccd.Progress{}
-		if err := rows.Scan(&job, &p.Version, &p.Unpruned, &p.Receipt, &state, &server, &primary); err != nil {
+		var id jobID
+		var state sql.RawBytes
+		var row ccd.Progress
+		if err := rows.Scan(&id.job, &row.Version, &row.Unpruned, &row.Receipt, &state, &id.site, &server, &primary); err != nil {
 			return err
 		}
-		if i := slices.Index(jobs, job); i >= 0 {
-			progress[i] = p
-		}
+		p := cmp.Or(wanted[id], &row)
+		*p = row
 		return json.Unmarshal(state, p)
 	}, text, args...)
 	if !primary {

@@ -10,6 +10,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
+	"github.com/ccdgen/ccdgen/runtime/internal/share"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -24,18 +25,17 @@ type tx struct {
 	joined []*tx
 	// assumed holds what Novelties has said of each table.
 	assumed map[*ccd.Table]knot.Novelties
+	// defers is true of a part of a shared transaction, and deferred holds what it has yet to send.
+	defers   bool
+	deferred []deferredRows
 }
 
 var errStale = &ccd.Problem{Class: ccd.Stale, What: "another process has moved the job on"}
 
 // Begin implements ccd.Store.
 func (s *Store) Begin(ctx context.Context, site, job string, likely *ccd.Progress) (ccd.Tx, error) {
-	if likely.Version == 0 {
-		const first = "INSERT INTO ccdgen_progress (site, job, version, unpruned, receipt, state)" +
-			" VALUES (?, ?, 0, FALSE, '', '{}') ON DUPLICATE KEY UPDATE site = site"
-		if err := s.exec(ctx, first, site, job); err != nil {
-			return nil, err
-		}
+	if err := s.AddProgress(ctx, []share.Job{{Site: site, Name: job, Version: likely.Version}}); err != nil {
+		return nil, err
 	}
 	renewed := false
 	for started := time.Now(); ; {
@@ -95,7 +95,7 @@ func (s *Store) lock(ctx context.Context, site, job string, likely *ccd.Progress
 func (t *tx) MaxStatement() int { return t.store.maxStatement }
 
 func (t *tx) Query(ctx context.Context, text []byte, each func(value.Image) error) error {
-	err := t.sql.onShop(func() error { return images(ctx, t.sql, text, each) })
+	err := t.onShop(ctx, func() error { return images(ctx, t.sql, text, each) })
 	t.sql.noteError(err)
 	return err
 }
@@ -107,7 +107,7 @@ func (t *tx) Exec(ctx context.Context, text []byte) error {
 
 // execOnShop runs a generated statement, and gives the rows that it changed. Its errors are the driver's own.
 func (t *tx) execOnShop(ctx context.Context, text []byte) (changed int64, err error) {
-	err = t.sql.onShop(func() error {
+	err = t.onShop(ctx, func() error {
 		result, err := t.sql.ExecContext(ctx, string(text))
 		if err == nil {
 			changed, err = result.RowsAffected()
@@ -145,13 +145,17 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 	if err := t.sql.commit(ctx); err != nil {
 		return classify(err)
 	}
+	t.noteCommit(p, written)
+	return nil
+}
+
+func (t *tx) noteCommit(p *ccd.Progress, written []*ccd.Table) {
 	t.store.witness.saw(jobID{t.site, t.job}, p.Version)
 	for _, other := range t.joined {
 		t.store.witness.saw(jobID{t.site, other.job}, other.row.Version)
 	}
 	t.store.failedLoads.Delete(siteJob{t.site, t.job})
 	t.store.commits.add(t.site, written)
-	return nil
 }
 
 // save makes the progress row hold p, unless it does already.

@@ -125,8 +125,9 @@ func (t *tx) SetTerms(terms hold.Terms, limit hold.Limit) {
 }
 
 // Held implements hold.Tx.
-func (t *tx) Held() time.Duration {
-	w := t.sql
+func (t *tx) Held() time.Duration { return t.sql.held() }
+
+func (w *writer) held() time.Duration {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.since.IsZero() {

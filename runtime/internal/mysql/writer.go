@@ -31,6 +31,7 @@ type writer struct {
 	open bool
 	// lost is the error with which MySQL may have rolled it back. A further statement would then commit by itself.
 	lost error
+	undo undo
 	watch
 }
 
@@ -56,6 +57,12 @@ func (s *Store) begin(ctx context.Context) (*writer, error) {
 }
 
 func (w *writer) ExecContext(ctx context.Context, query string, args ...any) (result sql.Result, err error) {
+	if w.undo == undoDue {
+		w.undo = undoSet
+		if _, err := w.ExecContext(ctx, "SAVEPOINT part"); err != nil {
+			w.lost = classify(err)
+		}
+	}
 	err = w.send(func() (err error) {
 		result, err = w.conn.ExecContext(ctx, query, args...)
 		return err
