@@ -1,6 +1,7 @@
 package ccd
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -10,6 +11,12 @@ import (
 // progress row as the poll read it or, if that is nil, reads it anew. It gives
 // the rows that it had, for the size of the next attempt.
 func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int, err error) {
+	if t.debt != nil {
+		polled = nil
+	}
+	if err := t.payDebt(ctx); err != nil {
+		return rows, err
+	}
 	if polled != nil {
 		err = t.beginFrom(ctx, t.noteRestore(polled))
 	} else {
@@ -35,7 +42,6 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 		}
 		t.takeRooms()
 	}
-	t.takeDebt()
 
 	before := position{receipt: t.progress.Receipt, note: t.progress.Note}
 	limit := t.Policy.Limit
@@ -216,8 +222,11 @@ func (t *turn) prune(ctx context.Context, before position, b *Batch) error {
 		}
 		return confirm(tx)
 	})
+	if err != nil && confirmation != nil && confirmation.Reconcile != "" {
+		t.debt = &debt{confirmation, likely.Version}
+		return cmp.Or(t.payDebt(ctx), err)
+	}
 	if err != nil {
-		t.owe(confirmation, o.outlasted)
 		return err
 	}
 	t.warn(confirmation.Warning)

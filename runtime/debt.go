@@ -1,44 +1,46 @@
 package ccd
 
-import "cmp"
+import (
+	"cmp"
+	"context"
+)
 
 // A prune that finds rows missing asks for a reconcile in its confirmation. If that is not committed, whoever
-// finishes the prune finds nothing amiss. So the job remembers the debt, and its next mini-cycle commits it.
+// finishes the prune finds nothing amiss. So the job commits the reconcile apart, before it does anything else.
 
-var missingInSlowPrune = Problem{Class: Notice, What: "rows left the change table while a slow prune was under way, so the table is reconciled"}
-
-// owe takes a confirmation that may not have been committed. If its prune outlasted
-// the lock, another process of ours may have taken the rows, so there is no alert.
-func (t *turn) owe(confirmation *Batch, outlasted bool) {
-	if confirmation == nil || confirmation.Reconcile == "" {
-		return
-	}
-	t.debt = &Batch{Reconcile: confirmation.Reconcile, Warning: confirmation.Warning}
-	if outlasted {
-		t.debt.Warning = new(missingInSlowPrune)
-	}
+// debt is such a confirmation, with the version at which it was to be committed.
+type debt struct {
+	confirmation *Batch
+	version      int64
 }
 
-// takeDebt puts the reconcile into the progress at hand.
-func (t *turn) takeDebt() {
-	if t.debt == nil {
-		return
-	}
-	t.startReconcile(t.debt.Reconcile)
-	t.unsaved = true
-	t.hasDebt = true
-}
+var missingInOvertakenPrune = Problem{Class: Notice, What: "rows left the change table while a slow prune was under way, so the table is reconciled"}
 
-// settleDebt is for a commit of that progress.
-func (t *turn) settleDebt() {
-	if !t.hasDebt {
-		return
+// payDebt works on a paused job too.
+func (t *turn) payDebt(ctx context.Context) error {
+	d := t.debt
+	if d == nil {
+		return nil
 	}
-	warning := t.debt.Warning
-	if warning == nil || warning.Class != Alert {
-		warning = cmp.Or(t.historyWarning(t.debt.Reconcile), warning)
+	overtaken := false
+	err := t.Amend(ctx, func(p *Progress) {
+		// Any other process raises the version before it prunes, and again when it confirms.
+		confirmed := p.Version == d.version+1 && !p.Unpruned
+		overtaken = p.Version != d.version && !confirmed
+		for _, table := range t.Spec.Tables {
+			p.Table(table.Name).reconcileFor(d.confirmation.Reconcile)
+		}
+	})
+	if err != nil {
+		return err
 	}
-	t.warn(warning)
 	t.debt = nil
-	t.hasDebt = false
+	history := t.historyWarning(d.confirmation.Reconcile)
+	if overtaken {
+		// That process may be the one that took the rows, so there is no alert.
+		t.warn(cmp.Or(history, new(missingInOvertakenPrune)))
+	} else {
+		t.warn(cmp.Or(d.confirmation.Warning, history))
+	}
+	return nil
 }

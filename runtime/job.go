@@ -50,8 +50,8 @@ type Job struct {
 	readAhead time.Time
 	// troubled is when one of its transactions last failed.
 	troubled time.Time
-	// debt, if not nil, has the reconcile and the warning of a confirmation that was not committed.
-	debt *Batch
+	// debt is nil unless a reconcile has yet to be committed.
+	debt *debt
 	// pruneTook is how long its last prune was at the site.
 	pruneTook time.Duration
 	// skipNext lets the next row that stops the job be stored as a reject.

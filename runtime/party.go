@@ -46,9 +46,7 @@ type offer struct {
 	// prune, if not nil, is yet to run at the site, once the progress row is locked. pruneErr is its outcome.
 	prune    func() error
 	pruneErr error
-	// outlasted is true if it ended after the lock.
-	outlasted bool
-	write     func(Tx) error
+	write    func(Tx) error
 	// tx is nil unless the shared transaction holds the job's progress row.
 	tx      Tx
 	outcome outcome

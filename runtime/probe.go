@@ -56,9 +56,12 @@ func (p *Poller) queuedJobs(ctx context.Context) (probed, error) {
 		err := p.session.Query(ctx, probe, Args{}, func(row value.Image) error {
 			name := strings.TrimRight(row[0].Text, " ")
 			switch {
-			case len(row) < 3 || row[1].Text == "0":
+			case len(row) < 3:
 				queued[name] = nil
-			case !row[1].Null:
+			case row[1].Null:
+			case strings.Trim(row[1].Text, " 0.,") == "":
+				queued[name] = nil
+			default:
 				queued[name] = row[1:]
 			}
 			return nil

@@ -51,7 +51,6 @@ func (gt *gate) pass(l *lane, offers []*offer) {
 			break
 		}
 		o.prune = nil
-		o.outlasted = !g.pruning.Load()
 	}
 	close(r.ready)
 	<-g.ended

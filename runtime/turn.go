@@ -19,8 +19,6 @@ type turn struct {
 	progress *Progress
 	// unsaved is true if progress holds something that is not yet committed.
 	unsaved bool
-	// hasDebt is true if progress holds the reconcile of Job.debt.
-	hasDebt bool
 	// rejecting lets this attempt store bad rows, and skipping unknown entries too.
 	rejecting, skipping bool
 	// askingAgain is as Work.AskAgain.
@@ -74,19 +72,19 @@ func (t *turn) begin(ctx context.Context) error {
 
 // beginFrom is begin for a row that has been read already. An old read is
 // safe: the turn commits only if the row is still at that version.
-func (t *turn) beginFrom(ctx context.Context, p *Progress) (err error) {
+func (t *turn) beginFrom(ctx context.Context, p *Progress) error {
 	t.progress = p
-	t.hasDebt = false
 	if err := t.inherit(ctx); err != nil {
 		return err
 	}
 	// If another process has found other columns, its look may be the later one.
 	differs := p.Version > 0 && !slices.Equal(p.Lacks, t.lacks)
 	if differs || t.driftCheckDue() || t.stopsNeedLook() || slices.ContainsFunc(t.Spec.Tables, t.hasOtherRoom) {
-		t.Warning, err = t.inspect(ctx, t.src)
+		warning, err := t.inspect(ctx, t.src)
 		if err != nil {
 			return err
 		}
+		t.warn(warning)
 	}
 	// Rows written while the site lacked a column, or had one, are wrong now.
 	switched := !slices.Equal(p.Lacks, t.lacks) && p.hasWritten()
@@ -180,7 +178,6 @@ func (t *turn) noteCommit() {
 	t.Rejects += len(t.open.rejected)
 	t.unsaved = false
 	t.countTries()
-	t.settleDebt()
 }
 
 // failoverWarning tells of the commits that a new primary lacks.

@@ -131,6 +131,19 @@ func TestALatePruneThatIsOvertakenStillRepairsWhatItFoundMissing(t *testing.T) {
 	c.Equal()
 }
 
+func TestAPauseDuringALatePruneLosesNoRepair(t *testing.T) {
+	t.Parallel()
+	c := newChain(t, rig.MySQL(t), 1)
+	c.everywhere(insert("C"))
+	c.onceBefore("1", "sale prune.sql", func() {
+		c.SQL("UPDATE SALE SET QTY = 5; DELETE FROM CCDLIB.SALE")
+		c.App(0, "pause --table sale")
+	})
+	c.Says(0, "run --once", "while a slow prune was under way")
+	c.App(0, "resume --table sale")
+	c.endsEqual()
+}
+
 func TestALostReplyToASharedCommitLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, action := range map[string]proxy.Action{"committed": {DropReply: true}, "not committed": {Cut: true}} {
