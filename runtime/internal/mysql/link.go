@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	gomysql "github.com/go-sql-driver/mysql"
@@ -234,8 +235,16 @@ func (l *Link) signOn(ctx context.Context, config *gomysql.Config) (driver.Conn,
 		l.plain.Store(!encrypted)
 		return conn, nil
 	}
-	if logged := cause.Load(); logged != nil && isTLSAlert(*logged) {
-		return nil, *logged
+	why := err
+	if logged := cause.Load(); logged != nil {
+		why = *logged
+	}
+	switch {
+	case isTLSAlert(why):
+		return nil, why
+	case encrypted && l.access.Certificate != "" && (errors.Is(why, syscall.EPIPE) || errors.Is(why, syscall.ECONNRESET)):
+		// TLS 1.3 refuses a certificate after the handshake, and the end of the link can overtake the alert.
+		return nil, fmt.Errorf("tls: the server ended the link when it had the client certificate: %w", why)
 	}
 	return nil, err
 }
