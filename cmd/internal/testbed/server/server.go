@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -151,10 +152,9 @@ func (s *Server) Restart(ctx context.Context) error {
 	if err := s.await(ctx); err != nil {
 		s.Kill()
 		text, _ := os.ReadFile(s.path("log"))
-		if l, taken := net.Listen("tcp", s.Addr()); taken != nil {
+		// Whoever had the port may have let it go by now.
+		if bytes.Contains(text, []byte("Bind on TCP/IP port")) {
 			err = errPortTaken
-		} else {
-			_ = l.Close()
 		}
 		return fmt.Errorf("start %s: %w\n%s", s.Program, err, text)
 	}
