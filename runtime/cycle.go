@@ -30,14 +30,12 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 		return 0, nil
 	}
 
-	// Rows that are applied but not pruned would be extracted and applied again.
-	if t.progress.Unpruned {
-		// The empty commit shuts out the writer of the receipt, who would
-		// otherwise find its rows gone and blame a second consumer.
-		if err := t.commit(ctx, nil); err != nil {
-			return rows, err
-		}
-		if err := t.prune(ctx, position{}, nil); err != nil {
+	if !t.keeps(t.progress) {
+		t.kept = nil
+	}
+	// Other rows that are applied but not pruned would be extracted and applied again.
+	if t.progress.Unpruned && t.kept == nil {
+		if err := t.finishPrune(ctx); err != nil {
 			return 1, err
 		}
 		t.takeRooms()
@@ -90,7 +88,8 @@ func (t *turn) cycle(ctx context.Context, polled *Progress, rows int) (size int,
 		t.After = pairPoll
 	}
 
-	if b.Prune {
+	if b.Prune && !t.keepBatch(b) {
+		t.kept = nil
 		// The next batch is sized by this one, and not by its confirmation.
 		applied := t.open
 		if err := t.prune(ctx, before, b); err != nil {
@@ -173,9 +172,7 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 		}
 		return nil
 	}
-	shared := func() (bool, error) {
-		return t.sharesBatch(b) && t.rehearse(b, write) && t.share(&offer{write: write}), nil
-	}
+	shared := func() bool { return t.sharesBatch(b) && t.rehearse(b, write) && t.share(write) }
 	if err := t.commitAs(ctx, likely, shared, write); err != nil {
 		return err
 	}
@@ -184,9 +181,19 @@ func (t *turn) commitBatch(ctx context.Context, b *Batch) error {
 	return nil
 }
 
+// finishPrune is for a receipt of whose rows any may be gone.
+func (t *turn) finishPrune(ctx context.Context) error {
+	// The empty commit shuts out the writer of the receipt, who would
+	// otherwise find its rows gone and blame a second consumer.
+	if err := t.commit(ctx, nil); err != nil {
+		return err
+	}
+	return t.prune(ctx, position{}, nil)
+}
+
 // prune removes the committed receipt's rows from the source, and confirms it. b is the
-// receipt's batch, or nil if an earlier prune was interrupted. The progress row is locked
-// before the prune starts, so no other process extracts while the rows are half gone. Most
+// receipt's batch, or nil if an earlier prune was interrupted. Unless the prune can do without, the
+// progress row is locked first, so that no other process repeats it meanwhile. Most
 // confirmations put back the position from before the batch.
 func (t *turn) prune(ctx context.Context, before position, b *Batch) error {
 	likely := *t.progress
@@ -202,28 +209,29 @@ func (t *turn) prune(ctx context.Context, before position, b *Batch) error {
 		}
 		limited, cancel := context.WithTimeout(ctx, t.Policy.PruneTimeout)
 		defer cancel()
-		started := time.Now()
 		confirmation, err = t.feed.Prune(limited, t.src, t.progress.Receipt, b == nil)
-		t.pruneTook = time.Since(started)
 		return err
 	}
-	confirm := func(tx Tx) error {
-		t.setTerms(tx, 1)
-		return t.applyBatch(ctx, tx, confirmation)
-	}
-	o := &offer{prune: prune, write: confirm}
-	shared := func() (bool, error) {
-		done := b != nil && t.pruneTook < quickPrune && t.sharesBatch(b) && t.share(o)
-		return done, o.pruneErr
-	}
-	err := t.commitAs(ctx, likely, shared, func(tx Tx) error {
+	pruned := t.progress.Receipt
+	unlocked := t.prunesUnlocked(b)
+	if unlocked {
 		if err := prune(); err != nil {
 			return err
 		}
-		return confirm(tx)
+		if t.confirmLater(confirmation) {
+			return nil
+		}
+	}
+	err := t.commitAs(ctx, likely, nil, func(tx Tx) error {
+		if err := prune(); err != nil {
+			return err
+		}
+		t.setTerms(tx, 1)
+		return t.applyBatch(ctx, tx, confirmation)
 	})
 	if err != nil && confirmation != nil && confirmation.Reconcile != "" {
-		t.debt = &debt{confirmation, likely.Version}
+		tooLate := unlocked && confirmation.Numbers.Rows == 0 && Is(err, Stale)
+		t.debt = &debt{confirmation: confirmation, version: likely.Version, receipt: pruned, tooLate: tooLate}
 		return cmp.Or(t.payDebt(ctx), err)
 	}
 	if err != nil {

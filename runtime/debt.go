@@ -1,6 +1,7 @@
 package ccd
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 )
@@ -12,6 +13,10 @@ import (
 type debt struct {
 	confirmation *Batch
 	version      int64
+	// receipt is the one that was pruned.
+	receipt []byte
+	// tooLate is true if the prune had no lock, found no row at all, and was overtaken by the time it ended.
+	tooLate bool
 }
 
 var missingInOvertakenPrune = Problem{Class: Notice, What: "rows left the change table while a slow prune was under way, so the table is reconciled"}
@@ -22,11 +27,16 @@ func (t *turn) payDebt(ctx context.Context) error {
 	if d == nil {
 		return nil
 	}
-	overtaken := false
+	overtaken, explained := false, false
 	err := t.Amend(ctx, func(p *Progress) {
 		// Any other process raises the version before it prunes, and again when it confirms.
 		confirmed := p.Version == d.version+1 && !p.Unpruned
 		overtaken = p.Version != d.version && !confirmed
+		// One that has finished the prune has taken those rows. Under the lock, it would have shut this one out.
+		explained = overtaken && d.tooLate && p.Version > d.version && !(p.Unpruned && bytes.Equal(p.Receipt, d.receipt))
+		if explained {
+			return
+		}
 		for _, table := range t.Spec.Tables {
 			p.Table(table.Name).reconcileFor(d.confirmation.Reconcile)
 		}
@@ -36,10 +46,12 @@ func (t *turn) payDebt(ctx context.Context) error {
 	}
 	t.debt = nil
 	history := t.historyWarning(d.confirmation.Reconcile)
-	if overtaken {
+	switch {
+	case explained:
+	case overtaken:
 		// That process may be the one that took the rows, so there is no alert.
 		t.warn(cmp.Or(history, new(missingInOvertakenPrune)))
-	} else {
+	default:
 		t.warn(cmp.Or(d.confirmation.Warning, history))
 	}
 	return nil

@@ -96,7 +96,7 @@ type Batch struct {
 	// Uncaptured is set in each extract for as long as the site records none of a table's changes.
 	Uncaptured *Problem
 
-	// Numbers is zero unless the queue numbers its rows one by one.
+	// Numbers is zero unless the queue numbers its rows one by one. A confirmation has only Rows, those that its prune deleted.
 	Numbers Numbers
 	// Backlog estimates the rows left in the queue. It is zero only if none was seen.
 	Backlog int64

@@ -11,8 +11,8 @@ import (
 const (
 	// The pause between two shared statements or transactions of one kind grows with the size of
 	// the last. Whoever comes meanwhile waits for the next, so a quiet fleet waits for next to nothing.
-	pausePerJob  = 4 * time.Millisecond
-	longestPause = 150 * time.Millisecond
+	pausePerJob  = 8 * time.Millisecond
+	longestPause = 250 * time.Millisecond
 	// mostShared is the number of jobs that fills one.
 	mostShared = 400
 	// manySites is the size of a fleet from which its polls read their progress together.
@@ -25,19 +25,23 @@ type sharer interface {
 	AddProgress(ctx context.Context, jobs []share.Job) error
 	BeginShared(ctx context.Context, jobs []share.Job) (share.Tx, []Tx, error)
 	Rehearse(site, job string) Tx
+	Confirm(ctx context.Context, prunes []share.Confirmation) error
 }
 
 // gate gathers what the sites of a fleet ask of MySQL.
 type gate struct {
-	ctx                   context.Context
-	store                 sharer
-	sites                 int
-	reads, writes, prunes lane
+	ctx           context.Context
+	store         sharer
+	sites         int
+	reads, writes lane
+	unconfirmed   unconfirmed
 }
 
-// openGates gives the pollers of each store one gate.
-func (f *Fleet) openGates(ctx context.Context) {
+// openGates gives the pollers of each store one gate, until shut is called.
+func (f *Fleet) openGates(ctx context.Context) (shut func()) {
 	gates := map[sharer]*gate{}
+	done := make(chan struct{})
+	var confirming sync.WaitGroup
 	for _, p := range f.Pollers {
 		store, shares := p.Store.(sharer)
 		if !shares {
@@ -47,15 +51,22 @@ func (f *Fleet) openGates(ctx context.Context) {
 			g := &gate{ctx: ctx, store: store}
 			g.reads.lead = g.read
 			g.writes.lead = g.commit
-			g.prunes.lead = g.commit
+			confirming.Go(func() { g.keepConfirming(done) })
 			gates[store] = g
 		}
 		p.gate = gates[store]
 		p.gate.sites++
 	}
+	return func() {
+		close(done)
+		confirming.Wait()
+		for _, p := range f.Pollers {
+			p.gate = nil
+		}
+	}
 }
 
-// lane forms the groups of one kind.
+// lane forms the groups of one kind of request.
 type lane struct {
 	// lead does a group's work, in a goroutine of its own.
 	lead func(*group)
@@ -66,36 +77,23 @@ type lane struct {
 	rested time.Time
 }
 
-// group is the requests that are served together.
+// group is the requests that are served together, one for each site.
 type group struct {
 	requests []*request
 	// jobs lists those of all the requests, in their order.
 	jobs []share.Job
 	// full is closed if no more fit, and ended once the work is done.
 	full, ended chan struct{}
-	sharedCommit
 }
 
-// request is what one site asks.
-type request struct {
-	jobs []share.Job
-
-	// progress and err answer a read.
-	progress []*Progress
-	err      error
-
-	// offers belong to the site from when the group is locked until it closes ready. late is set if their turn did not come.
-	offers []*offer
-	ready  chan struct{}
-	late   bool
-}
+// await returns once a site's request has been served.
+func (l *lane) await(r *request) { <-l.join(r).ended }
 
 func (l *lane) join(r *request) *group {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.open == nil {
 		l.open = &group{full: make(chan struct{}), ended: make(chan struct{})}
-		l.open.locked = make(chan struct{})
 		go l.depart(l.open, l.rested)
 	}
 	g := l.open
@@ -123,31 +121,43 @@ func (l *lane) depart(g *group, at time.Time) {
 	l.lead(g)
 }
 
+// request is what one site asks for some of its jobs.
+type request struct {
+	jobs []share.Job
+	// offers are those of a commit.
+	offers []*offer
+	// progress answers a read, unless that fails.
+	progress []*Progress
+}
+
 // readProgress reads the rows of the site's jobs. The statement starts after the call, so it is as good as one of the site's own.
 func (p *Poller) readProgress(ctx context.Context) ([]*Progress, error) {
-	names := make([]string, len(p.Jobs))
-	r := &request{jobs: make([]share.Job, len(p.Jobs))}
-	for i, j := range p.Jobs {
-		names[i] = j.Spec.Name
-		r.jobs[i] = share.Job{Site: p.Site.ID, Name: j.Spec.Name}
-	}
 	// A site that is catching up, or holds a session that others wait for, has no time for the pause.
 	if p.gate != nil && p.gate.sites >= manySites && !p.isBehind && len(p.Caps) == 0 {
-		<-p.gate.reads.join(r).ended
-		if r.err == nil {
+		jobs := make([]share.Job, len(p.Jobs))
+		for i, j := range p.Jobs {
+			jobs[i] = share.Job{Site: p.Site.ID, Name: j.Spec.Name}
+		}
+		r := &request{jobs: jobs}
+		p.gate.reads.await(r)
+		if r.progress != nil {
 			return r.progress, nil
 		}
+	}
+	names := make([]string, len(p.Jobs))
+	for i, j := range p.Jobs {
+		names[i] = j.Spec.Name
 	}
 	return p.Store.Progress(ctx, p.Site.ID, names...)
 }
 
 func (gt *gate) read(g *group) {
 	all, err := gt.store.ProgressOf(gt.ctx, g.jobs)
+	if err != nil {
+		return
+	}
 	for _, r := range g.requests {
-		r.err = err
-		if err == nil {
-			r.progress = all[:len(r.jobs)]
-			all = all[len(r.jobs):]
-		}
+		r.progress = all[:len(r.jobs)]
+		all = all[len(r.jobs):]
 	}
 }

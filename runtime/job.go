@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/share"
 )
 
 // Job is one Spec at one site. It is for one goroutine, but any number of
@@ -52,8 +53,13 @@ type Job struct {
 	troubled time.Time
 	// debt is nil unless a reconcile has yet to be committed.
 	debt *debt
-	// pruneTook is how long its last prune was at the site.
-	pruneTook time.Duration
+	// kept is nil unless it has left applied rows in its queue. lastBatch is when it last read new ones.
+	kept      *kept
+	lastBatch time.Time
+	// pruned is its last prune that was not confirmed at once, or nil.
+	pruned *share.Confirmation
+	// version is that of its progress row, as last polled or committed. It is nil before that.
+	version *int64
 	// skipNext lets the next row that stops the job be stored as a reject.
 	skipNext bool
 	// inherited is true once the job has a progress row, or has looked for one under another name.
@@ -137,7 +143,7 @@ func (j *Job) driftCheckDue() bool { return time.Since(j.inspected) >= j.Policy.
 
 // unfinished reports whether earlier turns have left work that is in no queue.
 func (j *Job) unfinished(p *Progress) bool {
-	if j.feed == nil || j.debt != nil || p.Unpruned || p.Rewound || p.PassedTo != nil || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
+	if j.feed == nil || j.debt != nil || p.Unpruned && !j.keeps(p) || p.Rewound || p.PassedTo != nil || p.CaptureFault() != nil || !j.feed.Settled(p.Receipt) {
 		return true
 	}
 	return slices.ContainsFunc(p.Tables, func(t *TableProgress) bool {
@@ -252,6 +258,7 @@ func (j *Job) Progress(ctx context.Context) (*Progress, error) {
 		return nil, j.place(err)
 	}
 	j.notePasses(rows[0], passes)
+	j.notePrune(rows[0])
 	return j.noteRestore(rows[0]), nil
 }
 
@@ -294,6 +301,8 @@ func (j *Job) Retry(ctx context.Context, src Source, reject int64, entries []Ent
 func (j *Job) inspect(ctx context.Context, src Source) (warning *Problem, err error) {
 	// Until it passes, every turn starts here again.
 	j.inspected = time.Time{}
+	// What it finds is taken up only once nothing is unpruned.
+	j.kept = nil
 	started, stops := time.Now(), Stops{}
 	lacks, warning, err := j.inspectSource(ctx, src, stops)
 	if err != nil {

@@ -8,11 +8,12 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/share"
 )
 
 // A store's few changes fall on several tables, and a transaction for each would cost far more than the
 // rows do. So a turn with a small batch pauses before its commit, and the poll goes on to the next job. The paused
-// turns then commit together, and prune together. Only one of a site's turns runs at a time.
+// turns then commit together. Only one of a site's turns runs at a time.
 
 const (
 	// aloneFor is how long a job keeps to transactions of its own, after one has failed.
@@ -24,6 +25,8 @@ const (
 // party holds the turns of one poll.
 type party struct {
 	gate *gate
+	// rivalled is true if another process seems to work on the site's jobs too.
+	rivalled bool
 	// session gives the site's, a new one if the last has broken.
 	session func() (Source, error)
 	paused  []*offer
@@ -42,11 +45,8 @@ type member struct {
 
 // offer is a transaction that may be part of a shared one.
 type offer struct {
-	turn *turn
-	// prune, if not nil, is yet to run at the site, once the progress row is locked. pruneErr is its outcome.
-	prune    func() error
-	pruneErr error
-	write    func(Tx) error
+	turn  *turn
+	write func(Tx) error
 	// tx is nil unless the shared transaction holds the job's progress row.
 	tx      Tx
 	outcome outcome
@@ -58,7 +58,7 @@ type outcome uint8
 const (
 	// goesAlone stands for any failure. The job finds out for itself what it was.
 	goesAlone outcome = iota
-	// leftOver offers were not reached in time, and may join the next.
+	// leftOver offers found it full, and may join the next.
 	leftOver
 	committed
 )
@@ -115,15 +115,9 @@ func (p *party) settle() {
 	}
 	p.settling = true
 	for tries := 1; len(p.paused) > 0; tries++ {
-		// No shared transaction holds the shop's rows while it waits for a site.
-		offers, lane := p.takeOut(func(o *offer) bool { return o.prune == nil }), &p.gate.writes
-		if offers == nil {
-			offers, lane = p.takeOut(func(*offer) bool { return true }), &p.gate.prunes
-		}
-		for _, o := range offers {
-			p.lend(o.turn)
-		}
-		p.gate.pass(lane, offers)
+		offers := p.paused
+		p.paused = nil
+		p.gate.pass(offers)
 		for _, o := range offers {
 			if o.outcome == leftOver && tries < mostTries {
 				p.paused = append(p.paused, o)
@@ -133,16 +127,6 @@ func (p *party) settle() {
 		}
 	}
 	p.settling = false
-}
-
-func (p *party) takeOut(wanted func(*offer) bool) (offers []*offer) {
-	for _, o := range p.paused {
-		if wanted(o) {
-			offers = append(offers, o)
-		}
-	}
-	p.paused = slices.DeleteFunc(p.paused, wanted)
-	return offers
 }
 
 // isSteady reports whether a job has nothing on hand but the flow of changes.
@@ -174,11 +158,11 @@ func (t *turn) rehearse(b *Batch, write func(Tx) error) bool {
 	return !slices.ContainsFunc(t.waits.answers, func(a answer) bool { return a.err != nil })
 }
 
-// share pauses the turn until its offer has been through the gate, and reports whether it was committed.
+// share pauses the turn until write has been through the gate, and reports whether it was committed.
 // If not, the progress is as before. A commit whose reply was lost then shows as another process's would.
-func (t *turn) share(o *offer) bool {
+func (t *turn) share(write func(Tx) error) bool {
 	rewind := t.progress.mark()
-	o.turn = t
+	o := &offer{turn: t, write: write}
 	started := time.Now()
 	t.member.pause(o)
 	t.paused += time.Since(started)
@@ -192,8 +176,11 @@ func (t *turn) share(o *offer) bool {
 
 // writeShared writes the job's part, while its turn is paused. It gives an error only if the whole has to be rolled back.
 func (o *offer) writeShared(ctx context.Context) (written bool, err error) {
+	if o.tx == nil {
+		return false, nil
+	}
 	t := o.turn
-	o.tx.(interface{ Begin() }).Begin()
+	o.tx.(share.Part).Begin()
 	defer o.tx.Rollback()
 	t.waits.shared = true
 	t.waits.refused = false

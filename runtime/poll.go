@@ -47,6 +47,10 @@ type Poller struct {
 	inspecting slots
 	// gate is set by a Fleet, if the store can share transactions.
 	gate *gate
+	// metRival is when a poll last found that another process had written one of the site's progress rows.
+	metRival time.Time
+	// isLeaving is true in pruneKept.
+	isLeaving bool
 	// isBehind is true if the last poll left work.
 	isBehind bool
 	// first is the job with which the next poll starts.
@@ -164,12 +168,20 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 	if err != nil {
 		return err
 	}
+	rivalled := p.noteRivals(progress)
 	passes, err := readPasses(ctx, p.Store, p.Site.ID, p.Jobs...)
 	if err != nil {
 		return err
 	}
 	for i, j := range p.Jobs {
 		j.notePasses(progress[i], passes)
+		if j.notePrune(progress[i]) && p.gate != nil {
+			// A confirmation passes over a row that is locked.
+			p.gate.unconfirmed.add(j)
+		}
+		if progress[i].IsPaused() {
+			p.pruneBeforeRest(ctx, j, progress[i])
+		}
 		if progress[i].IsPaused() && !poll.Started.Before(p.jobs[i].next) {
 			poll.Paused = append(poll.Paused, j)
 			p.reschedule(i, poll)
@@ -184,7 +196,7 @@ func (p *Poller) visit(ctx context.Context, stop <-chan struct{}, poll *Poll) er
 		return err
 	}
 	defer p.inspecting.release()
-	party := &party{gate: p.gate, session: func() (Source, error) { return p.soundSession(ctx) }}
+	party := &party{gate: p.gate, rivalled: rivalled, session: func() (Source, error) { return p.soundSession(ctx) }}
 	p.takeTurns(ctx, stop, poll, party, progress, queued)
 	party.settle()
 	return party.err
@@ -203,10 +215,13 @@ func (p *Poller) takeTurns(ctx context.Context, stop <-chan struct{}, poll *Poll
 		state := &p.jobs[i]
 		p.first = i
 		head, isQueued := queued[j.Spec.Name]
+		if j.keeps(progress[i]) {
+			isQueued = p.isLeaving || !j.kept.canWait(head)
+		}
 		switch {
 		case isClosed(stop) || party.err != nil:
 			return
-		case progress[i].IsPaused() || poll.Started.Before(state.next):
+		case progress[i].IsPaused() || poll.Started.Before(state.next) || p.isLeaving && j.kept == nil:
 		case state.failed == nil && !isQueued && !p.due(j, progress[i]):
 			poll.Idle = append(poll.Idle, j)
 			p.reschedule(i, poll)
@@ -214,7 +229,7 @@ func (p *Poller) takeTurns(ctx context.Context, stop <-chan struct{}, poll *Poll
 			return
 		default:
 			shares := p.gate != nil && j.Store == p.Store && state.failed == nil && j.isSteady(progress[i])
-			t := &turn{Job: j, src: p.session, head: head}
+			t := &turn{Job: j, src: p.session, head: head, pollsEvery: p.keepingInterval(i, head)}
 			party.take(t, shares, func() error { return p.turn(ctx, i, t, progress[i], poll) })
 			if state.failed != nil {
 				// A table that is locked for long must not keep the others from their turn.

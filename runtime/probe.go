@@ -2,17 +2,46 @@ package ccd
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
-// probed names the jobs whose queue may have rows. Each has its highest sequence and the site's clock, or nil if the probe gave none.
-type probed map[string]value.Image
+// probed names the jobs whose queue may have rows. Each has its head, or nil if the probe gave none.
+type probed map[string]*queueHead
 
-// bounded is a Feed that can take those two cells in place of a statement of its own.
+// queueHead is what the probe has found of a short queue.
+type queueHead struct {
+	// last is the highest of the rows' numbers.
+	rows, last int64
+	// bound is that number and the site's clock, as the feed's own statement would select them.
+	bound value.Image
+}
+
+// headOf takes the cells of a probe's row after the name. It gives nil for a queue that finds its own bound.
+func headOf(cells value.Image) *queueHead {
+	if len(cells) < 3 {
+		return nil
+	}
+	last, lastErr := wholeNumber(cells[0])
+	rows, rowsErr := wholeNumber(cells[2])
+	if lastErr != nil || rowsErr != nil || last == 0 {
+		return nil
+	}
+	return &queueHead{rows: rows, last: last, bound: cells[:2]}
+}
+
+// wholeNumber allows for the point after a decimal with no fraction.
+func wholeNumber(cell value.Cell) (int64, error) {
+	return strconv.ParseInt(strings.Trim(cell.Text, " .,"), 10, 64)
+}
+
+// bounded is a Feed whose queue has numbered rows.
 type bounded interface {
-	ExtractUpTo(ctx context.Context, src Source, receipt []byte, limit Limit, head value.Image) (*Batch, error)
+	// ExtractUpTo is Extract with a bound, unless that is nil. If kept, the
+	// receipt's rows are still queued: it passes over them, and the batch's prune takes them too.
+	ExtractUpTo(ctx context.Context, src Source, receipt []byte, limit Limit, bound value.Image, kept bool) (*Batch, error)
 }
 
 // probe connects if need be, and gives the jobs whose queue is not empty. If the
@@ -54,15 +83,8 @@ func (p *Poller) queuedJobs(ctx context.Context) (probed, error) {
 	queued := probed{}
 	for _, probe := range append([]*Statement{p.Probe}, p.MoreProbes...) {
 		err := p.session.Query(ctx, probe, Args{}, func(row value.Image) error {
-			name := strings.TrimRight(row[0].Text, " ")
-			switch {
-			case len(row) < 3:
-				queued[name] = nil
-			case row[1].Null:
-			case strings.Trim(row[1].Text, " 0.,") == "":
-				queued[name] = nil
-			default:
-				queued[name] = row[1:]
+			if len(row) == 1 || !row[1].Null {
+				queued[strings.TrimRight(row[0].Text, " ")] = headOf(row[1:])
 			}
 			return nil
 		})
@@ -73,13 +95,16 @@ func (p *Poller) queuedJobs(ctx context.Context) (probed, error) {
 	return queued, nil
 }
 
-// readQueue extracts the next batch. The probe's bound serves once, and only a job that had
+// readQueue extracts the next batch. The probe's bound serves only a job that had
 // caught up: it was fixed after the progress was read, and before anything else was.
 func (t *turn) readQueue(ctx context.Context, limit Limit) (*Batch, error) {
-	head := t.head
-	t.head = nil
-	if feed, takes := t.feed.(bounded); takes && head != nil && t.caughtUp && !t.countDue {
-		return feed.ExtractUpTo(ctx, t.src, t.progress.Receipt, limit, head)
+	feed, isBounded := t.feed.(bounded)
+	if !isBounded {
+		return t.feed.Extract(ctx, t.src, t.progress.Receipt, limit)
 	}
-	return t.feed.Extract(ctx, t.src, t.progress.Receipt, limit)
+	var bound value.Image
+	if t.head != nil && t.caughtUp && !t.countDue {
+		bound = t.head.bound
+	}
+	return feed.ExtractUpTo(ctx, t.src, t.progress.Receipt, limit, bound, t.kept != nil)
 }

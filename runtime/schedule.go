@@ -71,7 +71,7 @@ func (r *siteRun) backOff(failures int, longest time.Duration) time.Duration {
 // ended. Cancelling ctx cuts those short, which is safe at any point.
 func (f *Fleet) Run(ctx context.Context, stop <-chan struct{}) {
 	f.plan(time.Now())
-	f.openGates(ctx)
+	defer f.openGates(ctx)()
 	var running sync.WaitGroup
 	for _, p := range f.Pollers {
 		running.Go(func() { p.keepPolling(ctx, stop) })
@@ -128,6 +128,7 @@ func (s Schedule) after(t time.Time) time.Time {
 
 func (p *Poller) keepPolling(ctx context.Context, stop <-chan struct{}) {
 	defer p.Close()
+	defer p.pruneKept(ctx)
 	// The site is left alone until resume, after a fault or to keep to its rate.
 	var resume time.Time
 	if time.Until(p.soonest()) > startSpan {
@@ -200,7 +201,7 @@ func (p *Poller) throttledUntil(poll *Poll) time.Time {
 
 // CatchUp polls until every job has caught up or stopped, whatever the schedules and quiet hours.
 func (f *Fleet) CatchUp(ctx context.Context, stop <-chan struct{}) {
-	f.openGates(ctx)
+	defer f.openGates(ctx)()
 	f.scanOnce(true)
 	defer f.scanOnce(false)
 	// A key may wait for a row that another job, even another site's, has yet to write. And that job may give a looked-up code to another row.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
-	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 // turn is one call of a Job.
@@ -31,8 +30,10 @@ type turn struct {
 	toRelease int64
 	// sawQueued is true if a look ahead has found changes.
 	sawQueued bool
-	// head is as in probed, until it has been used.
-	head value.Image
+	// head is as in probed, for the first attempt.
+	head *queueHead
+	// pollsEvery is zero unless the turn may keep applied rows in the queue.
+	pollsEvery time.Duration
 	// member is nil unless the turn may share its transactions.
 	member *member
 	// paused is for how long it has waited to do so.
@@ -115,16 +116,14 @@ func (t *turn) commit(ctx context.Context, write func(Tx) error) error {
 
 // commitAs is commit with a guess at the progress that write leaves. A wrong one only costs time.
 // shared, if not nil, is tried first, and reports whether it has made the commit.
-func (t *turn) commitAs(ctx context.Context, likely Progress, shared func() (bool, error), write func(Tx) error) error {
+func (t *turn) commitAs(ctx context.Context, likely Progress, shared func() bool, write func(Tx) error) error {
 	if err := t.inherit(ctx); err != nil {
 		return err
 	}
 	t.waits = &siteWaits{}
 	defer func() { t.waits = nil }()
-	if shared != nil {
-		if done, err := shared(); done || err != nil {
-			return err
-		}
+	if shared != nil && shared() {
+		return nil
 	}
 	if t.member != nil {
 		// The earlier jobs may have this one's parents.
@@ -177,6 +176,7 @@ func (t *turn) writeIn(ctx context.Context, tx Tx, write func(Tx) error) error {
 func (t *turn) noteCommit() {
 	t.Rejects += len(t.open.rejected)
 	t.unsaved = false
+	t.version = new(t.progress.Version)
 	t.countTries()
 }
 

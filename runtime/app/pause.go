@@ -13,7 +13,7 @@ import (
 func pauseCommand(p *program) *cli.Command {
 	return &cli.Command{
 		Name:  "pause",
-		Usage: "stop applying and pruning changes, in every process and over restarts",
+		Usage: "stop applying changes, in every process and over restarts",
 		Description: "Changes stay queued at the sites. Use --drain before another program, such as DataStage,\n" +
 			"takes the queues over.\n\nExample: app pause --site S001 --until 2h",
 		Flags: append(selectionFlags(),

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/feed/internal/queue"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -72,20 +73,23 @@ type feed struct {
 
 // Extract implements ccd.Feed.
 func (f *feed) Extract(ctx context.Context, src ccd.Source, stored []byte, limit ccd.Limit) (*ccd.Batch, error) {
-	return f.ExtractUpTo(ctx, src, stored, limit, nil)
+	return f.ExtractUpTo(ctx, src, stored, limit, nil, false)
 }
 
-// ExtractUpTo is Extract with the row of BySequence.Bound, unless that is nil.
-func (f *feed) ExtractUpTo(ctx context.Context, src ccd.Source, stored []byte, limit ccd.Limit, head value.Image) (*ccd.Batch, error) {
+// ExtractUpTo is Extract with the row of BySequence.Bound, unless that is nil. If kept, the rows of stored are still queued.
+func (f *feed) ExtractUpTo(ctx context.Context, src ccd.Source, stored []byte, limit ccd.Limit, head value.Image, kept bool) (*ccd.Batch, error) {
 	last, err := readReceipt(stored)
 	if err != nil {
 		return nil, err
 	}
 	var b *ccd.Batch
 	j := journaling{ended: last.Ended}
-	if f.hasSequence(f.lacks) {
-		b, err = f.extractBySequence(ctx, src, &j, limit, head)
-	} else {
+	switch {
+	case kept:
+		b, err = f.extractBySequence(ctx, src, last.Taken, &j, limit, head)
+	case f.hasSequence(f.lacks):
+		b, err = f.extractBySequence(ctx, src, queue.Taken{}, &j, limit, head)
+	default:
 		b, err = f.extractByTimestamp(ctx, src, last, &j, limit)
 	}
 	if err != nil {

@@ -44,7 +44,16 @@ func (f *feed) scan(ctx context.Context, src ccd.Source, bound int64, limit int,
 	})
 }
 
-func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journaling, limit ccd.Limit, head value.Image) (_ *ccd.Batch, err error) {
+// queued is the first rows of a queue.
+type queued struct {
+	rows []numbered
+	// bound is the highest number that was there before they were read, and now the site's clock.
+	bound int64
+	now   value.Cell
+}
+
+// readHead reads up to limit rows. head is as in ExtractUpTo.
+func (f *feed) readHead(ctx context.Context, src ccd.Source, limit int, head value.Image) (q queued, err error) {
 	// The bound comes first. A scan sees no snapshot, so without it the scan
 	// could pass a row's place before the row is written, and then read a later
 	// change of the same key.
@@ -52,27 +61,70 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journal
 		head, err = ibmi.Row(ctx, src, f.BySequence.Bound, ccd.Args{})
 	}
 	if err != nil || head[0].Null {
-		f.unpairedSince = time.Time{}
-		return &ccd.Batch{}, err
+		return q, err
 	}
-	bound, err := ibmi.Number(head[0])
+	q.now = head[1]
+	q.bound, err = ibmi.Number(head[0])
 	if err != nil {
-		return nil, err
+		return q, err
 	}
-	var rows []numbered
-	err = f.scan(ctx, src, bound, limit.Rows+1, func(row numbered) {
-		if rows == nil {
-			rows = make([]numbered, 0, max(0, min(bound-row.Sequence, int64(limit.Rows)))+1)
+	err = f.scan(ctx, src, q.bound, limit, func(row numbered) {
+		if q.rows == nil {
+			q.rows = make([]numbered, 0, max(0, min(q.bound-row.Sequence+1, int64(limit))))
 		}
-		rows = append(rows, row)
+		q.rows = append(q.rows, row)
 	})
+	return q, err
+}
+
+// extractBySequence gives the batch after the kept rows, which are applied and should still be the first of the queue.
+func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, kept queue.Taken, j *journaling, limit ccd.Limit, head value.Image) (*ccd.Batch, error) {
+	q, err := f.readHead(ctx, src, kept.Rows()+limit.Rows+1, head)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) == 0 {
-		return &ccd.Batch{}, nil
+	var first queue.Taken
+	for _, row := range q.rows[:min(len(q.rows), kept.Rows())] {
+		first.Add(row.Row)
 	}
-	b := &ccd.Batch{Lag: queue.Age(rows[0].at, head[1])}
+	if !first.Equal(kept) {
+		return f.findKept(ctx, src, kept)
+	}
+	q.rows = q.rows[kept.Rows():]
+	b := f.batchOf(q, first, j, limit)
+	b.Prune = b.Prune || kept.Rows() > 0
+	return b, nil
+}
+
+// findKept is for a queue that no longer starts with the kept rows: some are gone, or
+// an earlier row has come late. It gives a batch of no changes, which prunes those that are left.
+func (f *feed) findKept(ctx context.Context, src ccd.Source, kept queue.Taken) (*ccd.Batch, error) {
+	left, _, err := f.left(ctx, src, kept)
+	if err != nil {
+		return nil, err
+	}
+	b := &ccd.Batch{Receipt: receipt{Taken: left}.encode(), Prune: left.Rows() > 0, Backlog: 1}
+	if left.Rows() < kept.Rows() {
+		noteMissing(b)
+	}
+	return b, nil
+}
+
+// left is Taken.Left of this queue.
+func (f *feed) left(ctx context.Context, src ccd.Source, taken queue.Taken) (left queue.Taken, foreign bool, err error) {
+	return taken.Left(func(bound int64, each func(queue.Row)) error {
+		return f.scan(ctx, src, bound, math.MaxInt32, func(row numbered) { each(row.Row) })
+	})
+}
+
+// batchOf makes a batch of the first rows. Its receipt names them after those that are taken already.
+func (f *feed) batchOf(q queued, taken queue.Taken, j *journaling, limit ccd.Limit) *ccd.Batch {
+	rows, bound := q.rows, q.bound
+	if len(rows) == 0 {
+		f.unpairedSince = time.Time{}
+		return &ccd.Batch{}
+	}
+	b := &ccd.Batch{Lag: queue.Age(rows[0].at, q.now)}
 
 	n := min(len(rows), limit.Rows)
 	if limit.Span > 0 {
@@ -89,7 +141,7 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journal
 	}
 	if n == 0 {
 		b.Backlog, b.Pairing = 1, true
-		return b, nil
+		return b
 	}
 	f.unpairedSince = time.Time{}
 	if n < len(rows) {
@@ -120,13 +172,14 @@ func (f *feed) extractBySequence(ctx context.Context, src ccd.Source, j *journal
 			noteLoneImage(b)
 		}
 	}
-	r := receipt{Taken: queue.Taken{Sums: make([]byte, 0, 4*n)}}
+	r := receipt{Taken: taken}
+	r.Sums = slices.Grow(r.Sums, 4*n)
 	for i := range rows {
 		r.Add(rows[i].Row)
 		j.see(rows[i].kind, rows[i].at)
 	}
 	b.Receipt, b.Prune = r.encode(), true
-	return b, nil
+	return b
 }
 
 // pairGap is the most time between the two images of one update. Further apart,
@@ -138,9 +191,7 @@ func isAfter(k kind) bool { return k == after || k == restored }
 func (f *feed) pruneRuns(ctx context.Context, src ccd.Source, r receipt, resumed bool) (*ccd.Batch, error) {
 	b := &ccd.Batch{Receipt: receipt{}.encode()}
 	if resumed {
-		left, foreign, err := r.Left(func(bound int64, each func(queue.Row)) error {
-			return f.scan(ctx, src, bound, math.MaxInt32, func(row numbered) { each(row.Row) })
-		})
+		left, foreign, err := f.left(ctx, src, r.Taken)
 		if err != nil {
 			return nil, err
 		}
@@ -148,12 +199,13 @@ func (f *feed) pruneRuns(ctx context.Context, src ccd.Source, r receipt, resumed
 			b.Reconcile = ccd.Gap
 		}
 	}
-	all, err := r.Prune(ctx, src, f.BySequence.Prune)
+	pruned, err := r.Prune(ctx, src, f.BySequence.Prune)
 	if err != nil {
 		return nil, err
 	}
+	b.Numbers.Rows = pruned
 	// The prune that was interrupted may have been deleting still.
-	if !all && !resumed {
+	if pruned != int64(r.Rows()) && !resumed {
 		noteMissing(b)
 	}
 	return b, nil

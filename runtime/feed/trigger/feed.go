@@ -300,14 +300,14 @@ func (f *feed) Prune(ctx context.Context, src ccd.Source, text []byte, resumed b
 			return nil, err
 		}
 	}
-	all, err := taken.Prune(ctx, src, f.Capture.Prune)
+	pruned, err := taken.Prune(ctx, src, f.Capture.Prune)
 	if err != nil {
 		return nil, err
 	}
 	// The prune that was interrupted may have been deleting still.
-	all = all || resumed
+	all := pruned == int64(taken.Rows()) || resumed
 	r.Taken = queue.Taken{}
-	b := &ccd.Batch{Receipt: r.encode()}
+	b := &ccd.Batch{Receipt: r.encode(), Numbers: ccd.Numbers{Rows: pruned}}
 	if foreign || !all {
 		b.Reconcile = ccd.Gap
 	}

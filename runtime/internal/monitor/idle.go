@@ -29,6 +29,24 @@ func onlyScanned(t *ccd.Turn) bool {
 	return scans && !t.AsOf.IsZero() && t.Result == ccd.Result{Walked: t.Walked, AsOf: t.AsOf, More: t.More}
 }
 
+// onlyApplied reports whether a turn emptied the queue, and met nothing else. The job is then as fresh as an idle one.
+func onlyApplied(t *ccd.Turn) bool {
+	return t.Problem == nil && t.Result == ccd.Result{Changes: t.Changes, Lag: t.Lag}
+}
+
+// changeRenewal is for how long a job's recorded change stands for its later ones, at a site that is silent after so long.
+func changeRenewal(silence time.Duration) time.Duration {
+	if silence == 0 {
+		return time.Minute
+	}
+	return min(time.Minute, silence/10)
+}
+
+// hasRecentChange reports whether one of the job's changes has lately been recorded.
+func (r *Recorder) hasRecentChange(job outcome.JobRecord) bool {
+	return time.Since(job.Changed) < changeRenewal(r.Silences[job.Site])
+}
+
 // notice is a warning that has been recorded.
 type notice struct {
 	fault outcome.Fault

@@ -23,6 +23,8 @@ type Recorder struct {
 	// Overdue is how long after its planned time a turn is late.
 	Overdue time.Duration
 	Save    func(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error
+	// Silences holds Limits.Silence by site.
+	Silences map[string]time.Duration
 	// Metrics may be nil.
 	Metrics *Metrics
 	// Debug, if not nil, chooses the jobs whose every turn is logged.
@@ -95,7 +97,7 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 		case onlyThrottled(t) && (untroubled && job.Backlog == t.Backlog || stateOf(job.Fault.Class) == Stopped):
 			// A row that has stopped the job is still at the head of its queue.
 			waited(t.Job)
-		case untroubled && job.Backlog == 0 && t.Result == (ccd.Result{}):
+		case untroubled && job.Backlog == 0 && onlyApplied(t) && (t.Changes == 0 || r.hasRecentChange(job)):
 			idle(t.Job, poll.Started)
 		case untroubled && job.Backlog == 0 && r.onlyRepeatsNotice(who, t):
 			r.log(slog.LevelWarn, who, t.Warning)
@@ -111,7 +113,7 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 			check.Waited = time.Time{}
 			site.Checks[who.job] = check
 			r.observeTurn(poll, who, t)
-			if t.Problem == nil && t.Result == (ccd.Result{}) {
+			if onlyApplied(t) {
 				idle(t.Job, poll.Started)
 			}
 		}

@@ -152,3 +152,29 @@ func TestAFallingBacklogIsProgress(t *testing.T) {
 		}
 	}
 }
+
+func TestABusyJobsChangesAreRecordedOnlyNowAndThen(t *testing.T) {
+	for silence, renewal := range map[time.Duration]time.Duration{0: time.Minute, time.Hour: time.Minute, time.Minute: 6 * time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			s := newSaved()
+			s.Silences = map[string]time.Duration{"1": silence}
+			records := 0
+			for range 120 {
+				s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Changes: 3, Lag: time.Second}}}})
+				if check := s.sites[0].Checks["item"]; !check.Clear || !check.Idle.Equal(time.Now()) {
+					t.Fatalf("a drained job is not fresh: %+v", check)
+				}
+				records += len(s.jobs)
+				time.Sleep(time.Second)
+			}
+			if want := int(2 * time.Minute / renewal); records != want {
+				t.Errorf("silent after %v: %d records, want %d", silence, records, want)
+			}
+			s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Changes: 3}}}})
+			s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Changes: 3, Waiting: 1}}}})
+			if len(s.jobs) != 1 || s.sites[0].Checks["item"].Clear {
+				t.Errorf("a key that waits stored %+v and %+v", s.sites, s.jobs)
+			}
+		})
+	}
+}

@@ -156,7 +156,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 	case s.Throttled != "" && s.Rejects == 0:
 		// That explains a silence, and rows that wait for their parents.
 		return is(Throttled, "", "")
-	case limits.Silence > 0 && !job.FirstSeen.IsZero() && time.Since(lastChange(site)) > limits.Silence:
+	case limits.Silence > 0 && !job.FirstSeen.IsZero() && time.Since(lastChange(site)) > limits.Silence+changeRenewal(limits.Silence):
 		return is(Silent, fmt.Sprintf("no change has come from the site for over %s", limits.Silence), "See that capture is running there")
 	case s.Rejects > 0:
 		return is(HasRejects, "", "See rejects list, then rejects retry")
@@ -232,7 +232,7 @@ func (s Status) name() string {
 	return s.Task + " of " + s.Table
 }
 
-// lastChange is when any of the site's jobs last applied a change, or first ran.
+// lastChange is when any of the site's jobs last applied a change, or first ran. It may be up to changeRenewal early.
 func lastChange(site *outcome.SiteState) (last time.Time) {
 	for _, job := range site.Jobs {
 		if at := cmp.Or(job.Changed, job.FirstSeen); at.After(last) {

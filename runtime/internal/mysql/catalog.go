@@ -127,6 +127,19 @@ func readTriggers(ctx context.Context, q querier, table string) (names []string,
 	return names, err
 }
 
+// readTriggered names those of some tables that have a trigger.
+func readTriggered(ctx context.Context, q querier, tables []*ccd.Table) (names []string, err error) {
+	var args []any
+	for _, t := range tables {
+		args = append(args, t.Target.Name)
+	}
+	err = eachRow(ctx, q, func(rows *sql.Rows) error {
+		names = append(names, "")
+		return rows.Scan(&names[len(names)-1])
+	}, "SELECT EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = DATABASE() AND EVENT_OBJECT_TABLE IN ("+list("?", len(args))+")", args...)
+	return names, err
+}
+
 // respelled gives a column as any server would describe it.
 func respelled(c ccd.TargetColumn) ccd.TargetColumn {
 	same := alter.Column{Type: c.Type, Collation: c.Collation}.Respelled()

@@ -52,6 +52,21 @@ func (d *definitions) keep(t *ccd.Table, passed passedDefinition) {
 	d.passed[t] = passed
 }
 
+func (d *definitions) noteTriggers(t *ccd.Table, triggered bool, at time.Time) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	passed, known := d.passed[t]
+	if !known {
+		return
+	}
+	if triggered == passed.triggered {
+		passed.triggersAt = at
+	} else {
+		passed.at = time.Time{}
+	}
+	d.passed[t] = passed
+}
+
 // An unchanged definition does not show triggers, or foreign keys to the table. These say how long
 // it is trusted all the same. Only a table with many commits a second has some that skip the triggers.
 const (
@@ -136,18 +151,25 @@ func (s *Store) stillHolds(ctx context.Context, q querier, t *ccd.Table, last pa
 			return false, err
 		}
 	}
-	// A trigger matters only to what is about to be committed.
-	_, commits := q.(*writer)
-	if !commits || len(t.Target.Triggers) > 0 || !isMirror(t) || time.Since(last.triggersAt) < triggersLife {
-		return true, nil
-	}
-	last.triggersAt = time.Now()
-	triggers, err := readTriggers(ctx, q, t.Target.Name)
-	if err != nil || len(triggers) > 0 != last.triggered {
-		return false, err
-	}
-	s.definitions.keep(t, last)
 	return true, nil
+}
+
+// renewTriggers has drift read a table anew if it has got its first trigger, or lost its last. One statement serves all the tables.
+func (s *Store) renewTriggers(ctx context.Context, q querier, tables []*ccd.Table) error {
+	tables = slices.DeleteFunc(slices.Clone(tables), func(t *ccd.Table) bool { return len(t.Target.Triggers) > 0 || !isMirror(t) })
+	isDue := func(t *ccd.Table) bool { return time.Since(s.definitions.last(t).triggersAt) >= triggersLife }
+	if !slices.ContainsFunc(tables, isDue) {
+		return nil
+	}
+	now := time.Now()
+	triggered, err := readTriggered(ctx, q, tables)
+	if err != nil {
+		return err
+	}
+	for _, t := range tables {
+		s.definitions.noteTriggers(t, containsFold(triggered, t.Target.Name), now)
+	}
+	return nil
 }
 
 // tableDefinition is definition, but gives errNoTable only if the name is free.

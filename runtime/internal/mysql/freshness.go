@@ -28,13 +28,11 @@ type executor interface {
 func withdraw(ctx context.Context, tx executor, jobs []jobID) error {
 	for jobs := range slices.Chunk(jobs, recordsPerStatement) {
 		patches := map[string]map[string]json.RawMessage{}
-		var pairs []any
 		for _, id := range jobs {
 			if patches[id.site] == nil {
 				patches[id.site] = map[string]json.RawMessage{}
 			}
 			patches[id.site][id.job] = json.RawMessage(`{"idle":null}`)
-			pairs = append(pairs, id.site, id.job)
 		}
 		var cases, sites []any
 		for site, patch := range patches {
@@ -50,9 +48,8 @@ func withdraw(ctx context.Context, tx executor, jobs []jobID) error {
 		if _, err := tx.ExecContext(ctx, patch, append(cases, sites...)...); err != nil {
 			return err
 		}
-		forget := "UPDATE ccdgen_status SET fresh_at = NULL WHERE (site, job) IN (" + list("(?, ?)", len(jobs)+1) + ")"
-		// For a list of one, MariaDB would scan the table.
-		if _, err := tx.ExecContext(ctx, forget, append(pairs, pairs[:2]...)...); err != nil {
+		isListed, args := inJobs(jobs)
+		if _, err := tx.ExecContext(ctx, "UPDATE ccdgen_status SET fresh_at = NULL WHERE "+isListed, args...); err != nil {
 			return err
 		}
 	}

@@ -100,9 +100,11 @@ func (b *Logbook) record(ctx context.Context, sites []outcome.SiteRecord, jobs [
 	if err != nil {
 		return err
 	}
-	if e.server, err = readServer(ctx, b.store.db); err != nil {
+	now, err := readClocks(ctx, b.store.db)
+	if err != nil {
 		return err
 	}
+	e.server = now.server
 	if e.server != b.server {
 		// What the followers were last seen to have is not known to hold there.
 		b.forget()
@@ -111,7 +113,7 @@ func (b *Logbook) record(ctx context.Context, sites []outcome.SiteRecord, jobs [
 	// A site is compared with what MySQL has, since any process may have changed that.
 	var stored storedSites
 	if pulsing {
-		if stored, err = b.store.readStoredSites(ctx, sites); err != nil {
+		if stored, err = b.store.readStoredSites(ctx, sites, now); err != nil {
 			return err
 		}
 	}
@@ -319,13 +321,11 @@ type storedSite struct {
 	checks                 map[string]check
 }
 
-func (s *Store) readStoredSites(ctx context.Context, sites []outcome.SiteRecord) (stored storedSites, err error) {
+func (s *Store) readStoredSites(ctx context.Context, sites []outcome.SiteRecord, now clocks) (stored storedSites, err error) {
 	if len(sites) == 0 {
 		return stored, nil
 	}
-	if stored.clocks, err = readClocks(ctx, s.db); err != nil {
-		return stored, classify(err)
-	}
+	stored.clocks = now
 	stored.rows = map[string]storedSite{}
 	for sites := range slices.Chunk(sites, recordsPerStatement) {
 		err := eachRow(ctx, s.db, func(rows *sql.Rows) error {

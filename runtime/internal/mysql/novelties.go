@@ -38,13 +38,32 @@ func (t *tx) Novelties(ctx context.Context, table *ccd.Table) (knot.Novelties, e
 	return last.novelties, nil
 }
 
-// checkDrift fails if a table has drifted, or was not written in the way that it now needs.
-func (t *tx) checkDrift(ctx context.Context, table *ccd.Table) error {
-	now, err := t.store.drift(ctx, t.sql, table)
-	if err != nil {
+// checkDrift fails if a table that some jobs have written has drifted, or was not written in the way that it now
+// needs. Our writes hold each table's metadata lock, so what is checked here is what was written to.
+func (w *writer) checkDrift(ctx context.Context, jobs ...*tx) error {
+	var tables []*ccd.Table
+	for _, job := range jobs {
+		for _, table := range job.written {
+			if !slices.Contains(tables, table) {
+				tables = append(tables, table)
+			}
+		}
+	}
+	if err := w.store.renewTriggers(ctx, w, tables); err != nil {
 		return err
 	}
-	return t.checkAssumed(table, now)
+	for _, table := range tables {
+		now, err := w.store.drift(ctx, w, table)
+		if err != nil {
+			return err
+		}
+		for _, job := range jobs {
+			if err := job.checkAssumed(table, now); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (t *tx) checkAssumed(table *ccd.Table, now passedDefinition) error {

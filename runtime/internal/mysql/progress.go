@@ -119,3 +119,15 @@ func (t *tx) checkServer(ctx context.Context, seen sighting) error {
 	}
 	return errOtherServer
 }
+
+// inJobs gives the condition for some jobs' rows in a control table, with its arguments.
+func inJobs(jobs []jobID) (condition string, args []any) {
+	if len(jobs) == 1 {
+		// For a list of one, MariaDB would scan the table.
+		return "site = ? AND job = ?", []any{jobs[0].site, jobs[0].job}
+	}
+	for _, id := range jobs {
+		args = append(args, id.site, id.job)
+	}
+	return "(site, job) IN (" + list("(?, ?)", len(jobs)) + ")", args
+}

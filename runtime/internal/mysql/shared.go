@@ -27,9 +27,8 @@ type sharedTx struct {
 type part struct {
 	*tx
 	whole *sharedTx
-	// progress and written are as Commit was given them.
+	// progress is as Commit was given it.
 	progress *ccd.Progress
-	written  []*ccd.Table
 }
 
 // BeginShared locks the progress rows of some jobs, and gives a part for each. It waits for no lock, and
@@ -60,12 +59,13 @@ func (s *Store) BeginShared(ctx context.Context, jobs []share.Job) (share.Tx, []
 
 // lock finds no row in a session that may not write.
 func (t *sharedTx) lock(ctx context.Context, jobs []share.Job) (map[jobID]sighting, error) {
-	args := make([]any, 0, 2*len(jobs))
-	for _, job := range jobs {
-		args = append(args, job.Site, job.Name)
+	ids := make([]jobID, len(jobs))
+	for i, job := range jobs {
+		ids[i] = jobID{job.Site, job.Name}
 	}
+	isListed, args := inJobs(ids)
 	text := "SELECT /* share */ site, job, version, " + serverName + ", CONNECTION_ID() FROM ccdgen_progress FORCE INDEX (PRIMARY)" +
-		" WHERE (site, job) IN (" + list("(?, ?)", len(jobs)) + ") AND " + isSafe + " FOR UPDATE SKIP LOCKED"
+		" WHERE " + isListed + " AND " + isSafe + " FOR UPDATE SKIP LOCKED"
 	locked := make(map[jobID]sighting, len(jobs))
 	return locked, eachRow(ctx, t.sql, func(rows *sql.Rows) error {
 		var id jobID
@@ -84,15 +84,17 @@ func (t *sharedTx) Commit(ctx context.Context) error {
 	if len(t.done) == 0 {
 		return nil
 	}
+	var jobs []*tx
 	var deferred []deferredRows
 	for _, p := range t.done {
+		jobs = append(jobs, p.tx)
 		deferred = append(deferred, p.deferred...)
 	}
 	if err := t.sql.writeDeferred(ctx, deferred); err != nil {
 		return err
 	}
 	t.sql.stopWatching()
-	if err := t.checkDrift(ctx); err != nil {
+	if err := t.sql.checkDrift(ctx, jobs...); err != nil {
 		return err
 	}
 	if err := t.save(ctx); err != nil {
@@ -102,27 +104,7 @@ func (t *sharedTx) Commit(ctx context.Context) error {
 		return classify(err)
 	}
 	for _, p := range t.done {
-		p.noteCommit(p.progress, p.written)
-	}
-	return nil
-}
-
-// checkDrift looks at each table once. Our writes hold its metadata lock.
-func (t *sharedTx) checkDrift(ctx context.Context) error {
-	checked := map[*ccd.Table]passedDefinition{}
-	for _, p := range t.done {
-		for _, table := range p.written {
-			if _, is := checked[table]; !is {
-				now, err := t.store.drift(ctx, t.sql, table)
-				if err != nil {
-					return err
-				}
-				checked[table] = now
-			}
-			if err := p.checkAssumed(table, checked[table]); err != nil {
-				return err
-			}
-		}
+		p.noteCommit(p.progress)
 	}
 	return nil
 }
@@ -181,7 +163,7 @@ func (p *part) Rollback() {
 	p.sql.undo = noUndo
 }
 
-// Begin marks the start of the part's statements.
+// Begin implements share.Part.
 func (p *part) Begin() { p.sql.undo = undoDue }
 
 // undo is the state of a part's savepoint, which is set only before a statement that may write.

@@ -23,6 +23,8 @@ type tx struct {
 	row progressRow
 	// joined holds the other jobs whose progress rows it has written.
 	joined []*tx
+	// written is as Commit was given it.
+	written []*ccd.Table
 	// assumed holds what Novelties has said of each table.
 	assumed map[*ccd.Table]knot.Novelties
 	// defers is true of a part of a shared transaction, and deferred holds what it has yet to send.
@@ -128,11 +130,9 @@ func (t *tx) change(ctx context.Context, text string, args ...any) (int64, error
 
 func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) error {
 	t.sql.stopWatching()
-	// Our writes hold each table's metadata lock, so what is checked here is what was written to.
-	for _, table := range written {
-		if err := t.checkDrift(ctx, table); err != nil {
-			return err
-		}
+	t.written = written
+	if err := t.sql.checkDrift(ctx, t); err != nil {
+		return err
 	}
 	if err := t.save(ctx, "save", p); err != nil {
 		return err
@@ -145,17 +145,17 @@ func (t *tx) Commit(ctx context.Context, p *ccd.Progress, written []*ccd.Table) 
 	if err := t.sql.commit(ctx); err != nil {
 		return classify(err)
 	}
-	t.noteCommit(p, written)
+	t.noteCommit(p)
 	return nil
 }
 
-func (t *tx) noteCommit(p *ccd.Progress, written []*ccd.Table) {
+func (t *tx) noteCommit(p *ccd.Progress) {
 	t.store.witness.saw(jobID{t.site, t.job}, p.Version)
 	for _, other := range t.joined {
 		t.store.witness.saw(jobID{t.site, other.job}, other.row.Version)
 	}
 	t.store.failedLoads.Delete(siteJob{t.site, t.job})
-	t.store.commits.add(t.site, written)
+	t.store.commits.add(t.site, t.written)
 }
 
 // save makes the progress row hold p, unless it does already.

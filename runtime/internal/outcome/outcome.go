@@ -47,7 +47,7 @@ type JobRecord struct {
 	Site, Job string
 	// Targets names the job's MySQL tables, with commas between them.
 	Targets string
-	// Succeeded is the last turn that moved the job on, and Changed the last that applied a change.
+	// Succeeded is the last turn that moved the job on, and Changed the last that applied a change, of those that were recorded.
 	FirstSeen, Succeeded, Changed time.Time
 	// Fresh is a time before which every captured change is in MySQL.
 	Fresh time.Time

@@ -19,3 +19,22 @@ type Tx interface {
 	// Rollback does nothing after Commit.
 	Rollback()
 }
+
+// Part is what a job's part of a Tx has besides the methods of any transaction.
+type Part interface {
+	// Begin marks the start of the part's statements.
+	Begin()
+}
+
+// Confirmation is a prune that has ended. Its Job is at the version of the commit that stored the receipt.
+type Confirmation struct {
+	Job
+	// Pruned is the CRC-32 of that receipt, and Receipt takes its place.
+	Pruned  uint32
+	Receipt []byte
+}
+
+// IsOf reports whether a progress row still holds the receipt. After a restore, a version may be used again for another.
+func (c *Confirmation) IsOf(version int64, receipt uint32) bool {
+	return version == c.Version && receipt == c.Pruned
+}

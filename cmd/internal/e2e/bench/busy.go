@@ -2,10 +2,8 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/remote"
@@ -80,16 +78,8 @@ func (l *lab) trade(ctx context.Context, t trading) (err error) {
 		return nil
 	}
 
-	dir, err := os.MkdirTemp(l.dir, "release")
-	if err != nil {
-		return err
-	}
-	program, err = remote.BuildRelease(ctx, dir)
-	if errors.Is(err, remote.ErrNoHistory) {
-		l.printf("  %v\n", err)
-		return nil
-	}
-	if err != nil {
+	program, err = l.releasedDeployment(ctx)
+	if program == "" {
 		return err
 	}
 	released, err := l.tradeWith(ctx, t, program)

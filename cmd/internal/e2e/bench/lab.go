@@ -26,6 +26,9 @@ type lab struct {
 	scale  float64
 	// profiling leaves the slow rivals out, and lists what MySQL spends its time on.
 	profiling bool
+	// repeats is true if the release is to repeat the parts that it has.
+	repeats bool
+	release release
 
 	mysql *server.Server
 	db    *sql.DB
@@ -84,9 +87,16 @@ func (l *lab) run(ctx context.Context, chosen []string) (err error) {
 }
 
 func (l *lab) runPart(ctx context.Context, p part) error {
-	if !l.profiling {
-		return p.run(l, ctx)
+	if l.profiling {
+		return l.profilePart(ctx, p)
 	}
+	if err := p.run(l, ctx); err != nil || !l.repeats || p.releaseScale == 0 {
+		return err
+	}
+	return l.repeatByRelease(ctx, p)
+}
+
+func (l *lab) profilePart(ctx context.Context, p part) error {
 	if err := l.startStatementProfile(ctx); err != nil {
 		return err
 	}

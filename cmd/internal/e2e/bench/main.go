@@ -27,23 +27,25 @@ var schemas = os.DirFS(fixtures.Dir("bench")).(fs.ReadFileFS)
 type part struct {
 	name string
 	run  func(*lab, context.Context) error
+	// releaseScale, unless zero, has the release's own benchmark repeat it, at that share of the size.
+	releaseScale float64
 }
 
 var parts = []part{
-	{"apply", (*lab).distinctKeys},
-	{"hot", (*lab).hotItems},
-	{"order", (*lab).sourceOrder},
-	{"shop", (*lab).shopTable},
-	{"guest", (*lab).besideAShop},
-	{"load", (*lab).load},
-	{"stores", (*lab).endToEnd},
-	{"idle", (*lab).idleFleet},
-	{"busy", (*lab).busyFleet},
-	{"quarter", (*lab).quarterFleet},
-	{"turns", (*lab).takingTurns},
-	{"journal", (*lab).journalFleet},
-	{"generate", (*lab).generate},
-	{"backlog", (*lab).backlog},
+	{"apply", (*lab).distinctKeys, 1},
+	{"hot", (*lab).hotItems, 1},
+	{"order", (*lab).sourceOrder, 1},
+	{"shop", (*lab).shopTable, 0},
+	{"guest", (*lab).besideAShop, 0},
+	{"load", (*lab).load, 1},
+	{"stores", (*lab).endToEnd, 1},
+	{"idle", (*lab).idleFleet, 1},
+	{"busy", (*lab).busyFleet, 0},
+	{"quarter", (*lab).quarterFleet, 0},
+	{"turns", (*lab).takingTurns, 0},
+	{"journal", (*lab).journalFleet, 0},
+	{"generate", (*lab).generate, 1},
+	{"backlog", (*lab).backlog, 0.1},
 }
 
 // deploymentArg makes this program the deployment that is measured, in a process of its own.
@@ -64,6 +66,7 @@ func main() {
 	chart := flag.String("chart", "", "write the ratios to `file`, as SVG")
 	flag.IntVar(&l.rounds, "rounds", 3, "rounds of each contest; the median counts")
 	flag.Float64Var(&l.scale, "scale", 1, "multiply every size by this")
+	flag.BoolVar(&l.repeats, "release", true, "have the release's own benchmark repeat each part that it has")
 	flag.Parse()
 	l.profiling = *profile != ""
 	chosen := strings.Split(*only, ",")

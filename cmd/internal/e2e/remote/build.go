@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"os"
@@ -36,15 +37,7 @@ func Build(ctx context.Context) (string, error) { return rig.Build(ctx, folder+"
 
 // BuildRelease gives the release's program, which it builds in an empty folder.
 func BuildRelease(ctx context.Context, dir string) (string, error) {
-	git := rig.App{Binary: "git", Dir: rig.Path()}
-	if _, err := git.Run(ctx, "cat-file", "-e", Release+"^{commit}"); err != nil {
-		return "", ErrNoHistory
-	}
-	archive := filepath.Join(dir, "release.tar")
-	if _, err := git.Run(ctx, "archive", "--output", archive, Release, "--", "go.mod", "go.sum", "runtime", "cmd/internal/bench/generated"); err != nil {
-		return "", err
-	}
-	if _, err := (rig.App{Binary: "tar", Dir: dir}).Run(ctx, "-xf", archive); err != nil {
+	if err := checkOut(ctx, dir, "go.mod", "go.sum", "runtime", "cmd/internal/bench/generated"); err != nil {
 		return "", err
 	}
 	for _, name := range []string{"link", "deployed"} {
@@ -55,8 +48,44 @@ func BuildRelease(ctx context.Context, dir string) (string, error) {
 	if err := os.WriteFile(filepath.Join(dir, folder, "deployed", "project.go"), []byte(releaseProject), 0o666); err != nil {
 		return "", err
 	}
+	return buildIn(ctx, dir, folder+"/deployed")
+}
+
+// BuildReleaseBench gives the release's own benchmark, which has to run in that folder. It leaves out the slow rivals.
+func BuildReleaseBench(ctx context.Context, dir string) (string, error) {
+	if err := checkOut(ctx, dir, "."); err != nil {
+		return "", err
+	}
+	// It does that only under its profilers, which would slow it.
+	lab := filepath.Join(dir, "cmd/internal/bench/lab.go")
+	text, err := os.ReadFile(lab)
+	if err != nil {
+		return "", err
+	}
+	if err := os.WriteFile(lab, bytes.Replace(text, []byte("if l.profiling {"), []byte("if true {"), 1), 0o666); err != nil {
+		return "", err
+	}
+	return buildIn(ctx, dir, "cmd/internal/bench")
+}
+
+func checkOut(ctx context.Context, dir string, paths ...string) error {
+	git := rig.App{Binary: "git", Dir: rig.Path()}
+	if _, err := git.Run(ctx, "cat-file", "-e", Release+"^{commit}"); err != nil {
+		return ErrNoHistory
+	}
+	archive := filepath.Join(dir, "release.tar")
+	if _, err := git.Run(ctx, append([]string{"archive", "--output", archive, Release, "--"}, paths...)...); err != nil {
+		return err
+	}
+	_, err := rig.App{Binary: "tar", Dir: dir}.Run(ctx, "-xf", archive)
+	return err
+}
+
+func buildIn(ctx context.Context, dir, program string) (string, error) {
 	binary := filepath.Join(dir, "released")
 	// Without its paths, a build in a new folder is served by go's cache.
-	_, err := rig.App{Binary: "go", Dir: dir}.Run(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./"+folder+"/deployed")
-	return binary, err
+	if _, err := (rig.App{Binary: "go", Dir: dir}).Run(ctx, "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./"+program); err != nil {
+		return "", err
+	}
+	return binary, nil
 }

@@ -48,6 +48,8 @@ func insert(sku string) string {
 	return "INSERT INTO # VALUES ('" + sku + "', 'd', 'b', 0, 0, 1.25, 1, 'A', '2026-01-01', '2026-01-01-00.00.00');"
 }
 
+func insertInto(table, sku string) string { return strings.ReplaceAll(insert(sku), "#", table) }
+
 // at runs a script at a store, once for each of the tables.
 func (c *chain) at(id, script string) {
 	c.T.Helper()

@@ -1,10 +1,13 @@
 package together
 
 import (
+	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
@@ -19,9 +22,11 @@ func TestAStoresTablesShareOneTransactionAndOneConfirmation(t *testing.T) {
 		c.App(0, "run --once")
 		c.Equal()
 		shared, alone := mysql.count("INTO ccdgen_progress /* share */"), mysql.count("UPDATE ccdgen_progress")
-		if shared != 2 || alone != 0 {
-			t.Errorf("there were %d shared transactions, and %d statements of others", shared, alone)
+		confirmations := mysql.count("INTO ccdgen_progress /* confirm */")
+		if shared != 1 || confirmations != 1 || alone != 0 {
+			t.Errorf("there were %d shared transactions, %d confirmations, and %d statements of others", shared, confirmations, alone)
 		}
+		c.Want("SELECT SUM(unpruned) FROM ccdgen_progress", "0")
 	})
 }
 
@@ -80,6 +85,35 @@ func TestAChangeBetweenTheProbeAndTheExtractIsLeftForTheNextPoll(t *testing.T) {
 	run.Stop()
 	if mysql.count("'first'") == 0 {
 		t.Error("the first batch was read past its bound")
+	}
+	c.endsEqual()
+}
+
+func TestABusyJobCostsOneCommitABatch(t *testing.T) {
+	t.Parallel()
+	c := newChain(t, rig.MySQL(t), 1)
+	run := c.Start(t.Context(), "run")
+	c.everywhere(insert("C"))
+	c.allHave(4, "sku = 'C'")
+	c.Await("its status", func() bool {
+		return c.InMySQL("SELECT COUNT(*) FROM ccdgen_status WHERE changed_at > first_seen_at") != "0"
+	})
+	const version = "SELECT version FROM ccdgen_progress WHERE job = 'stock'"
+	before, err := strconv.Atoi(c.InMySQL(version))
+	c.Must(err)
+	mysql := c.watchMySQL()
+
+	const batches = 12
+	for i := range batches {
+		// A delete has its batch pruned at once.
+		c.SQL("DELETE FROM STOCK WHERE SKU LIKE 'N%';" + insertInto("stock", fmt.Sprint("N", i)))
+		c.comesTo("SELECT MAX(sku) FROM stock", fmt.Sprint("N", i))
+		time.Sleep(200 * time.Millisecond)
+	}
+	records := mysql.count("INSERT INTO ccdgen_status (site, job, targets, first_seen_at, succeeded_at", "'stock'")
+	run.Stop()
+	if after, _ := strconv.Atoi(c.InMySQL(version)); after-before < batches || after-before > batches+batches/2 || records > 1 {
+		t.Errorf("%d batches made %d commits and %d records of status", batches, after-before, records)
 	}
 	c.endsEqual()
 }

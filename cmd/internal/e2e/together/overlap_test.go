@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,8 +38,9 @@ func (d *dice) roll(sides int) int {
 	return d.random.IntN(sides)
 }
 
-// Two real processes run the same jobs, and are killed. Replies are lost at both ends, and some
-// prunes outlast their lock. A reconcile could hide a loss, so what has left a queue is checked at each prune too.
+// Two real processes run the same jobs, and are killed. The first begins each round alone, and so keeps rows and
+// prunes without the lock when the second joins it. Replies are lost at both ends, and some prunes are slow.
+// A reconcile could hide a loss, so what has left a queue is checked at each prune too.
 func TestSharedTransactionsLoseNothingBesideAnotherProcess(t *testing.T) {
 	today, err := remote.Build(t.Context())
 	rig.Must(t, err)
@@ -60,13 +62,18 @@ func TestSharedTransactionsLoseNothingBesideAnotherProcess(t *testing.T) {
 }
 
 func overlap(c *chain, d *dice, programs ...string) {
+	// A job counts as busy only if its polls keep to their interval, also on a slow machine.
+	c.Settings = "interval: 300ms\n"
+	c.App(0, "run --once")
 	// A socket's path must be short.
 	dir, err := os.MkdirTemp("", "sites")
 	c.Must(err)
 	defer func() { c.Must(os.RemoveAll(dir)) }()
 	sites, err := remote.Serve(c.T.Context(), filepath.Join(dir, "socket"))
 	c.Must(err)
-	shared := c.beFaulty(d)
+	closeSites := sync.OnceValue(sites.Close)
+	defer func() { _ = closeSites() }() // for a test that ends early
+	shared, kept := c.beFaulty(d)
 
 	processes := make([]*rig.Process, len(programs))
 	kill := make([]context.CancelFunc, len(programs))
@@ -75,27 +82,34 @@ func overlap(c *chain, d *dice, programs ...string) {
 		ctx, kill[i] = context.WithCancel(c.T.Context())
 		processes[i] = rig.App{Binary: programs[i], Env: []string{sites.Env()}}.Start(ctx, "--deploy", c.File, "run", "--listen", "off")
 	}
-	for i := range programs {
-		start(i)
+	end := func(i int) {
+		kill[i]()
+		processes[i].Wait()
 	}
-	for round := 0; round < 6 || shared.count() < 30; round++ {
-		if round == 60 {
-			c.T.Fatalf("only %d transactions were shared", shared.count())
-		}
+	trade := func() {
 		for range 8 {
 			c.changeAtRandom(d)
 			time.Sleep(time.Duration(d.roll(150)) * time.Millisecond)
 		}
+	}
+	for round := 0; round < 3 || shared.count() < 30 || kept.count() < 3; round++ {
+		if round == 30 {
+			c.T.Fatalf("only %d transactions were shared, and %d commits added to kept rows", shared.count(), kept.count())
+		}
+		start(0)
+		for before, n := kept.count(), 0; n < 5 && kept.count() == before; n++ {
+			trade()
+		}
+		start(1)
+		trade()
 		i := d.roll(len(programs))
-		kill[i]()
-		processes[i].Wait()
+		end(i)
 		start(i)
+		trade()
+		end(0)
+		end(1)
 	}
-	for i := range programs {
-		kill[i]()
-		processes[i].Wait()
-	}
-	c.Must(sites.Close())
+	c.Must(closeSites())
 
 	c.link.SetRule(nil)
 	for _, s := range c.Sites {
@@ -106,12 +120,21 @@ func overlap(c *chain, d *dice, programs ...string) {
 	c.Equal()
 }
 
-// beFaulty lists the shared transactions.
-func (c *chain) beFaulty(d *dice) *sent {
-	shared := &sent{}
+// beFaulty lists the shared transactions, and the commits that have followed another of their job with no prune between.
+func (c *chain) beFaulty(d *dice) (shared, kept *sent) {
+	shared, kept = &sent{}, &sent{}
+	savedRow := regexp.MustCompile(`\('(\d+)', '(\w+)', (\d+), 1, `)
+	// unpruned holds the version of each job's last shared commit, until a prune is begun.
+	var unpruned sync.Map
 	c.link.SetRule(func(statement string) proxy.Action {
 		if strings.Contains(statement, "INTO ccdgen_progress /* share */") {
 			shared.add(statement)
+			for _, row := range savedRow.FindAllStringSubmatch(statement, -1) {
+				version, _ := strconv.Atoi(row[3])
+				if last, is := unpruned.Swap(row[1]+row[2], version); is && last == version-1 {
+					kept.add(statement)
+				}
+			}
 		}
 		sides := 400
 		if statement == "COMMIT" {
@@ -127,17 +150,21 @@ func (c *chain) beFaulty(d *dice) *sent {
 	for id, s := range c.Sites {
 		c.Must(s.SetFaults(c.T.Context(), site.Faults{FailBefore: 0.002, FailAfter: 0.002, HalfDelete: 0.02, Seed: uint64(d.roll(1000))}))
 		sim.SetHook(s.Path, func(_ context.Context, statement string, done bool) error {
+			if !strings.Contains(statement, "prune.sql") {
+				return nil
+			}
+			table := strings.Fields(statement)[2]
+			unpruned.Delete(id + table)
 			switch {
-			case !strings.Contains(statement, "prune.sql"):
 			case done:
-				c.hasWhatHasLeft(id, strings.Fields(statement)[2])
+				c.hasWhatHasLeft(id, table)
 			case d.roll(25) == 0:
 				time.Sleep(700 * time.Millisecond)
 			}
 			return nil
 		})
 	}
-	return shared
+	return shared, kept
 }
 
 // changeAtRandom changes every table of some stores. A change that is lost shows at the end, since each also leaves a row that is never touched again.
@@ -151,6 +178,10 @@ func (c *chain) changeAtRandom(d *dice) {
 			"DELETE FROM # WHERE SKU = '" + sku + "';" + insert(sku),
 			"DELETE FROM # WHERE SKU = '" + sku + "'; UPDATE # SET SKU = '" + sku + "' WHERE SKU = '" + other + "';",
 		}[d.roll(3)]
+		if id == "1" && d.roll(10) > 0 {
+			// Its rows can be kept.
+			script = "UPDATE # SET QTY = QTY + 1 WHERE SKU = 'A';"
+		}
 		c.at(id, script+insert(fmt.Sprint("N", c.rows)))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
@@ -96,7 +97,7 @@ func TestAPruneThatTimesOutFailsNoOtherJobOfItsSite(t *testing.T) {
 	c.everywhere(insert("C"))
 	// The batch of line is too large to share.
 	for i := range 100 {
-		c.SQL(strings.ReplaceAll(insert(fmt.Sprint("L", i)), "#", "line"))
+		c.SQL(insertInto("line", fmt.Sprint("L", i)))
 	}
 	run := c.Start(t.Context(), "run")
 	c.comesTo("SELECT job FROM ccdgen_status WHERE class <> ''", "stock")
@@ -147,18 +148,17 @@ func TestAPauseDuringALatePruneLosesNoRepair(t *testing.T) {
 func TestALostReplyToASharedCommitLosesNothing(t *testing.T) {
 	t.Parallel()
 	for name, action := range map[string]proxy.Action{"committed": {DropReply: true}, "not committed": {Cut: true}} {
-		for _, nth := range []int64{1, 2} {
-			t.Run(fmt.Sprint(name, ",", nth), func(t *testing.T) {
-				t.Parallel()
-				c := newChain(t, rig.MySQL(t), 1)
-				c.everywhere(insert("C") + "UPDATE # SET SKU = 'D' WHERE SKU = 'A';")
-				var saves atomic.Int64
-				var struck atomic.Bool
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newChain(t, rig.MySQL(t), 1)
+			c.everywhere(insert("C") + "UPDATE # SET SKU = 'D' WHERE SKU = 'A';")
+			for _, after := range []string{"INTO ccdgen_progress /* share */", "INTO ccdgen_progress /* confirm */"} {
+				var armed, struck atomic.Bool
 				c.link.SetRule(func(statement string) proxy.Action {
-					if strings.Contains(statement, "INTO ccdgen_progress /* share */") {
-						saves.Add(1)
+					if strings.Contains(statement, after) {
+						armed.Store(true)
 					}
-					if statement == "COMMIT" && saves.Load() == nth && struck.CompareAndSwap(false, true) {
+					if statement == "COMMIT" && armed.Load() && struck.CompareAndSwap(false, true) {
 						return action
 					}
 					return proxy.Action{}
@@ -166,10 +166,12 @@ func TestALostReplyToASharedCommitLosesNothing(t *testing.T) {
 				c.App(0, "run --once")
 				c.Equal()
 				if !struck.Load() {
-					t.Error("there was no such commit")
+					t.Errorf("there was no commit after %s", after)
 				}
-			})
-		}
+				c.everywhere("UPDATE # SET QTY = QTY + 1;")
+			}
+			c.endsEqual()
+		})
 	}
 }
 
@@ -187,4 +189,83 @@ func TestASecondConsumersAlertOutlastsALostConfirmation(t *testing.T) {
 	})
 	c.App(1, "run --once", "second consumer")
 	c.Equal()
+}
+
+func TestAPruneThatAnotherProcessHasFinishedStartsNoReconcile(t *testing.T) {
+	t.Parallel()
+	c := newChain(t, rig.MySQL(t), 1)
+	c.everywhere(insert("C"))
+	var drained atomic.Bool
+	c.before("1", func(statement string) {
+		if strings.Contains(statement, "sale prune.sql") && drained.CompareAndSwap(false, true) {
+			c.App(0, "pause --drain --table sale")
+		}
+	})
+	c.App(0, "run --once")
+	c.Want(`SELECT COUNT(*) FROM ccdgen_progress WHERE unpruned OR state LIKE '%"walk"%'`, "0")
+	c.Want("SELECT COUNT(*) FROM ccdgen_status WHERE warning <> ''", "0")
+	c.Equal()
+}
+
+func TestAJobPrunesUnderTheLockOnceItHasMetAnotherProcess(t *testing.T) {
+	t.Parallel()
+	k := startKeeper(t)
+	k.betweenPolls("")
+	k.betweenPolls("")
+	var isFree atomic.Value
+	k.onceBefore("1", "stock prune.sql", func() {
+		isFree.Store(k.InMySQL("SELECT COUNT(*) FROM ccdgen_progress WHERE site = '1' AND job = 'stock' FOR UPDATE SKIP LOCKED"))
+	})
+	mysql := k.watchMySQL()
+	k.DB.Script(t, "UPDATE ccdgen_progress SET version = version + 1 WHERE job = 'sale'")
+	k.Await("two polls", func() bool { return mysql.count("SELECT job, version") > 1 })
+	k.SQL(insertInto("stock", "X"))
+	k.Await("a prune", func() bool { return isFree.Load() != nil })
+	k.run.Stop()
+	if isFree.Load() != "0" {
+		t.Error("the progress row was not locked")
+	}
+}
+
+func TestANewTriggerOnOneOfASharedTransactionsTablesIsFound(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, db *rig.Database) {
+		c := newChain(t, db, 1)
+		c.everywhere("UPDATE # SET QTY = 1 WHERE SKU = 'A'; UPDATE # SET QTY = 2 WHERE SKU = 'A';")
+		c.onceBefore("1", "shelf extract.sql", func() {
+			c.DB.Script(t, "CREATE TABLE seen (qty INT); CREATE TRIGGER sees AFTER UPDATE ON line FOR EACH ROW INSERT INTO seen VALUES (NEW.qty)")
+			// The last look at triggers is trusted for a quarter of a second.
+			time.Sleep(300 * time.Millisecond)
+		})
+		c.App(0, "run --once")
+		c.Want("SELECT qty FROM seen ORDER BY qty", "1, 2")
+	})
+}
+
+// New rows have taken some of the numbers and timestamps of those that the other process has pruned.
+func TestAnOvertakenPruneThatDeletesOtherRowsStartsAReconcile(t *testing.T) {
+	t.Parallel()
+	c := newChain(t, rig.MySQL(t), 1)
+	c.SQL(insertInto("sale", "C") + insertInto("sale", "D"))
+	first, err := c.Sites["1"].Query(t.Context(), "SELECT AUD_SEQ, CHAR(AUD_TS) FROM CCDLIB.SALE WHERE SKU = 'C'")
+	c.Must(err)
+	var overtaken atomic.Bool
+	c.before("1", func(statement string) {
+		if strings.Contains(statement, "sale prune.sql") && overtaken.CompareAndSwap(false, true) {
+			c.App(0, "run --once")
+			c.SQL(insertInto("sale", "E") + "UPDATE CCDLIB.SALE SET AUD_SEQ = " + first[0][0] + ", AUD_TS = '" + first[0][1] + "'")
+		}
+	})
+	c.App(0, "run --once", "while a slow prune was under way")
+	c.Equal()
+}
+
+func TestAPauseLeavesNoPruneUnconfirmed(t *testing.T) {
+	t.Parallel()
+	k := startKeeper(t)
+	k.betweenPolls("DELETE FROM STOCK WHERE SKU = 'A'")
+	k.betweenPolls("")
+	k.App(0, "pause")
+	k.comesTo("SELECT SUM(unpruned) FROM ccdgen_progress", "0")
+	k.run.Stop()
 }

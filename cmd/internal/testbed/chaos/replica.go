@@ -71,7 +71,7 @@ func (p *replica) close() error {
 
 // pass is the proxy's rule in a calm.
 func (p *replica) pass(statement string) proxy.Action {
-	if strings.HasPrefix(statement, "UPDATE ccdgen_progress /* lock") {
+	if strings.HasPrefix(statement, "UPDATE ccdgen_progress /* lock") || strings.HasPrefix(statement, "SELECT /* share */") {
 		p.began.Store(time.Now().UnixNano())
 	}
 	return proxy.Action{}

@@ -27,6 +27,14 @@ func hasUpkeep(round int) bool { return round%2 == 0 }
 // hasChores says whether a round reorganizes files and changes their members. Those start reconciles too.
 func (r *run) hasChores(round int) bool { return hasUpkeep(round) || r.Rounds == 1 }
 
+// atWorkIn gives the processes of a round's storm. The third has only one, since beside another none prunes without the lock for long.
+func (r *run) atWorkIn(round int) []*replica {
+	if round == 3 {
+		return r.replicas[:1]
+	}
+	return r.replicas
+}
+
 // round is a storm, the calm in which the same processes catch up, and the verdict.
 func (r *run) round(ctx context.Context, n int, report *Report) error {
 	if err := r.storm(ctx, n); err != nil {
@@ -81,7 +89,7 @@ func (r *run) storm(ctx context.Context, round int) error {
 	for _, s := range r.sites {
 		group.Go(func() error { return s.trade(raging, hasUpkeep(round), r.hasChores(round)) })
 	}
-	for _, p := range r.replicas {
+	for _, p := range r.atWorkIn(round) {
 		group.Go(func() error { return p.harass(raging) })
 	}
 	for range shopSessions {

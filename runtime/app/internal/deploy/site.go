@@ -199,3 +199,8 @@ func siteLiteral(id, columnType string) ([]byte, error) {
 	}
 	return e.Literal(0), nil
 }
+
+// SilenceOf is the site's expect_changes_within, or zero.
+func (c *Config) SilenceOf(s *Site) time.Duration {
+	return cmp.Or(s.Entry.ExpectChangesWithin, c.ExpectChangesWithin)
+}

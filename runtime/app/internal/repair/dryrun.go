@@ -88,7 +88,7 @@ func (p *preview) fill(ctx context.Context, target site.Target, link *site.Link,
 		p.note("paused")
 	}
 	if stored.Unpruned {
-		p.note("some are applied already and await their prune")
+		p.note("some may be applied already, and await their prune")
 	}
 	src, err := link.Source(ctx)
 	if err != nil {

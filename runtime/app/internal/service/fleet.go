@@ -40,8 +40,11 @@ func (r *Run) poll(stop context.Context, sites []*site.Site, s *service) *monito
 
 	debugged, _ := debuggedJobs(r.set, r.options.DebugJobs) // Prepare has refused a bad name, and a reload may remove a site
 	recorder := &monitor.Recorder{
-		Log: r.log, CodeHash: codeHash, Save: target.Store.RecordUnplanned,
+		Log: r.log, CodeHash: codeHash, Save: target.Store.RecordUnplanned, Silences: map[string]time.Duration{},
 		Debug: func(site, job string) bool { return debugged[jobID{site, job}] },
+	}
+	for _, s := range sites {
+		recorder.Silences[s.ID] = r.set.Config.SilenceOf(s.Site)
 	}
 	plan := fleetPlan{set: r.set, observe: recorder.Observe}
 	drive := (*ccd.Fleet).CatchUp

@@ -72,7 +72,7 @@ func (r Reader) read(ctx context.Context, sites []*site.Site, seen map[*ccd.Job]
 
 // judgeSite gives the status of a site's jobs. A job below its version in seen has been restored.
 func judgeSite(c *deploy.Config, s *site.Site, state *outcome.SiteState, running time.Time, seen map[*ccd.Job]int64) monitor.Site {
-	limits := monitor.Limits{Silence: cmp.Or(s.Entry.ExpectChangesWithin, c.ExpectChangesWithin), Stall: c.StallAfter, Running: running}
+	limits := monitor.Limits{Silence: c.SilenceOf(s.Site), Stall: c.StallAfter, Running: running}
 	judged := monitor.Site{ID: s.ID, Group: s.Group.Name, Quiet: time.Now().Before(state.QuietUntil)}
 	for _, j := range s.Jobs {
 		progress := cmp.Or(state.Progress[j.Spec.Name], &ccd.Progress{})

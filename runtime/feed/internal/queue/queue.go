@@ -81,11 +81,19 @@ func (t *Taken) Add(row Row) {
 	t.Sums = binary.BigEndian.AppendUint32(t.Sums, row.Sum)
 }
 
+// Rows counts them.
+func (t Taken) Rows() int { return len(t.Sums) / 4 }
+
+// Equal reports whether both name the same rows.
+func (t Taken) Equal(other Taken) bool {
+	return slices.Equal(t.Runs, other.Runs) && slices.Equal(t.Sums, other.Sums)
+}
+
 // Left gives the rows that an interrupted prune has left. It may have been long
 // ago, so each is known by its checksum and not by its number alone. foreign
 // reports another row under one of the numbers. scan reads the queue in order, up to bound.
 func (t Taken) Left(scan func(bound int64, each func(Row)) error) (left Taken, foreign bool, err error) {
-	sums := make(map[int64]uint32, len(t.Sums)/4)
+	sums := make(map[int64]uint32, t.Rows())
 	rest := t.Sums
 	for _, run := range t.Runs {
 		for sequence := run.First; sequence <= run.Last && len(rest) >= 4; sequence++ {
@@ -102,10 +110,9 @@ func (t Taken) Left(scan func(bound int64, each func(Row)) error) (left Taken, f
 	return left, foreign, err
 }
 
-// Prune deletes the rows, and reports whether it found them all. The statement
+// Prune deletes the rows, and gives how many it found. The statement
 // has a list of :first, :last, :earliest and :latest, and may have :subscriber.
-func (t Taken) Prune(ctx context.Context, src ccd.Source, s *ccd.Statement) (all bool, err error) {
-	var pruned int64
+func (t Taken) Prune(ctx context.Context, src ccd.Source, s *ccd.Statement) (pruned int64, err error) {
 	for runs := range slices.Chunk(t.Runs, runsPerStatement) {
 		n, err := src.Exec(ctx, s, ccd.Args{Items: len(runs), Value: func(marker string, i int) driver.Value {
 			switch marker {
@@ -121,11 +128,11 @@ func (t Taken) Prune(ctx context.Context, src ccd.Source, s *ccd.Statement) (all
 			return src.Subscriber()
 		}})
 		if err != nil {
-			return false, err
+			return 0, err
 		}
 		pruned += n
 	}
-	return pruned == int64(len(t.Sums)/4), nil
+	return pruned, nil
 }
 
 // Age is the time from a change to now, a reading of the source's clock.

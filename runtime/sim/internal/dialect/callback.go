@@ -47,7 +47,7 @@ func call(key string, result data.Type, f callback, args ...expr) expr {
 		callbacks.list.Store(&grown)
 		callbacks.numbers[key] = n
 	}
-	return expr{sql: "db2(" + strconv.Itoa(n) + "," + strings.Join(texts, ",") + ")", typ: result}
+	return expr{sql: "db2(" + strconv.Itoa(n) + "," + strings.Join(texts, ",") + ")", typ: result}.computedAs(f, args...)
 }
 
 func dispatch(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {

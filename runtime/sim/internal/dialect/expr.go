@@ -65,7 +65,10 @@ func (p *parser) predicate() expr {
 	if op := p.choose("=", "<>", "!=", "<=", ">=", "<", ">", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"); op != "" {
 		return p.compare(left, op, p.sum())
 	}
-	if op := p.choose("IS NULL", "IS NOT NULL", "IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE"); op != "" {
+	if p.accept("IS NULL") {
+		return truth(left.sql+" IS NULL").computedBy([]expr{left}, computeIsNull)
+	}
+	if op := p.choose("IS NOT NULL", "IS TRUE", "IS NOT TRUE", "IS FALSE", "IS NOT FALSE"); op != "" {
 		return truth(left.sql + " " + op)
 	}
 	switch op := p.choose("BETWEEN", "NOT BETWEEN", "IN", "NOT IN", "LIKE", "NOT LIKE"); strings.TrimPrefix(op, "NOT ") {
@@ -109,7 +112,11 @@ func (p *parser) compare(left expr, op string, right expr) expr {
 		p.comparable(pair)
 		l[i], r[i] = pair[0], pair[1]
 	}
-	return truth("(" + join(l, expr.collated) + ") " + op + " (" + join(r, bare) + ")")
+	e := truth("(" + join(l, expr.collated) + ") " + op + " (" + join(r, bare) + ")")
+	if op == "=" && len(l) == 1 && l[0].class() == data.Text && r[0].class() == data.Text {
+		return e.computedAs(computeEqualText, l[0], r[0])
+	}
+	return e
 }
 
 func (p *parser) membership(left expr, op string) expr {
@@ -190,7 +197,7 @@ func (p *parser) concat(a, b expr) expr {
 	if t.Length > 0 {
 		t.Length = length
 	}
-	return expr{sql: "(" + pair[0].sql + "||" + pair[1].sql + ")", typ: t}
+	return expr{sql: "(" + pair[0].sql + "||" + pair[1].sql + ")", typ: t}.computedAs(computeConcat, pair...)
 }
 
 func (p *parser) arithmetic(a expr, op byte, b expr) expr {
@@ -339,14 +346,14 @@ func (p *parser) caseExpr() expr {
 	if simple {
 		subject = p.expr()
 	}
-	var conditions []string
-	var results []expr
+	var conditions, results []expr
 	for p.expect("WHEN"); ; {
 		if simple {
-			conditions = append(conditions, p.compare(subject, "=", p.expr()).sql)
+			conditions = append(conditions, p.compare(subject, "=", p.expr()))
 		} else {
-			conditions = append(conditions, p.condition())
+			conditions = append(conditions, p.expr())
 		}
+		asCondition(conditions[len(conditions)-1])
 		p.expect("THEN")
 		if results = append(results, p.expr()); !p.accept("WHEN") {
 			break
@@ -359,8 +366,11 @@ func (p *parser) caseExpr() expr {
 	p.expect("END")
 	results = append(results, otherwise)
 	t, sql := p.unify(results), "(CASE"
+	var parts []expr
 	for i, c := range conditions {
-		sql += " WHEN " + c + " THEN " + results[i].sql
+		sql += " WHEN " + c.sql + " THEN " + results[i].sql
+		parts = append(parts, c, results[i])
 	}
-	return expr{sql: sql + " ELSE " + results[len(conditions)].sql + " END)", typ: t}
+	otherwise = results[len(conditions)]
+	return expr{sql: sql + " ELSE " + otherwise.sql + " END)", typ: t}.computedBy(append(parts, otherwise), computeCase)
 }

@@ -173,7 +173,8 @@ func (p *parser) stringFunction(name string, s expr, rest []expr) expr {
 	if trim, ok := map[string]func(string, string) string{"TRIM": strings.Trim, "STRIP": strings.Trim, "LTRIM": strings.TrimLeft, "RTRIM": strings.TrimRight}[name]; ok {
 		arity(name, rest, 0, 1)
 		if len(rest) == 0 && t.Class() == data.Text && name != "STRIP" {
-			return expr{sql: name + "(" + s.sql + ")", typ: t}
+			blanks := func(v []data.Value) (data.Value, error) { return trim(v[0].(string), " "), nil }
+			return expr{sql: name + "(" + s.sql + ")", typ: t}.computedAs(blanks, s)
 		}
 		return call(key, t, func(v []data.Value) (data.Value, error) { return trim(v[0].(string), v[1].(string)), nil },
 			s, p.convert(append(rest, literal(t.Pad(), t))[0], t, data.Widen))

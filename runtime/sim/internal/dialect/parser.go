@@ -86,10 +86,12 @@ type Statement struct {
 
 // Query is SQLite text and the Db2 types of its result.
 type Query struct {
-	SQL   string
-	Names []string
-	Types []data.Type
-	slots []int // for each ? in SQL, its place among the bound values
+	// Reading is set in a Select.
+	Reading Reading
+	SQL     string
+	Names   []string
+	Types   []data.Type
+	slots   []int // for each ? in SQL, its place among the bound values
 }
 
 // Cell is one value of a VALUES row: the default, a query's result, a bound value or a constant.

@@ -26,6 +26,8 @@ type subselect struct {
 type fullselect struct {
 	sql   string
 	items []item
+	// plain is nil if the query has several branches, or DISTINCT.
+	plain *plainSelect
 }
 
 func (q fullselect) enclosed() string { return "(" + q.sql + ")" }
@@ -71,7 +73,8 @@ func (p *parser) nest(q fullselect) subselect {
 // branch, which the later ones of a recursive table expression refer to.
 func (p *parser) query(first func([]item)) fullselect {
 	defer func(ctes []*relation, s *scope) { p.ctes, p.scope = ctes, s }(p.ctes, p.scope)
-	sql := p.with()
+	with := p.with()
+	sql := with
 	branches, operators := []subselect{p.subselect()}, []string{""}
 	if first != nil {
 		first(branches[0].items)
@@ -90,10 +93,16 @@ func (p *parser) query(first func([]item)) fullselect {
 	for i, b := range branches {
 		sql += operators[i] + b.sql()
 	}
+	tail := ""
 	if p.accept("ORDER BY") {
-		sql += " ORDER BY " + strings.Join(list(p, func() string { return p.sortKey(result) }), ",")
+		tail = " ORDER BY " + strings.Join(list(p, func() string { return p.sortKey(result) }), ",")
 	}
-	return fullselect{sql + p.limit(), result.items}
+	tail += p.limit()
+	q := fullselect{sql: sql + tail, items: result.items}
+	if result.scope != nil && !result.distinct {
+		q.plain = &plainSelect{with: with, rest: result.rest, tail: tail}
+	}
+	return q
 }
 
 // merge brings the branches of a set operation to common types, and gives the result's columns.
@@ -171,8 +180,11 @@ func (p *parser) subselect() subselect {
 	p.expect("FROM")
 	p.pos = resume
 	if p.querying && p.MappingNulls {
-		for i := range s.items {
-			s.items[i].sql = orNull(s.items[i].sql)
+		for i, it := range s.items {
+			s.items[i].sql = orNull(it.sql)
+			if f := it.formula(); f != nil {
+				s.items[i].computed = &formula{s.items[i].sql, f.compile}
+			}
 		}
 	}
 
@@ -180,7 +192,9 @@ func (p *parser) subselect() subselect {
 		s.rest += " WHERE " + p.condition()
 	}
 	if p.accept("GROUP BY") {
-		s.rest += " GROUP BY " + join(list(p, p.expr), expr.collated)
+		keys := list(p, p.expr)
+		s.allowForOrdinals(keys...)
+		s.rest += " GROUP BY " + join(keys, expr.collated)
 	}
 	if p.accept("HAVING") {
 		s.rest += " HAVING " + p.condition()
@@ -254,6 +268,8 @@ func (p *parser) sortKey(s subselect) string {
 		return s.items[i].rowid + p.direction(s.items[i].expr)
 	}
 	if i >= 0 {
+		// SQLite cannot sort by what it does not compute.
+		s.items[i].computed = nil
 		return strconv.Itoa(i+1) + p.direction(s.items[i].expr)
 	}
 	if s.scope == nil {
@@ -261,6 +277,7 @@ func (p *parser) sortKey(s subselect) string {
 	}
 	p.scope = s.scope
 	e := p.expr().asRowid()
+	s.allowForOrdinals(e)
 	return e.collated() + p.direction(e)
 }
 

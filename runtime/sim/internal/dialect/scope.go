@@ -39,7 +39,12 @@ func (r *relation) stored(i int) expr {
 	if c.Computed != "" {
 		return expr{sql: strings.ReplaceAll(c.Computed, "@", r.alias), typ: c.Type, column: c.Name}
 	}
-	return expr{sql: r.alias + ".c" + strconv.Itoa(i), typ: c.Type, column: c.Name, notNull: !c.Nullable && !r.outerJoined}
+	e := expr{sql: r.alias + ".c" + strconv.Itoa(i), typ: c.Type, column: c.Name, notNull: !c.Nullable && !r.outerJoined}
+	if r.table == nil || r.table.View != nil || r.table.Source != "" {
+		// Reading it may be a computation, and fail.
+		return e
+	}
+	return e.fetchable()
 }
 
 // visible gives the columns that * stands for.

@@ -54,6 +54,7 @@ func (p *parser) statement() *Statement {
 		p.querying = true
 		q := p.query(nil)
 		s = &Statement{Kind: Select, Query: finish(q.sql, q.items)}
+		s.Query.Reading = p.reading(q)
 	default:
 		p.unexpected("SELECT, INSERT, UPDATE, DELETE, TRUNCATE, CREATE, ALTER or DROP")
 	}

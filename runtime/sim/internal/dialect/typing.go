@@ -22,7 +22,8 @@ type expr struct {
 	value    data.Value // of a constant
 	bound    int        // a marker's place among the bound values
 	row      []expr     // of a row value: (a, b)
-	rowid    string     // of a record number, also when it is cast to a type that holds any
+	computed *formula
+	rowid    string // of a record number, also when it is cast to a type that holds any
 }
 
 var (

@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -17,6 +18,8 @@ type Rows struct {
 	ctx    context.Context
 	query  *dialect.Query
 	cursor *cursor
+	// fetched and scratch are for query.Reading.
+	fetched, scratch []Value
 	// mappingNulls is as in Options.
 	mappingNulls bool
 }
@@ -93,11 +96,12 @@ func (m *Machine) query(ctx context.Context, s *Statement, args []any) (*Rows, e
 	if err != nil {
 		return nil, err
 	}
-	c, err := m.open(ctx, s.Query.SQL, s.Query.Args(bound))
+	c, err := m.open(ctx, s.Query.Reading.SQL, s.Query.Args(bound))
 	if err != nil {
 		return nil, err
 	}
-	return &Rows{ctx, s.Query, c, m.options.MappingNulls}, nil
+	reading := s.Query.Reading
+	return &Rows{ctx, s.Query, c, make([]Value, reading.Fetched), make([]Value, reading.Scratch), m.options.MappingNulls}, nil
 }
 
 // Fixed reports whether a column's values are padded.
@@ -111,12 +115,15 @@ func (r *Rows) ColumnTypeDatabaseTypeName(i int) string { return r.query.Types[i
 
 // Next reads a row, or gives io.EOF.
 func (r *Rows) Next(row []Value) (err error) {
-	if err := r.cursor.Next(row); err == io.EOF {
+	if err := r.cursor.Next(r.fetched); err == io.EOF {
 		return err
 	} else if err != nil {
 		return asDb2(r.ctx, err)
 	}
 	for i, t := range r.query.Types {
+		if row[i], err = r.query.Reading.Result(i, r.fetched, r.scratch); err != nil {
+			return err
+		}
 		row[i], err = t.Output(row[i])
 		if r.mappingNulls && data.IsMappingError(err) {
 			row[i] = nil
@@ -158,7 +165,7 @@ func (m *Machine) Explain(s *Statement) (steps []string, err error) {
 	for _, call := range s.Calls {
 		width += call.Function.Inputs
 	}
-	rows, err := m.all(context.Background(), "EXPLAIN QUERY PLAN "+s.Query.SQL, s.Query.Args(make([]Value, width)))
+	rows, err := m.all(context.Background(), "EXPLAIN QUERY PLAN "+cmp.Or(s.Query.Reading.SQL, s.Query.SQL), s.Query.Args(make([]Value, width)))
 	for _, row := range rows {
 		steps = append(steps, row[3].(string))
 	}
