@@ -61,6 +61,7 @@ func Run(ctx context.Context, project *ccd.Project, args []string, stdout, stder
 			captureCommand(p),
 			runCommand(p),
 			statusCommand(p),
+			explainCommand(p),
 			loadCommand(p),
 			verifyCommand(p),
 			pauseCommand(p),

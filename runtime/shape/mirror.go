@@ -87,6 +87,8 @@ type Mirror[K, R comparable] struct {
 	KeysFirst, KeysNext *ccd.Statement
 	// Count counts the site's rows.
 	Count *ccd.Statement
+	// Finders are the other unique keys by which explain finds a row.
+	Finders []Finder
 }
 
 // ForeignKey is this table's end of a foreign key.

@@ -66,6 +66,8 @@ func (r *run) heldOf(ctx context.Context, keys []keyID) (map[keyID]bool, error) 
 // targetRow is a row as MySQL holds it.
 type targetRow struct {
 	row tableRow
+	// cells are as Read selected them.
+	cells value.Image
 	// intact is false if a constant has another value, a value is none that a Row can hold, or the row is to be revived.
 	intact bool
 	// marked is true if the row looks deleted.
@@ -129,7 +131,7 @@ func (r *run) keyIn(cells value.Image) value.Image {
 }
 
 func (r *run) scanRow(cells value.Image) *targetRow {
-	t := &targetRow{row: r.codec.newRow()}
+	t := &targetRow{row: r.codec.newRow(), cells: cells}
 	r.decoder.Reset(cells)
 	r.codec.scan(&r.decoder, t.row)
 	_, err := r.decoder.Err()

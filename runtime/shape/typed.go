@@ -6,6 +6,7 @@ import (
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
+	"github.com/ccdgen/ccdgen/runtime/internal/trace"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -115,6 +116,7 @@ type settings struct {
 	Lookups                      []Lookup
 	Keeps, MarksLive, Spares     bool
 	Codes                        []Code
+	Finders                      []Finder
 	Rivals                       []Rival
 	Revive, Rewrite, IDs, Unlink *ccd.Statement
 
@@ -134,7 +136,7 @@ func (m *Mirror[K, R]) start(w *ccd.Work) *run {
 		Rivals: m.Rivals, Holders: m.Holders, Park: m.Park, Codes: m.Codes, Spares: m.Spares,
 		Parents: m.Parents, Children: m.Children, Guards: m.Guards,
 		Carries: m.Carries, Lingers: m.Lingers, UniqueAtSource: m.UniqueAtSource,
-		Read: m.Read, KeysFirst: m.KeysFirst, KeysNext: m.KeysNext, Count: m.Count,
+		Read: m.Read, KeysFirst: m.KeysFirst, KeysNext: m.KeysNext, Count: m.Count, Finders: m.Finders,
 	}, typed(&m.Codec, m.Hook), w)
 }
 
@@ -177,4 +179,9 @@ func (m *Mirror[K, R]) ChangedKeys(w *ccd.Work, entries []ccd.Entry) (keys []val
 // behind is true if the table may have changes queued.
 func (m *Mirror[K, R]) Waiting(ctx context.Context, w *ccd.Work, keys []value.Image, behind bool) (knot.Table, error) {
 	return m.start(w).findPending(ctx, keys, behind)
+}
+
+// Trace follows single rows. It is for explain.
+func (m *Mirror[K, R]) Trace(w *ccd.Work) trace.Table {
+	return tracer{func() *run { return m.start(w) }}
 }

@@ -43,6 +43,8 @@ type Mirror struct {
 	Rivals []*Rival
 	// Codes are what lookups find its rows by.
 	Codes []*LookupCode
+	// Finders are what a person may find a row by.
+	Finders []*Finder
 	// Unlinked takes a row out of a circle, before it is deleted.
 	Unlinked []Assignment
 	// UniqueAtSource is true if the source keeps each of the Rivals too.
@@ -80,6 +82,7 @@ func (t *Table) planMirror() {
 	}
 
 	t.planShopRules()
+	t.planFinders()
 
 	t.chooseStrategy()
 	plain := m.OwnID == nil && !g.InUTC() && m.Lookups == nil && m.SoftDelete == nil

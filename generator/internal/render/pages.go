@@ -32,6 +32,8 @@ type tableData struct {
 	Check plan.KeyCheck
 	// Lookup is set for the statement of one lookup.
 	Lookup *plan.Lookup
+	// Finder is set for the statement of one way to name a row.
+	Finder *plan.Finder
 	// Rival is set for the statements of one unique key, Free for one of those, and Code for that of one code.
 	Rival *plan.Rival
 	Free  plan.Free

@@ -137,6 +137,11 @@ func (f *folder) addReconcile() {
 	addForMySQL("read")
 	f.addStatements(reconcileFile, "table/", "count_source")
 	addForMySQL("keys_first", "keys_next")
+	if f.table.Mirror != nil {
+		for _, finder := range f.table.Mirror.Finders {
+			f.addStatement(reconcileFile, finder.Statement, "mirror/find", tableData{Table: f.table, Finder: finder})
+		}
+	}
 }
 
 func (f *folder) addForStaging(file, prefix string, names ...string) {

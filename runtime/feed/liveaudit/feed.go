@@ -85,7 +85,7 @@ func (f *feed) ExtractUpTo(ctx context.Context, src ccd.Source, stored []byte, l
 	var b *ccd.Batch
 	j := journaling{ended: last.Ended}
 	switch {
-	case kept:
+	case f.hasSequence(f.lacks) && kept:
 		b, err = f.extractBySequence(ctx, src, last.Taken, &j, limit, head)
 	case f.hasSequence(f.lacks):
 		b, err = f.extractBySequence(ctx, src, queue.Taken{}, &j, limit, head)

@@ -111,7 +111,7 @@ func (s *Server) unwell(r *http.Request, readiness bool) string {
 	jobs := 0
 	for _, site := range fleet.own() {
 		for _, j := range site.Jobs {
-			if jobs++; j.State.NeedsAttention() && (!readiness || j.State.stuck()) {
+			if jobs++; j.State.NeedsAttention() && (!readiness || j.State.IsStuck()) {
 				troubled = append(troubled, j.Status)
 			}
 		}

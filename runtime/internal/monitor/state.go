@@ -47,8 +47,8 @@ func (s State) rank() int { return slices.Index(states, s) }
 // NeedsAttention reports whether an operator has to act.
 func (s State) NeedsAttention() bool { return s.rank() < Paused.rank() }
 
-// stuck reports whether a job in this state applies nothing.
-func (s State) stuck() bool { return s != NeedsRepair && s.rank() <= Stalled.rank() }
+// IsStuck reports whether a job in this state applies nothing.
+func (s State) IsStuck() bool { return s != NeedsRepair && s.rank() <= Stalled.rank() }
 
 // stateOf gives the state of a job with a stored fault of the class.
 func stateOf(class string) State {

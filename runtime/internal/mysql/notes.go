@@ -167,3 +167,12 @@ func (s *Store) SoleNote(ctx context.Context, site, table string, note ccd.Note)
 func (s *Store) WaitingKeys(ctx context.Context, site, table string, limit int) ([]value.Image, error) {
 	return readNotes(ctx, s.db, site, table, ccd.Waiting, []byte{}, limit)
 }
+
+// WaitingNote gives what is stored for a key that waits, or nil. It takes no lock.
+func (s *Store) WaitingNote(ctx context.Context, site, table string, key value.Image) (note *knot.Aside, err error) {
+	err = eachRow(ctx, s.db, func(rows *sql.Rows) (err error) {
+		note, err = scanNote(rows)
+		return err
+	}, "SELECT source_key"+whereNote+"= ?", site, table, string(ccd.Waiting), digest(keyText(key)))
+	return note, err
+}

@@ -144,6 +144,23 @@ func (s *Store) Rejects(ctx context.Context) (rejects []Reject, err error) {
 	return rejects, err
 }
 
+// EachReject calls each with the rejects of a site's table, oldest first. They have no time.
+func (s *Store) EachReject(ctx context.Context, site, table string, each func(Reject, *StoredEntry)) error {
+	return eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		r := Reject{Site: site, Table: table}
+		var text []byte
+		if err := rows.Scan(&r.ID, &r.Column, &r.Reason, &text); err != nil {
+			return err
+		}
+		var e StoredEntry
+		if err := json.Unmarshal(text, &e); err != nil {
+			return err
+		}
+		each(r, &e)
+		return nil
+	}, "SELECT id, column_name, reason, entry FROM ccdgen_reject WHERE site = ? AND table_name = ? ORDER BY id", site, table)
+}
+
 // RejectedEntry reads the change of a reject. It is nil if there is no such reject.
 func (s *Store) RejectedEntry(ctx context.Context, id int64) (e *StoredEntry, err error) {
 	err = eachRow(ctx, s.db, func(rows *sql.Rows) error {

@@ -79,7 +79,7 @@ func (v *Verifier) progress(ctx context.Context, c *Check) (*ccd.Progress, error
 // readQueue looks in the order in which a change travels: the change table,
 // then the keys that wait and the walks. So a change cannot slip past it.
 func (v *Verifier) readQueue(ctx context.Context, c *Check, src ccd.Source) (*queue, error) {
-	rows := max(100, queueBytes/c.Table.Source.Width())
+	rows := c.queueRows()
 	before := c.watch.version
 	p, err := v.progress(ctx, c)
 	if err != nil {
