@@ -28,8 +28,8 @@ func chaosCommand() *cli.Command {
 		UsageText: "ccdsim chaos [--project DIR] [--app FILE] [--changes N] [--faults N] [--seed N] [options]",
 		Description: `Two processes of a deployment work on the same simulated sites and a private
 MySQL, and all of them are made to fail. Without --project, run it in ccdgen's
-checkout: it takes the retail example, and then a smaller project of files
-without a key, members and scans. See docs/guarantees.md.
+checkout: it takes the retail example, a smaller project of files without
+a key, and one of a shop's own tables. See docs/reasons/evidence.md.
 
 Example:
    ccdsim chaos --project . --stores 3 --changes 20000 --faults 50`,
@@ -79,8 +79,8 @@ func runChaos(c *cli.Context) error {
 	return err
 }
 
-// runExamples runs the retail example. It then runs the project that has what the example
-// lacks, with a tenth of the stores and changes, and a quarter of the faults and the rate.
+// runExamples runs the retail example. It then runs the two projects that have what the
+// example lacks, with a tenth of the changes, and a quarter of the faults and the rate.
 func runExamples(ctx context.Context, o chaos.Options, dir string) error {
 	const fixtures = "cmd/internal/e2e/fixtures"
 	if err := goIn(ctx, fixtures, "run", "./generate"); err != nil {
@@ -89,15 +89,26 @@ func runExamples(ctx context.Context, o chaos.Options, dir string) error {
 	if err := buildAndRun(ctx, o, "cmd/retail", dir); err != nil {
 		return err
 	}
+	logs := o.Logs
 	o.Project = filepath.Join(fixtures, "records")
 	o.App, o.Judge, o.MySQLScript, o.Prepare = "", nil, "", nil
 	o.Stores, o.Changes = max(1, o.Stores/10), max(1, o.Changes/10)
 	o.Faults, o.Rate = max(1, o.Faults/4), max(1, o.Rate/4)
-	if o.Logs != "" {
-		o.Logs = filepath.Join(o.Logs, "records")
+	runFixture := func(o chaos.Options, title string) error {
+		if logs != "" {
+			o.Logs = filepath.Join(logs, filepath.Base(o.Project))
+		}
+		_, _ = fmt.Fprintln(o.Out, title)
+		return buildAndRun(ctx, o, o.Project, dir)
 	}
-	_, _ = fmt.Fprintln(o.Out, "Files without a key, members and scans")
-	return buildAndRun(ctx, o, o.Project, dir)
+	if err := runFixture(o, "Files without a key, members and scans"); err != nil {
+		return err
+	}
+	o, err := o.ForWebShop(filepath.Join(fixtures, "webshop"))
+	if err != nil {
+		return err
+	}
+	return runFixture(o, "A shop's own tables, by every feed")
 }
 
 // buildAndRun builds the program of the folder source into dir, unless the options name one, and prints the report of its run.

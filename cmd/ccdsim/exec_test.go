@@ -1,10 +1,14 @@
 package main
 
 import (
+	"context"
+	"database/sql"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestCreateAndExec(t *testing.T) {
@@ -60,6 +64,47 @@ func TestCreateTakesSeveralDDLFiles(t *testing.T) {
 		script := strings.NewReader("SELECT * FROM A; SELECT * FROM B")
 		if status := run(t.Context(), strings.Fields("ccdsim "+args), script, &out, &out); status != 0 {
 			t.Errorf("%s: status %d: %s", args, status, &out)
+		}
+	}
+}
+
+func TestAFaultLastsUntilItIsCleared(t *testing.T) {
+	t.Chdir(t.TempDir())
+	command := func(want int, args string) {
+		t.Helper()
+		var out strings.Builder
+		if status := run(t.Context(), strings.Fields("ccdsim "+args), nil, &out, &out); status != want {
+			t.Fatalf("%s: status %d: %s", args, status, &out)
+		}
+	}
+	if err := os.WriteFile("a.sql", []byte("CREATE TABLE A (ID INT);"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	command(0, "create 1.db --ddl a.sql")
+	signOn := func(patience time.Duration) error {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		defer cancel()
+		db, err := sql.Open("ccdsim", "1.db")
+		if err != nil {
+			return err
+		}
+		return errors.Join(db.PingContext(ctx), db.Close())
+	}
+	for _, args := range []string{"1.db", "--down", "1.db --down --hang", "1.db --slow -1s", "1.db 2.db --down"} {
+		command(2, "fault "+args)
+	}
+	if err := signOn(time.Minute); err != nil {
+		t.Errorf("a command that was refused has set a fault: %v", err)
+	}
+	for flag, want := range map[string]string{"--down": "is down", "--hang": "deadline", "--slow 1h": "deadline"} {
+		command(0, "fault 1.db "+flag)
+		patience := map[string]time.Duration{"is down": time.Minute, "deadline": 100 * time.Millisecond}[want]
+		if err := signOn(patience); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", flag, err)
+		}
+		command(0, "fault 1.db --clear")
+		if err := signOn(time.Minute); err != nil {
+			t.Errorf("after %s: %v", flag, err)
 		}
 	}
 }

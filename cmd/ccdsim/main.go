@@ -1,4 +1,4 @@
-// Command ccdsim creates and operates simulated IBM i sites. See docs/simulator.md.
+// Command ccdsim creates and operates simulated IBM i sites. See docs/reference/simulator.md.
 package main
 
 import (
@@ -21,6 +21,7 @@ func commands() []*cli.Command {
 		createCommand(),
 		execCommand(),
 		workloadCommand(),
+		faultCommand(),
 		demoCommand(),
 		chaosCommand(),
 		cmdline.Completion("ccdsim completion bash|zsh|fish", "Example:\n   source <(ccdsim completion bash)"),

@@ -73,7 +73,7 @@ var layers = []layer{
 	{appParts + "/throttle", ofApp("deploy", "runtime/configfile", "runtime/internal/mysql")},
 	{appParts + "/site", ofApp("deploy progress throttle", "runtime/configfile", "runtime/feed", "runtime/internal/backoff",
 		"runtime/internal/ibmi", "runtime/internal/mysql", "runtime/internal/outcome", "runtime/internal/reconcile")},
-	{appParts + "/status", ofApp("deploy site", "runtime/internal/monitor", "runtime/internal/mysql", "runtime/internal/outcome")},
+	{appParts + "/status", ofApp("deploy site", "runtime/internal/ibmi", "runtime/internal/monitor", "runtime/internal/mysql", "runtime/internal/outcome")},
 	{appParts + "/preflight", ofApp("site throttle", "runtime/internal/ibmi", "runtime/internal/mask", "runtime/internal/mysql", "runtime/variant")},
 	{appParts + "/capture", ofApp("deploy site", "runtime/feed", "runtime/internal/ibmi")},
 	{appParts + "/push", ofApp("deploy site", "runtime/feed", "runtime/internal/backoff", "runtime/internal/mysql")},

@@ -103,6 +103,9 @@ func apply(hook func(*Row) error) ccd.Shape {
 		KeysFirst:      ccd.NamedSQL(files, "reconcile.sql", "keys_first"),
 		KeysNext:       ccd.NamedSQL(files, "reconcile.sql", "keys_next"),
 		Count:          ccd.NamedSQL(files, "reconcile.sql", "count_target"),
+		Finders: []shape.Finder{
+			{Columns: []string{"account_code"}, Spellings: []shape.Spelling{shape.Text}, Find: ccd.NamedSQL(files, "reconcile.sql", "find")},
+		},
 	}
 }
 

@@ -137,3 +137,14 @@ WHERE `store_no` = :site
   )
 ORDER BY `customer_no`
 LIMIT :limit;
+
+-- name: find
+-- MySQL. For explain: reads the key of a row that a person has named by other
+-- columns.
+/* ccdgen cusmst find.sql */
+SELECT
+  `customer_no`
+FROM `trade_account`
+WHERE `store_no` = :site
+  AND `account_code` = :value0
+LIMIT 2;

@@ -298,3 +298,15 @@ WHERE (owned_by = 'erp')
   )
 ORDER BY `line_code`, `part_no`
 LIMIT :limit;
+
+-- name: find
+-- MySQL. For explain: reads the key of a row that a person has named by other
+-- columns.
+/* ccdgen itmmst find.sql */
+SELECT
+  `line_code`,
+  `part_no`
+FROM `product`
+WHERE (owned_by = 'erp')
+  AND `id` = :value0
+LIMIT 2;

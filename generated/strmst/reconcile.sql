@@ -133,3 +133,13 @@ WHERE (
   )
 ORDER BY `store_no`
 LIMIT :limit;
+
+-- name: find
+-- MySQL. For explain: reads the key of a row that a person has named by other
+-- columns.
+/* ccdgen strmst find.sql */
+SELECT
+  `store_no`
+FROM `store`
+WHERE `short_code` = :value0
+LIMIT 2;

@@ -38,7 +38,7 @@ Example:
 			&cli.StringFlag{Name: "change-library", Value: "CCDLIB", Usage: "`LIBRARY` of the change tables"},
 			&cli.BoolFlag{Name: "no-sequence", Usage: "the change tables have no identity column AUD_SEQ", DisableDefaultText: true},
 			&cli.StringFlag{Name: "shape", Value: scaffold.Shapes[0], Usage: "`SHAPE` of the MySQL tables: " + strings.Join(scaffold.Shapes, ", ")},
-			&cli.BoolFlag{Name: "deploy-files", Usage: "also write a Dockerfile, a StatefulSet, a systemd unit and alert rules", DisableDefaultText: true},
+			&cli.BoolFlag{Name: "deploy-files", Usage: "also write a Dockerfile, a StatefulSet, a systemd unit, alert rules and a Grafana dashboard", DisableDefaultText: true},
 			&cli.StringFlag{Name: "ccdgen-dir", Usage: "`PATH` of ccdgen's source", DefaultText: "the source that this binary sits in or was built from", TakesFile: true},
 		}, accessFlags()...),
 		Action: runInit,

@@ -5,7 +5,6 @@ package ibmi
 import (
 	"context"
 	"database/sql"
-	"strings"
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -90,19 +89,10 @@ func (c *Conn) Subscriber() string { return c.options.Subscriber }
 func (c *Conn) Spell(s *ccd.Statement, args ccd.Args) (text string, values []any) {
 	markers := s.Markers()
 	c.text, _ = s.Append(c.text[:0], &ccd.Filling{
-		Lacks:  args.Lacks,
-		Member: args.Member,
-		Ending: args.Ending,
-		Library: func(spelled string) string {
-			name := spelled
-			if inner, quoted := strings.CutPrefix(spelled, `"`); quoted {
-				name = strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`)
-			}
-			if other := c.Library(name); other != name {
-				return `"` + strings.ReplaceAll(other, `"`, `""`) + `"`
-			}
-			return spelled
-		},
+		Lacks:   args.Lacks,
+		Member:  args.Member,
+		Ending:  args.Ending,
+		Library: func(spelled string) string { return spellLibrary(spelled, c.options.Libraries) },
 		Value: func(text []byte, marker, item int) []byte {
 			if args.Value != nil {
 				values = append(values, args.Value(markers[marker], item))

@@ -102,6 +102,28 @@ func Script(s *ccd.Statement, libraries map[string]string) string {
 	return strings.TrimSpace(text)
 }
 
+var libraryMark = regexp.MustCompile(`/\*lib\*/((?:"[^"]*")+|[^.\s]+)`)
+
+// InLibraries gives a file of statements with a site's own names for its libraries, and is otherwise as reviewed.
+func InLibraries(sql string, libraries map[string]string) string {
+	return libraryMark.ReplaceAllStringFunc(sql, func(marked string) string {
+		const mark = "/*lib*/"
+		return mark + spellLibrary(marked[len(mark):], libraries)
+	})
+}
+
+// spellLibrary gives a site's name for a library, both as SQL spells them.
+func spellLibrary(spelled string, libraries map[string]string) string {
+	name := spelled
+	if inner, quoted := strings.CutPrefix(spelled, `"`); quoted {
+		name = strings.ReplaceAll(strings.TrimSuffix(inner, `"`), `""`, `"`)
+	}
+	if other, renamed := libraries[name]; renamed && other != name {
+		return delimit(other)
+	}
+	return spelled
+}
+
 var ordinary = regexp.MustCompile(`^[A-Z$#@][A-Z0-9_$#@]*$`)
 
 // Identifier spells a name for SQL, in quotes only if it needs them.

@@ -25,20 +25,48 @@ func (f Fleet) own() (own []Site) {
 	return own
 }
 
+// statuses gives the tasks, and then each site's jobs.
+func (f Fleet) statuses() []Status {
+	statuses := append([]Status{}, f.Tasks...)
+	for _, site := range f.Sites {
+		for _, j := range site.Jobs {
+			statuses = append(statuses, j.Status)
+		}
+	}
+	return statuses
+}
+
+// WorstFirst gives the status of every task and job.
+func (f Fleet) WorstFirst() []Status {
+	statuses := f.statuses()
+	WorstFirst(statuses)
+	return statuses
+}
+
+// lags gives those of the sites that have one.
+func (f Fleet) lags() (lags []float64) {
+	for _, site := range f.Sites {
+		if lag := site.lag(); lag != nil {
+			lags = append(lags, *lag)
+		}
+	}
+	return lags
+}
+
 // Site is the status of one site's jobs.
 type Site struct {
 	ID    string `json:"id"`
 	Group string `json:"group"`
 	Quiet bool   `json:"quiet"`
 	Jobs  []Job  `json:"jobs"`
+	// Localize gives a file of statements with the site's own names for its libraries. It may be nil.
+	Localize func(sql string) string `json:"-"`
 }
 
 // Job is a Status, with what only the deployment knows.
 type Job struct {
 	Status
 	Schedule string `json:"schedule"`
-	// Steady is true if the job runs continuously or at an interval, so that its lag should be short.
-	Steady bool `json:"-"`
 	// Own is true if this process runs it.
 	Own  bool      `json:"-"`
 	Spec *ccd.Spec `json:"-"`
@@ -46,6 +74,37 @@ type Job struct {
 
 func (s Site) worst() State {
 	return slices.MinFunc(s.Jobs, func(a, b Job) int { return a.State.rank() - b.State.rank() }).State
+}
+
+// lag is the longest of its jobs', each judged against its schedule. It is nil if none has one.
+func (s Site) lag() (longest *float64) {
+	for _, j := range s.Jobs {
+		if j.judgedLag != nil && (longest == nil || *j.judgedLag > *longest) {
+			longest = j.judgedLag
+		}
+	}
+	return longest
+}
+
+// backlog is the sum of the change rows that are known to wait.
+type backlog struct {
+	Rows int64 `json:"rows"`
+	// Unknown counts the jobs that may have more.
+	Unknown int `json:"unknown"`
+	// isBlind is true if one of them has no figure at all.
+	isBlind bool
+}
+
+func (b *backlog) add(site Site) {
+	for _, j := range site.Jobs {
+		if j.Backlog != nil {
+			b.Rows += *j.Backlog
+		}
+		if j.BacklogStale && j.State != Retired {
+			b.Unknown++
+			b.isBlind = b.isBlind || j.Backlog == nil
+		}
+	}
 }
 
 // SQLFile is one generated statement.

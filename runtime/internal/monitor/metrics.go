@@ -79,9 +79,10 @@ var (
 	taskAttention = gauge("ccdgen_tasks_attention", "Flows, or exports of a site's table, that need attention, in the whole deployment.", "kind")
 	jobsInState   = gauge("ccdgen_jobs", "Jobs in a state, over this process's sites.", "table", "state")
 	siteAttention = gauge("ccdgen_site_attention", "1 for a site that needs attention, with its worst state.", "site", "state")
+	sitesMarked   = gauge("ccdgen_sites_marked", "Sites of this process that have a job with the mark.", "mark")
 	siteQuiet     = gauge("ccdgen_site_quiet", "1 for a site in its quiet hours.", "site")
-	siteLag       = gauge("ccdgen_site_lag_seconds", "How far MySQL may be behind, over the site's jobs that run at an interval and are not paused.", "site")
-	siteBacklog   = gauge("ccdgen_site_backlog_rows", "Change rows that wait at the site.", "site")
+	siteLag       = gauge("ccdgen_site_lag_seconds", "How far MySQL may be behind, over the site's jobs that are not paused or quiet. A job that runs seldom counts from when it was due.", "site")
+	siteBacklog   = gauge("ccdgen_site_backlog_rows", "Change rows that are known to wait at the site. Absent if none are, and some jobs cannot look.", "site")
 	siteRejects   = gauge("ccdgen_site_rejects", "Stored rejects of the site.", "site")
 )
 
@@ -129,25 +130,28 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	own := g.fleet.own()
 	set(sitesPolled, float64(len(own)))
+	for _, count := range countMarks(Fleet{Sites: own}.statuses()) {
+		set(sitesMarked, float64(count.Sites), string(count.Mark))
+	}
 	type series struct {
 		table string
 		state State
 	}
 	jobs := map[series]float64{}
 	for _, site := range own {
-		var backlog, rejects int64
-		lag := -1.0
+		var rejects int64
 		for _, job := range site.Jobs {
 			jobs[series{job.Table, job.State}]++
-			backlog, rejects = backlog+job.Backlog, rejects+job.Rejects
-			if job.LagSeconds != nil && job.Steady && job.State != Paused {
-				lag = max(lag, *job.LagSeconds)
-			}
+			rejects += job.Rejects
 		}
-		set(siteBacklog, float64(backlog), site.ID)
 		set(siteRejects, float64(rejects), site.ID)
-		if lag >= 0 {
-			set(siteLag, lag, site.ID)
+		var queued backlog
+		queued.add(site)
+		if queued.Rows > 0 || !queued.isBlind {
+			set(siteBacklog, float64(queued.Rows), site.ID)
+		}
+		if lag := site.lag(); lag != nil {
+			set(siteLag, *lag, site.ID)
 		}
 		if worst := site.worst(); worst.NeedsAttention() {
 			set(siteAttention, 1, site.ID, string(worst))

@@ -22,7 +22,9 @@ type Recorder struct {
 	CodeHash string
 	// Overdue is how long after its planned time a turn is late.
 	Overdue time.Duration
-	Save    func(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error
+	// Pace is how long a statement may be held back before it is sent to a site.
+	Pace time.Duration
+	Save func(ctx context.Context, sites []outcome.SiteRecord, jobs []outcome.JobRecord) error
 	// Silences holds Limits.Silence by site.
 	Silences map[string]time.Duration
 	// Metrics may be nil.
@@ -46,6 +48,9 @@ type Recorder struct {
 	raised bool
 	// heard is when the last poll ended, a site last answered, or Run began.
 	heard time.Time
+	// asked holds since when each site has had a statement to answer.
+	asked  map[string]time.Time
+	saving saving
 }
 
 // subject is a job at a site or, with no job, the site.
@@ -120,27 +125,12 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 	}
 }
 
-// Answered takes the news that a statement has succeeded at a site with the given
-// jobs. One turn may last for hours, and while it works none of them is late.
-func (r *Recorder) Answered(id string, jobs []*ccd.Job) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.heard = time.Now()
-	site, due := r.site(id), r.heard.Add(r.Overdue)
-	for _, j := range jobs {
-		// Until the first poll has ended, the stored time is an earlier process's.
-		if check, known := site.Checks[j.Spec.Name]; !known || !check.Due.IsZero() && check.Due.Before(due) {
-			check.Due = due
-			site.Checks[j.Spec.Name], r.unsaved[subject{site: id}] = check, true
-		}
-	}
-}
-
 func (r *Recorder) site(id string) *outcome.SiteRecord {
 	if r.sites == nil {
 		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
 		r.awaited = map[subject]string{}
+		r.asked = map[string]time.Time{}
 		r.notices = map[subject]notice{}
 	}
 	if r.sites[id] == nil {
@@ -184,6 +174,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	case t.Lag > 0 && t.Changes > 0 && t.Walked == 0:
 		job.Fresh = poll.Started.Add(-t.Lag)
 	}
+	noteWaiting(&job, poll, t)
 	if t.Changes > 0 {
 		job.Changed = poll.Started
 	}
@@ -217,6 +208,19 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	case !onlyThrottled(t):
 		r.trouble(who, nil)
 	}
+}
+
+// noteWaiting tells rows that go on waiting from a busy table's, which each wait for a moment.
+func noteWaiting(job *outcome.JobRecord, poll *ccd.Poll, t *ccd.Turn) {
+	switch {
+	case t.Problem != nil || onlyThrottled(t):
+		return
+	case t.Waiting == 0:
+		job.WaitingSince = time.Time{}
+	case t.Released >= job.Waiting:
+		job.WaitingSince = poll.Started
+	}
+	job.Waiting = t.Waiting
 }
 
 // trouble logs a problem when it begins, changes or ends, and not at every poll.
@@ -298,6 +302,7 @@ func (r *Recorder) Flush(ctx context.Context) error {
 	err := r.Save(ctx, sites, jobs)
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.saving.end(err)
 	if err != nil {
 		for _, site := range sites {
 			r.unsaved[subject{site: site.Site}] = true
@@ -334,6 +339,7 @@ func (r *Recorder) Flush(ctx context.Context) error {
 func (r *Recorder) takeUnsaved() (sites []outcome.SiteRecord, jobs []outcome.JobRecord) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.saving.started = time.Now()
 	r.repeats.sumUp(r.Log, repeatWindow)
 	for who := range r.unsaved {
 		if who.job != "" {
@@ -360,6 +366,7 @@ func (r *Recorder) Run(ctx context.Context, stop <-chan struct{}) {
 		case <-stop:
 			return
 		case <-tick.C:
+			r.noteHangs()
 			if err := r.Flush(ctx); err != nil {
 				// The polls meet the same fault, and log it.
 				r.Log.Debug("status was not stored", "error", err)

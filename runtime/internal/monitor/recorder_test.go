@@ -125,7 +125,7 @@ func TestALongTurnThatWorksIsNeitherWedgedNorLate(t *testing.T) {
 		s := newSaved()
 		for _, turn := range []string{"first", "second"} {
 			for range 100 {
-				s.Answered("1", []*ccd.Job{job})
+				s.Answered("1", []*ccd.Job{job}, true)
 				time.Sleep(30 * time.Second)
 				if err := s.Flush(t.Context()); err != nil || s.Wedged(limit) || !s.sites[0].Checks["item"].Due.After(time.Now()) {
 					t.Fatalf("in the %s turn: %v, %+v", turn, err, s.sites)

@@ -3,13 +3,11 @@ package monitor
 import (
 	"context"
 	"embed"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -29,10 +27,11 @@ type Server struct {
 	Metrics  *Metrics
 	CodeHash string
 
-	mu   sync.Mutex
-	read time.Time
-	last Fleet
-	err  error
+	mu      sync.Mutex
+	read    time.Time
+	last    Fleet
+	err     error
+	history history
 }
 
 const (
@@ -41,16 +40,33 @@ const (
 	readTimeout = 5 * time.Second
 )
 
-func (s *Server) status(r *http.Request) (Fleet, error) {
+func (s *Server) status(ctx context.Context) (Fleet, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if time.Since(s.read) >= statusLife {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), readTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), readTimeout)
 		defer cancel()
 		s.last, s.err = s.Read(ctx)
 		s.read = time.Now()
+		if s.err == nil {
+			s.history.add(s.last, s.read)
+		}
 	}
 	return s.last, s.err
+}
+
+// KeepHistory reads the status until ctx ends, so that the page has a history to show when it is first opened.
+func (s *Server) KeepHistory(ctx context.Context) {
+	tick := time.NewTicker(sampleEvery)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			_, _ = s.status(ctx) // a failure leaves a gap
+		}
+	}
 }
 
 // Handler gives the routes. With local, it answers only to addresses and to
@@ -103,7 +119,7 @@ func (s *Server) unwell(r *http.Request, readiness bool) string {
 	if fault := s.dead(); fault != "" {
 		return fault
 	}
-	fleet, err := s.status(r)
+	fleet, err := s.status(r.Context())
 	if err != nil {
 		return err.Error()
 	}
@@ -127,79 +143,8 @@ func (s *Server) unwell(r *http.Request, readiness bool) string {
 }
 
 func (s *Server) metrics(w http.ResponseWriter, r *http.Request) {
-	fleet, err := s.status(r)
+	fleet, err := s.status(r.Context())
 	scrape := prometheus.NewRegistry()
 	scrape.MustRegister(gauges{fleet, err, s.CodeHash})
 	promhttp.HandlerFor(prometheus.Gatherers{s.Metrics.registry, scrape}, promhttp.HandlerOpts{}).ServeHTTP(w, r)
-}
-
-// cell is as much of a Job as the map shows.
-type cell struct {
-	Table   string   `json:"table"`
-	State   State    `json:"state"`
-	Lag     *float64 `json:"lag"`
-	Backlog int64    `json:"backlog,omitempty"`
-	Error   string   `json:"error,omitempty"`
-	Remedy  string   `json:"remedy,omitempty"`
-}
-
-func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
-	fleet, err := s.status(r)
-	if err != nil {
-		answer(w, err.Error())
-		return
-	}
-	type row struct {
-		ID    string `json:"id"`
-		Group string `json:"group"`
-		Jobs  []cell `json:"jobs"`
-	}
-	rows := make([]row, len(fleet.Sites))
-	for i, site := range fleet.Sites {
-		rows[i] = row{ID: site.ID, Group: site.Group}
-		for _, j := range site.Jobs {
-			c := cell{Table: j.Table, State: j.State, Lag: j.LagSeconds, Backlog: j.Backlog}
-			if j.State.NeedsAttention() {
-				if c.Error, c.Remedy = j.Error, j.Remedy; c.Error == "" {
-					c.Error = j.Warning
-				}
-			}
-			rows[i].Jobs = append(rows[i].Jobs, c)
-		}
-	}
-	writeJSON(w, struct {
-		Code string `json:"code"`
-		// States runs from worst to best, and the first Attention of them need it.
-		States    []State  `json:"states"`
-		Attention int      `json:"attention"`
-		Sites     []row    `json:"sites"`
-		Tasks     []Status `json:"tasks,omitempty"`
-	}{s.CodeHash, states, Paused.rank(), rows, fleet.Tasks})
-}
-
-func (s *Server) site(w http.ResponseWriter, r *http.Request) {
-	fleet, err := s.status(r)
-	if err != nil {
-		answer(w, err.Error())
-		return
-	}
-	sites, id := fleet.Sites, r.URL.Query().Get("id")
-	at := slices.IndexFunc(sites, func(s Site) bool { return s.ID == id })
-	if at < 0 {
-		http.Error(w, "the deployment has no such site", http.StatusNotFound)
-		return
-	}
-	sql := map[string][]SQLFile{}
-	for _, j := range sites[at].Jobs {
-		sql[j.Table] = SQLFiles(j.Spec)
-	}
-	writeJSON(w, struct {
-		Site
-		SQL map[string][]SQLFile `json:"sql"`
-	}{sites[at], sql})
-}
-
-func writeJSON(w http.ResponseWriter, v any) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(v) // it fails only if the client has left
 }

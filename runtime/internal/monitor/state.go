@@ -9,7 +9,7 @@ import (
 // State is the one word for a job's condition.
 type State string
 
-// The states, which docs/operations.md explains.
+// The states, which docs/reference/states.md explains.
 const (
 	NeedsRepair   State = "needs repair"
 	Stopped       State = "stopped"
@@ -19,6 +19,7 @@ const (
 	Failing       State = "failing"
 	NotPolled     State = "not polled"
 	Stalled       State = "stalled"
+	NoAnswer      State = "no answer"
 	Alerted       State = "alert"
 	Silent        State = "silent"
 	HasRejects    State = "rejects"
@@ -29,6 +30,7 @@ const (
 	Reconciling   State = "reconciling"
 	Loading       State = "loading"
 	Behind        State = "behind"
+	Late          State = "late"
 	NotStarted    State = "not started"
 	NotLoaded     State = "not loaded"
 	Retired       State = "retired"
@@ -38,8 +40,8 @@ const (
 // states runs from worst to best.
 var states = []State{
 	NeedsRepair, Stopped, SignOnRefused, Held, Unreachable, Failing, NotPolled, Stalled,
-	Alerted, Silent, HasRejects, Waiting,
-	Paused, Quiet, Throttled, Reconciling, Loading, Behind, NotStarted, NotLoaded, Retired, OK,
+	NoAnswer, Alerted, Silent, HasRejects, Waiting,
+	Paused, Quiet, Throttled, Reconciling, Loading, Behind, Late, NotStarted, NotLoaded, Retired, OK,
 }
 
 func (s State) rank() int { return slices.Index(states, s) }
@@ -49,6 +51,14 @@ func (s State) NeedsAttention() bool { return s.rank() < Paused.rank() }
 
 // IsStuck reports whether a job in this state applies nothing.
 func (s State) IsStuck() bool { return s != NeedsRepair && s.rank() <= Stalled.rank() }
+
+// rests reports whether a job in this state is not meant to keep to its schedule.
+func (s State) rests() bool { return s == Paused || s == Quiet || s == Retired }
+
+// seesQueue reports whether the last poll of a job in this state has measured its backlog.
+func (s State) seesQueue() bool {
+	return s == Stalled || !s.IsStuck() && !s.rests() && s != NoAnswer && s != Throttled
+}
 
 // stateOf gives the state of a job with a stored fault of the class.
 func stateOf(class string) State {

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // Lease says that a process polls some sites, or stands ready to. It excludes no
@@ -68,9 +70,36 @@ func (s *Store) Release(ctx context.Context, l *Lease) error {
 	return s.exec(ctx, "DELETE FROM ccdgen_lease WHERE holder = ? OR expires_at < UTC_TIMESTAMP(6) - INTERVAL 1 HOUR", l.Holder)
 }
 
-// RunningSince gives when the oldest live lease was taken, or zero if there is none.
-func (s *Store) RunningSince(ctx context.Context) (since time.Time, err error) {
-	err = eachRow(ctx, s.db, func(rows *sql.Rows) error { return rows.Scan(moment{&since}) },
-		"SELECT "+age("MIN(taken_at)")+" FROM ccdgen_lease WHERE expires_at > UTC_TIMESTAMP(6)")
-	return since, err
+// Runs is what MySQL knows of the live runs.
+type Runs struct {
+	// Since is when the oldest began, or zero if there is none.
+	Since time.Time
+	// Tables holds, by site, the names to which each run there keeps. One that has every job has none.
+	Tables map[string][][]string
+	// ReadOnly is set if none can write there.
+	ReadOnly outcome.Fault
+}
+
+// Runs reads the live leases.
+func (s *Store) Runs(ctx context.Context) (Runs, error) {
+	runs := Runs{Tables: map[string][][]string{}}
+	err := eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var tables, sites string
+		err := rows.Scan(moment{&runs.Since}, &tables, &sites)
+		for site := range strings.SplitSeq(sites, "\n") {
+			runs.Tables[site] = append(runs.Tables[site], strings.Fields(tables))
+		}
+		return err
+	}, "SELECT "+age("taken_at")+", jobs, sites FROM ccdgen_lease WHERE expires_at > UTC_TIMESTAMP(6) ORDER BY taken_at DESC")
+	if err != nil {
+		return runs, err
+	}
+	return runs, eachRow(ctx, s.db, func(rows *sql.Rows) error {
+		var writable bool
+		err := rows.Scan(&writable)
+		if !writable {
+			runs.ReadOnly = outcome.FaultOf(errReadOnly)
+		}
+		return err
+	}, "SELECT "+isPrimary)
 }

@@ -30,6 +30,8 @@ type check struct {
 	// Pulse, unless zero, is the pulse that moves Idle, Looked and Due on. Waits is one that moves only Due.
 	Pulse *int64 `json:"pulse,omitempty"`
 	Waits *int64 `json:"waits,omitempty"`
+	// Waiting is outcome.JobRecord.WaitingSince, or zero.
+	Waiting *int64 `json:"waiting,omitempty"`
 	// Throttled is only read.
 	Throttled *throttled `json:"throttled,omitempty"`
 }
@@ -174,6 +176,12 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, e *entry) error
 				turn, hadTurn := e.turned[jobID{r.Site, job}]
 				if !turn.Fresh.IsZero() {
 					stored.Applied = clocks.millis(turn.Fresh)
+				}
+				if hadTurn {
+					stored.Waiting = new(int64)
+				}
+				if !turn.WaitingSince.IsZero() {
+					stored.Waiting = new(clocks.millis(turn.WaitingSince))
 				}
 				if c.Clear || hadTurn {
 					stored.Clear = &c.Clear

@@ -23,7 +23,7 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 		return &outcome.SiteState{
 			SiteRecord: outcome.SiteRecord{Site: site},
 			Passed:     func(codes []string) string { return passes.Stamp(site, codes) },
-			Jobs:       map[string]outcome.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string]int64{},
+			Jobs:       map[string]outcome.JobRecord{}, Progress: map[string]*ccd.Progress{}, Rejects: map[string][]outcome.Rejects{},
 		}
 	}
 	for i, site := range sites {
@@ -69,15 +69,6 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 			return json.Unmarshal(state, p)
 		},
 	}, {
-		"SELECT site, table_name, COUNT(*) FROM ccdgen_reject GROUP BY site, table_name",
-		func(rows *sql.Rows) error {
-			var site, table string
-			var n int64
-			err := rows.Scan(&site, &table, &n)
-			of(site).Rejects[table] = n
-			return err
-		},
-	}, {
 		selectPasses, scanPassInto(passes),
 	}, {
 		"SELECT site FROM ccdgen_binding WHERE retired",
@@ -93,7 +84,9 @@ func (s *Store) States(ctx context.Context, sites []string) ([]*outcome.SiteStat
 			return nil, err
 		}
 	}
-	return states, nil
+	return states, s.countRejects(ctx, func(site string, r outcome.Rejects) {
+		of(site).Rejects[r.Table] = append(of(site).Rejects[r.Table], r)
+	})
 }
 
 func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err error) {
@@ -113,6 +106,9 @@ func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err er
 		}
 		if stored.Applied != 0 {
 			c.Applied = at(stored.Applied)
+		}
+		if since := orZero(stored.Waiting); since != 0 {
+			c.WaitingSince = at(since)
 		}
 		if due := pulses.due(stored); planned && due != 0 {
 			c.Due = at(due)

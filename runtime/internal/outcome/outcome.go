@@ -36,6 +36,8 @@ type Check struct {
 	Due time.Time
 	// Waited is when it was last found paused or throttled, if that was after Idle and its last recorded turn. It is not stored.
 	Waited time.Time
+	// WaitingSince is that of its last recorded turn. It is only read.
+	WaitingSince time.Time
 	// Throttled says why some process waits with its work. It is only read.
 	Throttled string
 	// Within is how long after Idle or Waited the next such finding is expected. It is not stored.
@@ -53,10 +55,13 @@ type JobRecord struct {
 	Fresh time.Time
 	// Stalled is since when turns have had work and done none, without a fault.
 	Stalled time.Time
-	Backlog int64
-	Fault   Fault
-	Warned  time.Time
-	Warning Fault
+	// WaitingSince is since when some of the same rows have waited, and is stored with the Check. Waiting counts those that do, and is not stored.
+	WaitingSince time.Time
+	Waiting      int64
+	Backlog      int64
+	Fault        Fault
+	Warned       time.Time
+	Warning      Fault
 }
 
 // Fault is a Problem as it is stored. The zero value is none.
@@ -79,7 +84,17 @@ type SiteState struct {
 	// Jobs, Progress and Rejects go by the name of the job or, for Rejects, of the table.
 	Jobs     map[string]JobRecord
 	Progress map[string]*ccd.Progress
-	Rejects  map[string]int64
+	Rejects  map[string][]Rejects
 	// Passed gives what TableProgress.Passed is to be for a table with those codes. It may be nil.
 	Passed func(codes []string) string
+}
+
+// Rejects is a site's stored rejects of one table that have one reason.
+type Rejects struct {
+	Table  string `json:"table"`
+	Column string `json:"column,omitempty"`
+	// Reason is empty for those that are too old and too many to be read.
+	Reason string    `json:"reason"`
+	Rows   int64     `json:"rows"`
+	Since  time.Time `json:"since,omitzero"`
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"context"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/value"
@@ -13,6 +14,8 @@ type Ahead struct {
 	Entries []ccd.Entry
 	// Unread is true if the queue goes on after them.
 	Unread bool
+	// Unnamed is true if it holds a change that cannot be read, or half of one.
+	Unnamed bool
 	// Applied is true if some of them may be in MySQL already, and only await their prune.
 	Applied bool
 	// Reconcile and Uncaptured are as in ccd.Batch.
@@ -50,7 +53,14 @@ func (c *Check) ReadAhead(ctx context.Context, src ccd.Source, lacks []string, p
 }
 
 func (c *Check) aheadIn(b *ccd.Batch) Ahead {
-	return Ahead{Entries: c.own(b.Entries), Unread: b.Backlog > 0 && !b.Pairing, Reconcile: b.Reconcile, Uncaptured: b.Uncaptured}
+	ahead := Ahead{Uncaptured: b.Uncaptured, Unread: b.Backlog > 0 && !b.Pairing}
+	ahead.Unnamed = b.Pairing || slices.ContainsFunc(b.Entries, func(e ccd.Entry) bool { return e.Op == ccd.Unknown })
+	ahead.Entries = c.own(b.Entries)
+	isOwn := func(position int) bool { return c.Job.Spec.Captured()[position].Source.Name == c.Table.Source.Name }
+	if len(b.ReconcileTables) == 0 || slices.ContainsFunc(b.ReconcileTables, isOwn) {
+		ahead.Reconcile = b.Reconcile
+	}
+	return ahead
 }
 
 // queueRows is how many changes are read at a look.

@@ -12,7 +12,7 @@ type operations struct {
 	Roles []string
 }
 
-// addOperations adds a Dockerfile, a StatefulSet, a systemd unit and alert rules.
+// addOperations adds a Dockerfile, a StatefulSet, a systemd unit, alert rules and a Grafana dashboard.
 func addOperations(files map[string][]byte, module string) (err error) {
 	// The prefix keeps a name from being a number or a YAML word, and the cut leaves Kubernetes room for its suffixes.
 	name := "ccdgen-" + path.Base(module)
@@ -22,6 +22,7 @@ func addOperations(files map[string][]byte, module string) (err error) {
 		"deploy/statefulset.yaml":       "statefulset.yaml",
 		"deploy/" + o.Name + ".service": "app.service",
 		"deploy/alerts.yaml":            "alerts.yaml",
+		"deploy/dashboard.json":         "dashboard.json",
 	} {
 		if files[file], err = render(template, o); err != nil {
 			return err

@@ -47,7 +47,7 @@ type Options struct {
 	Capture, Shape string
 	// NoSequence is for change tables without an identity column.
 	NoSequence bool
-	// DeployFiles adds a Dockerfile, a StatefulSet, a systemd unit and alert rules.
+	// DeployFiles adds a Dockerfile, a StatefulSet, a systemd unit, alert rules and a Grafana dashboard.
 	DeployFiles bool
 	// CcdgenDir is ccdgen's source. If it is empty, Create looks for it.
 	CcdgenDir string

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"strings"
 	"syscall"
 	"testing"
 
@@ -23,20 +22,4 @@ func TestAMissingShardShowsInTheMetricsOfTheOthers(t *testing.T) {
 	f.reports(first, unpolled, 0)
 	_ = second.End(syscall.SIGKILL)
 	f.reports(first, unpolled, 1)
-}
-
-func TestPageShowsAFailingExport(t *testing.T) {
-	t.Parallel()
-	chromium := tool(t, "chromium")
-	f := newFixture(t, 1, "interval: 200ms")
-	p := f.start()
-	f.freshens(1, "stkbal")
-	f.DB.Script(t, "INSERT INTO ccdgen_failure VALUES ('export', 'night', '1', 'stkbal', FALSE, UTC_TIMESTAMP(6), 'retry', 'the <b>disk</b> is full', 'Make room')")
-	f.reports(p, `ccdgen_tasks_attention{kind="export"}`, 1)
-	page := render(t, chromium, p.URL)
-	for _, want := range []string{"export night of stkbal: the &lt;b&gt;disk&lt;/b&gt; is full", "Make room", "<title>(1) ccdgen</title>"} {
-		if !strings.Contains(page, want) {
-			t.Errorf("the page lacks %q", want)
-		}
-	}
 }

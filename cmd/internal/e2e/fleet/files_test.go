@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -59,6 +61,46 @@ func TestAlertRulesAndMetricsPassPromtool(t *testing.T) {
 			t.Errorf("a rule names %s, which is not exposed", name)
 		}
 	}
+}
+
+// Prometheus runs each query on a real scrape, and must find something.
+func TestTheDashboardsQueriesFindRealMetrics(t *testing.T) {
+	t.Parallel()
+	promtool, dir := tool(t, "promtool"), deployFiles(t)
+	f := newFixture(t, 1, "interval: 200ms\nsites: [{id: w, group: warehouse, source: 'sim:absent.db'}]")
+	f.must(f.store(1).Workload.Fill(t.Context(), 7))
+	p := f.start()
+	f.reports(p, `ccdgen_site_attention{site="w",state="unreachable"}`, 1)
+	f.freshens(1, "stkbal")
+	f.reports(p, `ccdgen_site_backlog_rows{site="1"}`, 0)
+
+	test := "tests:\n- interval: 1m\n  input_series:\n"
+	for series, value := range f.metrics(p) {
+		test += fmt.Sprintf("  - {series: %q, values: 0 %f}\n", series, value)
+	}
+	test += "  promql_expr_test:\n"
+	var dashboard struct {
+		Panels []struct {
+			Title   string
+			Targets []struct{ Expr, LegendFormat string }
+		}
+	}
+	f.must(json.Unmarshal([]byte(rig.ReadFile(t, dir, "deploy", "dashboard.json")), &dashboard))
+	for _, panel := range dashboard.Panels {
+		for _, target := range panel.Targets {
+			query := strings.ReplaceAll(target.Expr, "$__rate_interval", "5m")
+			// A legend's label must be there too.
+			if label, isLabel := strings.CutPrefix(target.LegendFormat, "{{"); isLabel {
+				query = fmt.Sprintf(`(%s) unless on (%s) vector(1)`, query, strings.TrimSuffix(label, "}}"))
+			}
+			test += fmt.Sprintf("  - {expr: %q, eval_time: 1m, exp_samples: [{labels: '{}', value: 1}]}\n", "count(("+query+") >= 0) > bool 0")
+		}
+	}
+	if n := strings.Count(test, "expr: "); n < len(dashboard.Panels) || n == 0 {
+		t.Fatalf("%d panels have %d queries", len(dashboard.Panels), n)
+	}
+	rig.WriteFile(t, filepath.Join(dir, "dashboard_test.yaml"), test)
+	passes(t, dir, "", promtool, "test", "rules", "dashboard_test.yaml")
 }
 
 func TestUnitPassesSystemd(t *testing.T) {

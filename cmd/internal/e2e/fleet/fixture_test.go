@@ -68,10 +68,13 @@ func (f *fixture) store(n int) *Store {
 
 // jobStatus is an item of status --json.
 type jobStatus struct {
-	Site, Table, State, Warning, Remedy string
-	LagSeconds                          *float64  `json:"lag_seconds"`
-	LastSuccess                         time.Time `json:"last_success"`
-	CodeHash                            string    `json:"code_hash"`
+	Site, Table, State, Error, Warning, Remedy string
+	Marks                                      []string
+	Since                                      time.Time
+	Backlog                                    *int64
+	LagSeconds                                 *float64  `json:"lag_seconds"`
+	LastSuccess                                time.Time `json:"last_success"`
+	CodeHash                                   string    `json:"code_hash"`
 }
 
 // needsAttention goes by the manual's table of the states that do.

@@ -55,3 +55,10 @@ func TestAPushedChangeReplacesTheRowThatALoadLeftWaiting(t *testing.T) {
 		s.Equal()
 	}
 }
+
+func TestExplainShowsThePushedRowThatWaits(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, byPush, rig.MySQL(t))
+	s.play("INSERT INTO STAFF (ID, DEPT) VALUES (2, 9)")
+	s.App(1, "explain --table staff --key 2", `DEPT +9 `, "\nwaiting: ", "the last one that the site has sent")
+}

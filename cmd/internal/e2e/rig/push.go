@@ -3,22 +3,16 @@ package rig
 import (
 	"bytes"
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
-	"encoding/pem"
 	"io"
 	"mime/multipart"
-	"net"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"testing"
-	"time"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
 )
 
 // PushSettings turns push on in a deploy.yaml, on a free port of loopback.
@@ -42,19 +36,8 @@ func (r *Receiver) Stop() {
 // WriteCertificate puts the files of PushSettings into a folder, and gives what trusts them.
 func WriteCertificate(t *testing.T, dir string) *x509.CertPool {
 	t.Helper()
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	roots, err := server.WriteCertificate(dir)
 	Must(t, err)
-	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
-	template.Subject.CommonName = "loopback"
-	certificate, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	Must(t, err)
-	private, err := x509.MarshalPKCS8PrivateKey(key)
-	Must(t, err)
-	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	Must(t, os.WriteFile(filepath.Join(dir, "push.crt"), text, 0o600))
-	Must(t, os.WriteFile(filepath.Join(dir, "push.key"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}), 0o600))
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(text)
 	return roots
 }
 

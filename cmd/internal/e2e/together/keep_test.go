@@ -182,3 +182,22 @@ func TestAConfirmationPassesOverALaterReceipt(t *testing.T) {
 	c.App(0, "run --once")
 	c.Want("SELECT job FROM ccdgen_progress WHERE unpruned ORDER BY job", "line, sale")
 }
+
+func TestExplainDoesNotCallAKeptRowQueued(t *testing.T) {
+	t.Parallel()
+	k := newKeeper(t)
+	k.Settings += "verify_settle: 1ms\n"
+	// The run stands still meanwhile.
+	resume := make(chan struct{})
+	stands := make(chan struct{})
+	k.atProbe.Store(new(func() {
+		close(stands)
+		<-resume
+	}))
+	<-stands
+	defer close(resume)
+	kept, err := k.Sites["1"].Query(t.Context(), "SELECT SKU FROM CCDLIB.STOCK")
+	k.Must(err)
+	k.DB.Script(t, "UPDATE stock SET qty = 77")
+	k.App(1, "explain --table stock --key "+kept[0][0], "\nchanged elsewhere: ")
+}

@@ -9,10 +9,12 @@ package chaos
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"time"
@@ -32,6 +34,8 @@ type Options struct {
 	// Prepare lists commands of App to run after setup, such as "capture start".
 	Prepare [][]string
 	Server  server.Program
+	// Own is zero unless the shop's own columns are judged too.
+	Own oracle.Own
 
 	// Stores is the number of sites of each group that has a site column. Other groups have one.
 	Stores int
@@ -61,6 +65,10 @@ type run struct {
 	replicas       []*replica
 	faults         tally
 	streams        uint64
+	// own is what the shop's own columns held after the last round.
+	own oracle.OwnValues
+	// sender is the client of the sites that push.
+	sender *http.Client
 }
 
 // Run fails unless every round ends with MySQL equal to the sources and the
@@ -126,6 +134,11 @@ func (r *run) prepare(ctx context.Context) (err error) {
 	if r.dsn, err = server.CreateAccount(ctx, dba); err != nil {
 		return err
 	}
+	roots, err := server.WriteCertificate(r.dir)
+	if err != nil {
+		return err
+	}
+	r.sender = &http.Client{Timeout: 4 * longestDelay, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	if err := r.createSites(ctx); err != nil {
 		return err
 	}

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -44,6 +47,8 @@ type replica struct {
 	deadline  time.Time
 	// began is when this life last began a transaction, in nanoseconds, or zero.
 	began atomic.Int64
+	// pushAddress is nil until this life takes requests.
+	pushAddress atomic.Pointer[string]
 }
 
 func (r *run) newReplica(name string) (_ *replica, err error) {
@@ -67,6 +72,16 @@ func (p *replica) close() error {
 	p.kill()
 	p.proxy.Close()
 	return p.log.Close()
+}
+
+var pushAddress = regexp.MustCompile(`https://127\.0\.0\.1:\d+`)
+
+// Write takes the process's log.
+func (p *replica) Write(text []byte) (int, error) {
+	if address := pushAddress.Find(text); address != nil {
+		p.pushAddress.Store(new(string(address)))
+	}
+	return p.log.Write(text)
 }
 
 // pass is the proxy's rule in a calm.
@@ -163,7 +178,7 @@ func (p *replica) keepRunning() (err error) {
 		pick(p.draws, time.Second, 2*time.Second, 5*time.Second),
 		pick(p.draws, 200*time.Millisecond, 500*time.Millisecond, time.Second))
 	_, _ = fmt.Fprintln(p.log, "starting with", strings.ReplaceAll(settings, "\n", " "))
-	if p.cmd, err = p.run.appCommand(p.name, p.proxy.DSN(p.run.dsn), settings, p.log, "run", "--listen", "off"); err != nil {
+	if p.cmd, err = p.run.appCommand(p.name, p.proxy.DSN(p.run.dsn), settings, p, "run", "--listen", "off"); err != nil {
 		return err
 	}
 	p.began.Store(0)
@@ -177,6 +192,7 @@ func (p *replica) kill() bool {
 		return false
 	}
 	_ = p.process.End(syscall.SIGKILL) // the status is read below
+	p.pushAddress.Store(nil)
 	p.process = nil
 	p.began.Store(0)
 	return p.cmd.ProcessState.ExitCode() < 0
@@ -187,6 +203,7 @@ func (p *replica) stop() error {
 	process, worked := p.process, p.began.Load() != 0
 	defer time.AfterFunc(p.run.StallAfter, func() { _ = process.End(syscall.SIGKILL) }).Stop()
 	p.process = nil
+	p.pushAddress.Store(nil)
 	if err := process.End(syscall.SIGTERM); err != nil && worked {
 		return p.failure(fmt.Errorf("after SIGTERM: %w", err))
 	}
@@ -199,14 +216,21 @@ func (p *replica) failure(err error) error {
 }
 
 // appCommand writes a deploy file of that name, and gives the command that uses it.
-func (r *run) appCommand(name, dsn, settings string, log *os.File, args ...string) (*exec.Cmd, error) {
+func (r *run) appCommand(name, dsn, settings string, log io.Writer, args ...string) (*exec.Cmd, error) {
 	if r.hasUncapturedChanges() {
 		// A member that is removed may hold most of a table, and nobody is there to approve.
 		settings += "max_delete_share: 1\n"
 	}
+	if slices.ContainsFunc(r.sites, func(s *liveSite) bool { return s.courier != nil }) {
+		settings += "push: {listen: '127.0.0.1:0', certificate: push.crt, key: push.key}\n"
+	}
 	deploy := "target: ${MYSQL_DSN}\n" + settings + "sites:\n"
 	for _, s := range r.sites {
-		deploy += fmt.Sprintf("  - {id: %q, group: %q, source: %q}\n", s.ID, s.Group, s.operator.Source())
+		way := fmt.Sprintf("source: %q", s.operator.Source())
+		if s.courier != nil {
+			way = fmt.Sprintf("source: %q, database: %q", s.courier.source(), s.operator.Source())
+		}
+		deploy += fmt.Sprintf("  - {id: %q, group: %q, %s}\n", s.ID, s.Group, way)
 	}
 	path := filepath.Join(r.dir, name+".yaml")
 	cmd := exec.Command(r.App, append([]string{"--deploy", path}, args...)...)

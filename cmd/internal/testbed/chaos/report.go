@@ -125,6 +125,8 @@ type Report struct {
 	Rows int
 	// Numbered, ByMember and Scanned count those of them that are replicated so. A row can be in each.
 	Numbered, ByMember, Scanned int
+	// Own adds up the rounds.
+	Own oracle.OwnTally
 	// Draining is the part of Elapsed from the end of faults to the end of replication.
 	Elapsed, Draining time.Duration
 }
@@ -178,6 +180,10 @@ func (r *Report) String() string {
 	fmt.Fprintf(&b, "%9d  rows compared at the end\n", r.Rows)
 	if r.Numbered+r.ByMember+r.Scanned > 0 {
 		fmt.Fprintf(&b, "%9d  of them by record number\n%9d  of them by member\n%9d  of them by scan\n", r.Numbered, r.ByMember, r.Scanned)
+	}
+	if own := r.Own; own.Stayed > 0 {
+		fmt.Fprintf(&b, "%9d  times a row kept its key through a round, and with it the shop's own columns\n", own.Stayed)
+		fmt.Fprintf(&b, "%9d  times one changed its key, and %d times those followed\n", own.Moved, own.Followed)
 	}
 	fmt.Fprintf(&b, "%7.0f s  in all, %.0f s of them to catch up after faults", r.Elapsed.Seconds(), r.Draining.Seconds())
 	return b.String()

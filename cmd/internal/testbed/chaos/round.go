@@ -37,15 +37,19 @@ func (r *run) atWorkIn(round int) []*replica {
 
 // round is a storm, the calm in which the same processes catch up, and the verdict.
 func (r *run) round(ctx context.Context, n int, report *Report) error {
-	if err := r.storm(ctx, n); err != nil {
-		return err
-	}
-	calm := time.Now()
-	queued, err := r.queued(ctx)
+	var queued int
+	var calm time.Time
+	err := r.withCouriers(ctx, func(ctx context.Context) (err error) {
+		if err := r.storm(ctx, n); err != nil {
+			return err
+		}
+		calm = time.Now()
+		if queued, err = r.queued(ctx); err != nil {
+			return err
+		}
+		return r.drain(ctx)
+	})
 	if err != nil {
-		return err
-	}
-	if err := r.drain(ctx); err != nil {
 		return err
 	}
 	drained := time.Since(calm)
@@ -55,6 +59,9 @@ func (r *run) round(ctx context.Context, n int, report *Report) error {
 		return err
 	}
 	if err := verdict.Err(); err != nil {
+		return err
+	}
+	if err := r.judgeOwn(ctx, report); err != nil {
 		return err
 	}
 	report.Changes = r.changes()
@@ -68,17 +75,37 @@ func (r *run) round(ctx context.Context, n int, report *Report) error {
 	return nil
 }
 
-func (r *run) compare(ctx context.Context) (*oracle.Report, error) {
-	var sites []oracle.Site
+// withCouriers has the sites send their files and requests for as long as do takes.
+func (r *run) withCouriers(ctx context.Context, do func(context.Context) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	sending, stop := context.WithCancel(ctx)
+	defer stop()
+	for _, s := range r.sites {
+		if s.courier != nil {
+			group.Go(func() error { return s.courier.work(sending) })
+		}
+	}
+	group.Go(func() error {
+		defer stop()
+		return do(ctx)
+	})
+	return group.Wait()
+}
+
+func (r *run) judged() (sites []oracle.Site) {
 	for _, s := range r.sites {
 		sites = append(sites, s.Site)
 	}
+	return sites
+}
+
+func (r *run) compare(ctx context.Context) (*oracle.Report, error) {
 	target, err := r.mysql.open()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = target.Close() }()
-	return r.Judge.Compare(ctx, target, sites...)
+	return r.Judge.Compare(ctx, target, r.judged()...)
 }
 
 // storm runs the workload and the faults until the round has had its share of both.
@@ -258,7 +285,7 @@ func (r *run) queued(ctx context.Context) (total int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		total += n
+		total += n + s.courier.waiting()
 	}
 	return total, nil
 }

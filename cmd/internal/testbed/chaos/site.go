@@ -17,6 +17,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
+	"github.com/ccdgen/ccdgen/generator/catalog"
 	"github.com/ccdgen/ccdgen/generator/config"
 )
 
@@ -34,7 +35,10 @@ const (
 type liveSite struct {
 	oracle.Site
 	group    *config.Group
+	source   *catalog.Source
 	operator *site.Site
+	// courier is nil unless the site sends files or requests.
+	courier  *courier
 	workload *workload.Workload
 	draws    *rand.Rand
 	faults   *tally
@@ -67,6 +71,7 @@ func (r *run) createSites(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		schema.Serial = r.Own.Serial
 		count, weight := r.Stores, 1
 		if g.SiteColumn == nil {
 			count, weight = 1, loneSiteWeight
@@ -92,7 +97,11 @@ func (r *run) createSites(ctx context.Context) error {
 func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int) error {
 	// A number fits a site column of any type.
 	id := strconv.Itoa(len(r.sites) + 1)
-	operator, err := site.CreateGroup(filepath.Join(r.dir, id+".db"), *schema.Group, schema.Source.Tables)
+	captured := *schema.Group
+	if sendsRecords(schema.Group) {
+		captured = asCaptured(captured)
+	}
+	operator, err := site.CreateGroup(filepath.Join(r.dir, id+".db"), captured, schema.Source.Tables)
 	if err != nil {
 		return err
 	}
@@ -102,10 +111,15 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 	}
 	s := &liveSite{
 		Site:  oracle.Site{ID: id, Group: schema.Group.Name, DB: db},
-		group: schema.Group, operator: operator, draws: r.draws(), faults: &r.faults, weight: weight, chores: len(r.sites),
+		group: schema.Group, source: schema.Source, operator: operator, draws: r.draws(), faults: &r.faults, weight: weight, chores: len(r.sites),
 	}
 	r.sites = append(r.sites, s)
-	for _, listings := range site.Listings(*s.group) {
+	if sendsRecords(s.group) {
+		if s.courier, err = r.newCourier(s); err != nil {
+			return err
+		}
+	}
+	for _, listings := range site.Listings(captured) {
 		t := listings[0]
 		if c := t.Capture; c.Kind == "liveaudit" || c.Kind == "trigger" {
 			s.queues = append(s.queues, qualify(c.Library, c.Table))
@@ -115,7 +129,7 @@ func (r *run) createSite(ctx context.Context, schema workload.Schema, weight int
 			library, name := t.JournalFor(found.Library, found.Name)
 			s.journals = append(s.journals, library+"/"+name)
 		}
-		if t.Capture.Kind == "liveaudit" {
+		if t.Capture.Kind == "liveaudit" && s.courier == nil {
 			s.audited = append(s.audited, qualify(t.Library, t.Name))
 		}
 		if err := s.addFile(ctx, t, schema.Source.Table(t.Library, t.Name)); err != nil {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -114,9 +115,13 @@ func (t *table) insert(r *rand.Rand) *change {
 	t.rows = append(t.rows, next)
 	t.enter(next)
 	c := &change{table: t, operation: insert}
+	t.inserted++
 	for i, col := range t.columns {
+		if col.serial {
+			next[i] = strconv.Itoa(t.inserted)
+		}
 		value := next[i]
-		if !col.tracked {
+		if !col.tracked && !col.serial {
 			value = col.next(r, 0)
 		}
 		c.columns, c.values = append(c.columns, i), append(c.values, value)

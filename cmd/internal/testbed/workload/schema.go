@@ -28,6 +28,8 @@ type table struct {
 	references    []*reference
 
 	rows []row
+	// inserted counts the rows that have been.
+	inserted int
 	// departed holds a few rows that were deleted or got a new key. Their keys come back.
 	departed []row
 }
@@ -75,9 +77,11 @@ func newTables(ctx context.Context, at *site.Site, s Schema) ([]*table, error) {
 	}
 	for _, t := range tables {
 		for i, c := range t.columns {
-			if c.tracked {
+			switch {
+			case c.serial:
+			case c.tracked:
 				t.tracked = append(t.tracked, i)
-			} else {
+			default:
 				t.free = append(t.free, i)
 			}
 		}
@@ -183,7 +187,7 @@ func (t *table) addTargetUniques(shared map[int]map[string]int) {
 func (c *column) isNamed(name string) bool { return c.Name == name || c.SystemName == name }
 
 func (t *table) newColumn(s Schema, source catalog.Column) *column {
-	c := &column{Column: source, nulls: source.Nullable, zeroDates: true}
+	c := &column{Column: source, nulls: source.Nullable, zeroDates: true, serial: source.Name == s.Serial}
 	var ok bool
 	if c.mapping, ok = t.config.Columns[c.Name]; !ok {
 		c.mapping = t.config.Columns[c.SystemName]

@@ -33,6 +33,8 @@ type column struct {
 	alwaysNull       bool
 	// favorites are drawn three times in four, so that filters see both outcomes.
 	favorites []string
+	// serial is true of Schema.Serial.
+	serial bool
 }
 
 var (

@@ -30,6 +30,8 @@ type Schema struct {
 	Source *catalog.Source
 	// Target may be nil if no MySQL table existed at generation.
 	Target *catalog.Target
+	// Serial, if not empty, names a column that numbers a row at its insert, and is never changed. A table that has it must start empty.
+	Serial string
 }
 
 // Load reads a group's schema from a ccdgen.yaml and its snapshots. The name
@@ -109,11 +111,12 @@ type Workload struct {
 	tables []*table
 	weight int
 	counts Counts
+	moved  map[Serial]bool
 }
 
 // New reads the keys that the site has already.
 func New(ctx context.Context, s *site.Site, schema Schema, seed uint64) (*Workload, error) {
-	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0))}
+	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0)), moved: map[Serial]bool{}}
 	if err := w.Reload(ctx); err != nil {
 		return nil, err
 	}
@@ -198,6 +201,7 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 			if err := c.exec(tx, w.rand); err != nil {
 				return fmt.Errorf("change %s: %w", c.table.config.Name, err)
 			}
+			w.noteMoves(c)
 			for range c.rows() {
 				counts.add(c.operation)
 			}

@@ -2,8 +2,8 @@
 package explain
 
 import (
+	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -45,28 +45,59 @@ func Ask(ctx context.Context, set *site.Set, q Question) (*Answer, error) {
 	defer link.Close()
 	tables := tablesNamed(set, link, q.Table)
 	if len(tables) == 0 {
-		return nil, deploy.Invalidf("%s is kept only as a history, which has no one row to compare; query it in MySQL", q.Table)
+		return nil, noRowsIn(s, q.Table)
 	}
 
-	answer := &Answer{Site: s.ID, Equal: true}
-	var misfit error
-	for _, t := range tables {
-		report, err := t.explain(ctx, q)
-		if deploy.IsInvalid(err) {
-			// The key may be another listing's.
-			misfit = err
-			continue
-		}
-		if err != nil {
-			return nil, err
-		}
-		answer.Rows = append(answer.Rows, report)
-		answer.Equal = answer.Equal && report.isEqual()
+	// The flags are read once, so that every table is asked about one and the same source row.
+	lead, named, err := firstToFind(ctx, tables, q.Keys)
+	if err != nil {
+		return nil, err
 	}
-	if answer.Rows == nil {
-		return nil, misfit
+	answer := &Answer{Site: s.ID, Equal: true, Rows: make([]*Report, len(tables))}
+	if answer.Rows[lead], err = tables[lead].explain(ctx, named, q.Repair); err != nil {
+		return nil, err
+	}
+	for i, t := range tables {
+		if i != lead {
+			if answer.Rows[i], err = t.explainSame(ctx, answer.Rows[lead], q.Repair); err != nil {
+				return nil, err
+			}
+		}
+		answer.Equal = answer.Equal && answer.Rows[i].isEqual()
 	}
 	return answer, nil
+}
+
+// noRowsIn refuses a name that the site knows, and that leads to no one table with rows.
+func noRowsIn(s *site.Site, name string) error {
+	for _, j := range s.Jobs {
+		if len(j.Spec.Tables) > 1 && strings.EqualFold(j.Spec.Name, name) {
+			return deploy.Invalidf("%s is a job of several tables; name one of them, such as %s", name, j.Spec.Tables[0].Name)
+		}
+	}
+	return deploy.Invalidf("%s is kept only as a history, which has no one row to compare; query it in MySQL", name)
+}
+
+// firstToFind gives the first table in which the flags name a row or, with none, the first whose key they fit.
+func firstToFind(ctx context.Context, tables []*table, flags []string) (lead int, named found, misfit error) {
+	lead = -1
+	for i, t := range tables {
+		f, err := t.find(ctx, flags)
+		switch {
+		case deploy.IsInvalid(err):
+			misfit = cmp.Or(misfit, err)
+		case err != nil || f.exists:
+			return i, f, err
+		case lead < 0:
+			lead = i
+			named = f
+		}
+	}
+	if lead < 0 {
+		return lead, named, misfit
+	}
+	named.notes = tables[lead].inCapitals(ctx, flags)
+	return lead, named, nil
 }
 
 func siteOf(ctx context.Context, set *site.Set, q Question) (*site.Site, error) {
@@ -96,18 +127,15 @@ type table struct {
 	reached *source
 }
 
-// tablesNamed gives the MySQL tables of that name or, with none, the listings of that source table.
+// tablesNamed gives the MySQL tables of that name, and all those that a source table of that name fills.
 func tablesNamed(set *site.Set, link *site.Link, name string) (tables []*table) {
 	for _, j := range link.Site().Jobs {
-		isJoined := !slices.ContainsFunc(j.Spec.Tables, func(t *ccd.Table) bool { return t.Name == j.Spec.Name })
 		for i, listing := range j.Spec.Tables {
 			bySource := strings.EqualFold(listing.Source.Name, name) || strings.EqualFold(listing.Name, name)
-			byJob := isJoined && strings.EqualFold(j.Spec.Name, name)
 			for _, output := range listing.Outputs() {
 				_, traceable := output.Shape.(trace.Shape)
-				if traceable && (bySource || byJob || strings.EqualFold(output.Target.Name, name)) {
+				if traceable && (bySource || strings.EqualFold(output.Target.Name, name)) {
 					tables = append(tables, &table{Table: output, set: set, link: link, job: j, position: i})
-					break
 				}
 			}
 		}
@@ -115,11 +143,24 @@ func tablesNamed(set *site.Set, link *site.Link, name string) (tables []*table) 
 	return tables
 }
 
-func (t *table) explain(ctx context.Context, q Question) (*Report, error) {
-	found, err := t.find(ctx, q.Keys)
+// explainSame explains the source row of another table's report.
+func (t *table) explainSame(ctx context.Context, other *Report, mend bool) (*Report, error) {
+	flags, known := t.flagsFor(other)
+	if !known {
+		return t.unreached(other), nil
+	}
+	found, err := t.find(ctx, flags)
+	if deploy.IsInvalid(err) {
+		return t.unreached(other), nil
+	}
 	if err != nil {
 		return nil, err
 	}
+	found.notes = nil
+	return t.explain(ctx, found, mend)
+}
+
+func (t *table) explain(ctx context.Context, found found, mend bool) (*Report, error) {
 	if found.absent != "" {
 		return t.unnamed(found.absent), nil
 	}
@@ -128,7 +169,7 @@ func (t *table) explain(ctx context.Context, q Question) (*Report, error) {
 		return nil, err
 	}
 	report := t.report(seen)
-	if q.Repair && !report.isEqual() {
+	if mend && !report.isEqual() {
 		if report, err = t.repair(ctx, found.key, seen); err != nil {
 			return nil, err
 		}

@@ -28,6 +28,8 @@ func (r reading) String() string {
 // found is the row that the flags name.
 type found struct {
 	key trace.Key
+	// exists is true if either side has the row.
+	exists bool
 	// absent is set in place of key if only MySQL could have said which it is, and has no such row.
 	absent string
 	notes  []string
@@ -71,6 +73,7 @@ func (t *table) find(ctx context.Context, flags []string) (found, error) {
 	inMySQL := slices.IndexFunc(readings, func(r reading) bool { return r.form.InMySQL })
 	switch {
 	case len(rows) > 0:
+		f.exists = true
 	case len(unmet) > 0:
 		f.key = unmet[0]
 	case inMySQL >= 0:
@@ -79,6 +82,38 @@ func (t *table) find(ctx context.Context, flags []string) (found, error) {
 		return f, deploy.Invalidf("no row of %s can have such a key. %s", t.Source.Name, advice(forms))
 	}
 	return f, nil
+}
+
+// inCapitals gives a note if flags that name no row would do so in upper case.
+func (t *table) inCapitals(ctx context.Context, flags []string) (notes []string) {
+	var upper, words []string
+	for _, flag := range flags {
+		upper = append(upper, strings.ToUpper(flag))
+		words = append(words, "--key "+shellWord(strings.ToUpper(flag)))
+	}
+	if f, err := t.find(ctx, upper); err != nil || !f.exists {
+		return nil
+	}
+	return []string{"Case counts in a key. There is a row for " + strings.Join(words, " ")}
+}
+
+// flagsFor gives the table's key for the source row of a report, unless that lacks one of its columns.
+func (t *table) flagsFor(r *Report) (flags []string, known bool) {
+	cells := slices.Clone(r.Key)
+	for _, c := range r.Columns {
+		if c.AtSource != nil {
+			cells = append(cells, KeyPart{c.Source, *c.AtSource})
+		}
+	}
+	for _, column := range t.Source.KeyColumns() {
+		name := t.Source.Columns[column].Name
+		at := slices.IndexFunc(cells, func(part KeyPart) bool { return part.Column == name && !part.Value.Null })
+		if at < 0 {
+			return nil, false
+		}
+		flags = append(flags, name+"="+cells[at].Value.Text)
+	}
+	return flags, r.Source == t.sourceName()
 }
 
 func (t *table) otherRow(r reading, row *trace.Row) string {
@@ -96,8 +131,8 @@ func (t *table) readingsOf(forms []trace.Form, flags []string) ([]reading, error
 			return readings, nil
 		}
 	}
-	if !slices.ContainsFunc(flags, func(flag string) bool { return !t.namesColumn(flag) }) {
-		return nil, deploy.Invalidf("those columns are no key of %s at site %s. %s", t.Source.Name, t.job.Site.ID, advice(forms))
+	if slices.ContainsFunc(flags, t.namesColumn) {
+		return nil, deploy.Invalidf("those columns are no key of %s at site %s; name all of a key's columns, or none. %s", t.Source.Name, t.job.Site.ID, advice(forms))
 	}
 
 	var readings []reading

@@ -45,6 +45,9 @@ func (t *table) flags() string {
 // reasons gives the causes, the one to act on first.
 func (t *table) reasons(seen *sighting) []Reason {
 	known := t.knowsSource(seen)
+	if seen.sent && seen.row.Kind == "" {
+		return slices.Concat(t.filtered(seen), t.rejected(seen), t.queued(seen), t.unseen(seen))
+	}
 	if known && seen.row.Kind == "" {
 		return slices.Concat(t.filtered(seen), t.staleRejects(seen))
 	}
@@ -62,10 +65,17 @@ func (t *table) isUnexplained(seen *sighting) bool {
 
 func (t *table) causes(seen *sighting) []Reason {
 	reasons := slices.Concat(t.unread(seen), t.rejected(seen), t.bad(seen), t.waiting(seen), t.queued(seen))
-	if reasons != nil {
-		return reasons
+	if reasons == nil {
+		reasons = slices.Concat(t.incomplete(seen), t.unseen(seen), t.lacking(seen))
 	}
-	return slices.Concat(t.incomplete(seen), t.unseen(seen), t.lacking(seen))
+	// Several may name the job's obstacle, or the lookup.
+	var distinct []Reason
+	for _, r := range reasons {
+		if !slices.Contains(distinct, r) {
+			distinct = append(distinct, r)
+		}
+	}
+	return distinct
 }
 
 func (t *table) unread(seen *sighting) []Reason {
@@ -115,7 +125,7 @@ func (t *table) rejected(seen *sighting) (reasons []Reason) {
 
 func (t *table) staleRejects(seen *sighting) (reasons []Reason) {
 	for i, r := range t.rejected(seen) {
-		r.Next = fmt.Sprintf("The row is right now. To remove the reject, run: rejects discard %d", seen.rejects[i].ID)
+		r.Next = fmt.Sprintf("The row is right now. To settle the reject, run: rejects retry %d", seen.rejects[i].ID)
 		reasons = append(reasons, r)
 	}
 	return reasons
@@ -126,7 +136,7 @@ func (t *table) bad(seen *sighting) []Reason {
 	if bad == nil || seen.rejects != nil {
 		return nil
 	}
-	return []Reason{{causeBad, "The source's row cannot be mapped: " + bad.Fault() + ".", bad.Remedy}}
+	return append([]Reason{{causeBad, "The source's row cannot be mapped: " + bad.Fault() + ".", bad.Remedy}}, t.obstacle(seen)...)
 }
 
 func (t *table) waiting(seen *sighting) []Reason {
@@ -175,14 +185,7 @@ func (t *table) queued(seen *sighting) []Reason {
 	if obstacle == nil {
 		queued.Next = t.pollNow()
 	}
-	return slices.Concat(obstacle, []Reason{queued}, t.lackingUnlessWaiting(seen))
-}
-
-func (t *table) lackingUnlessWaiting(seen *sighting) []Reason {
-	if seen.waiting != nil {
-		return nil
-	}
-	return t.lacking(seen)
+	return slices.Concat(obstacle, []Reason{queued}, t.lacking(seen))
 }
 
 func (t *table) pollNow() string {
@@ -251,6 +254,8 @@ func (t *table) unseen(seen *sighting) []Reason {
 		r.Next = cmp.Or(seen.blind.Remedy, "Ask again")
 	case seen.ahead.Unread:
 		r.Text = "More is queued than can be read at once, and a change of this row may be among it."
+	case seen.ahead.Unnamed:
+		r.Text = "A change is queued that does not show its row, and it may be of this one."
 	default:
 		return nil
 	}

@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"cmp"
 	"encoding/hex"
 	"slices"
 	"strings"
@@ -63,13 +64,14 @@ func (r *Report) markRepaired() {
 	r.Notes = append(r.Notes, "Repaired: the row is equal now.")
 }
 
-func (t *table) blankReport() *Report {
+func (t *table) sourceName() string {
 	library := t.Source.Library
-	if other, renamed := t.link.Site().Libraries[library]; renamed {
-		library = other
-	}
+	return cmp.Or(t.link.Site().Libraries[library], library) + "." + t.Source.Name
+}
+
+func (t *table) blankReport() *Report {
 	return &Report{
-		Table: t.Name, Source: library + "." + t.Source.Name, Target: t.Target.Name, Result: resultUnknown,
+		Table: t.Name, Source: t.sourceName(), Target: t.Target.Name, Result: resultUnknown,
 		Key: []KeyPart{}, Differing: []string{}, Columns: []Column{}, Reasons: []Reason{},
 	}
 }
@@ -79,6 +81,14 @@ func (t *table) unnamed(flags string) *Report {
 	r := t.blankReport()
 	r.Summary = "MySQL has no row from this site with " + flags + "."
 	r.Reasons = []Reason{{causeUnknown, "Only such a row could say which of the source's is meant.", "Give the source's key"}}
+	return r
+}
+
+// unreached is the report for a table whose key does not follow from another's report.
+func (t *table) unreached(other *Report) *Report {
+	r := t.blankReport()
+	r.Summary = "The row was not looked for."
+	r.Reasons = []Reason{{causeUnknown, "What is known of the row in " + other.Target + " does not give this table's key.", "Ask with --table " + shellWord(t.Target.Name) + " and its own key"}}
 	return r
 }
 
@@ -99,7 +109,10 @@ func (t *table) report(seen *sighting) *Report {
 		r.Differing = append(r.Differing, "(constants)")
 	}
 	r.Result, r.Summary = t.verdict(seen, r.Differing)
-	if seen.sent {
+	switch {
+	case seen.sent && seen.ahead.Unread:
+		r.Notes = append(r.Notes, "The source's row is as the site's next file has it. A later file may change it again.")
+	case seen.sent:
 		r.Notes = append(r.Notes, "The source's row is the last one that the site has sent.")
 	}
 	return r
@@ -123,11 +136,13 @@ func (t *table) verdict(seen *sighting, differing []string) (result, summary str
 		return string(row.Kind), "MySQL has the row, and should not."
 	case row.Kind == ccd.Extra:
 		return string(row.Kind), "MySQL has the row, and the source does not."
+	case row.Kind == ccd.Unreadable:
+		return string(row.Kind), "The source has a row that cannot be mapped. " + inMySQL
 	case row.Kind != "":
 		return string(row.Kind), "The source has the row. " + inMySQL
 	case seen.sent:
 		// The site may have changed it again.
-		return resultUnknown, "MySQL has what the site last sent."
+		return resultUnknown, "MySQL has what the site has sent."
 	case row.Filtered:
 		return resultEqual, inMySQL + " That is as it should be."
 	case row.Source == nil:
@@ -156,7 +171,7 @@ func (t *table) columnsOf(row *trace.Row) (columns []Column) {
 			c.Differs = f.Differs
 		}
 		// What is not the mask may be the clear value, from before there was one.
-		if from.Masked && (c.Differs || c.Mapped == nil) {
+		if from.Masked && (c.Differs || c.Mapped == nil || row.Kind == ccd.Missing) {
 			c.InMySQL = withheld(c.InMySQL)
 		}
 		columns = append(columns, c)

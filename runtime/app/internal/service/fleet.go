@@ -54,7 +54,8 @@ func (r *Run) poll(stop context.Context, sites []*site.Site, s *service) *monito
 		recorder.Overdue = r.set.Config.StallAfter
 		recorder.Metrics = s.metrics
 		recorder.Save = logbook.Record
-		plan.answered = recorder.Answered
+		recorder.Pace = r.set.Config.JournalInterval
+		plan.recorder = recorder
 		drive = (*ccd.Fleet).Run
 	}
 	fleet := plan.newFleet(ctx, sites)
@@ -108,9 +109,18 @@ func withGrace(stop context.Context) (context.Context, context.CancelFunc) {
 type fleetPlan struct {
 	set     *site.Set
 	observe func(*ccd.Poll)
-	// answered, if not nil, is told of every statement that succeeds at a site.
-	answered func(site string, jobs []*ccd.Job)
+	// recorder, if not nil, is told of every statement at a site.
+	recorder *monitor.Recorder
 }
+
+// siteWatch implements site.Watch.
+type siteWatch struct {
+	recorder *monitor.Recorder
+	site     *site.Site
+}
+
+func (w siteWatch) Asking()                 { w.recorder.Asking(w.site.ID) }
+func (w siteWatch) Answered(succeeded bool) { w.recorder.Answered(w.site.ID, w.site.Jobs, succeeded) }
 
 func (f fleetPlan) newFleet(ctx context.Context, sites []*site.Site) *ccd.Fleet {
 	c := f.set.Config
@@ -149,11 +159,11 @@ func (f fleetPlan) newFleet(ctx context.Context, sites []*site.Site) *ccd.Fleet 
 func (f fleetPlan) newPoller(s *site.Site, state *outcome.SiteState) *ccd.Poller {
 	c := f.set.Config
 	p := &ccd.Poller{Site: s.Identity, Probe: s.Group.Probe, MoreProbes: s.Group.MoreProbes, Jobs: s.Jobs, Store: f.set.Target.Store, Observe: f.observe, Rate: c.CatchUpRate}
-	var answered func()
-	if f.answered != nil {
-		answered = func() { f.answered(s.ID, p.Jobs) }
+	var watch site.Watch
+	if f.recorder != nil {
+		watch = siteWatch{f.recorder, s}
 	}
-	p.Connect = func(ctx context.Context) (ccd.Session, error) { return s.Open(ctx, site.Binding, answered) }
+	p.Connect = func(ctx context.Context) (ccd.Session, error) { return s.Open(ctx, site.Binding, watch) }
 	p.Schedule = func(j *ccd.Job) ccd.Schedule {
 		var last time.Time
 		if state != nil {

@@ -42,26 +42,25 @@ func (s *service) listen(address string) (stop func(), err error) {
 	}
 	go func() { _ = server.Serve(listener) }() // it ends with Close
 	s.log.Info("listening", "url", "http://"+listener.Addr().String()+"/")
-	return func() { _ = server.Close() }, nil
+	sampling, stopSampling := context.WithCancel(context.Background())
+	go routes.KeepHistory(sampling)
+	return func() {
+		stopSampling()
+		_ = server.Close()
+	}, nil
 }
 
 // readStatus gives the status of the whole deployment, and marks the jobs that this process runs.
 func (s *service) readStatus(ctx context.Context) (monitor.Fleet, error) {
 	set := s.current.Load().set
-	own := map[jobID]bool{}
+	reader := status.Reader{Config: set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}, Own: map[status.JobID]bool{}}
 	if p := s.polling.Load(); p != nil {
+		reader.Unstored = p.recorder.Unstored()
 		for _, polled := range p.sites {
 			for _, j := range polled.Jobs {
-				own[jobID{polled.ID, j.Spec.Name}] = true
+				reader.Own[status.JobID{Site: polled.ID, Job: j.Spec.Name}] = true
 			}
 		}
 	}
-	reader := status.Reader{Config: set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}}
-	fleet, err := reader.Fleet(ctx, set.All)
-	for _, judged := range fleet.Sites {
-		for i, j := range judged.Jobs {
-			judged.Jobs[i].Own = own[jobID{judged.ID, j.Table}]
-		}
-	}
-	return fleet, err
+	return reader.Fleet(ctx, set.All)
 }

@@ -130,7 +130,7 @@ func checkSettled(ctx context.Context, target Target, s *Site) error {
 		}
 		for _, t := range j.Spec.Tables {
 			switch {
-			case states[0].Rejects[t.Name] > 0:
+			case len(states[0].Rejects[t.Name]) > 0:
 				return &ccd.Problem{Table: t.Name, What: "it has rejects", Remedy: "Settle them with rejects retry or rejects discard"}
 			case p.Table(t.Name).NeedsRepair:
 				return &ccd.Problem{Table: t.Name, What: "it needs repair", Remedy: "Run verify --repair"}

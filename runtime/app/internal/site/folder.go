@@ -29,8 +29,8 @@ func (f *folderSource) Address() (string, error) {
 	return f.config.Resolve(folder), nil
 }
 
-func (f *folderSource) Open(ctx context.Context, access Access, answered func()) (ccd.Session, error) {
-	return f.open(ctx, f, access, answered)
+func (f *folderSource) Open(ctx context.Context, access Access, watch Watch) (ccd.Session, error) {
+	return f.open(ctx, f, access, watch)
 }
 
 func (f *folderSource) Records(ctx context.Context) (ccd.Session, error) {

@@ -89,11 +89,22 @@ func (s failingSession) Exec(context.Context, *ccd.Statement, ccd.Args) (int64, 
 	return 0, s.err
 }
 
+// successes is a Watch that counts them.
+type successes int
+
+func (*successes) Asking() {}
+
+func (n *successes) Answered(succeeded bool) {
+	if succeeded {
+		*n++
+	}
+}
+
 func TestOnlyASuccessCountsAsAnAnswer(t *testing.T) {
 	for want, err := range []error{errors.New("timeout"), nil} {
-		answers := 0
-		session := monitored{failingSession{err: err}, func() { answers++ }}
-		if _, got := session.Exec(t.Context(), nil, ccd.Args{}); !errors.Is(got, err) || answers != want {
+		var answers successes
+		session := monitored{failingSession{err: err}, &answers}
+		if _, got := session.Exec(t.Context(), nil, ccd.Args{}); !errors.Is(got, err) || int(answers) != want {
 			t.Errorf("with %v, got %v and %d answers", err, got, answers)
 		}
 	}

@@ -98,12 +98,12 @@ type paired struct {
 // Records is how the flatfile feeds find theirs.
 func (p paired) Records() ccd.Source { return p.records }
 
-// pairOnDemand is for turns that may never read a table. answered is as in Source.Open.
-func pairOnDemand(records ccd.Session, db *Database, access Access, answered func()) paired {
+// pairOnDemand is for turns that may never read a table. watch is as in Source.Open.
+func pairOnDemand(records ccd.Session, db *Database, access Access, watch Watch) paired {
 	tables := &onDemand{db: db, access: access}
 	p := paired{Session: tables, records: records}
-	if answered != nil {
-		p.Session = monitored{tables, answered}
+	if watch != nil {
+		p.Session = monitored{tables, watch}
 	}
 	// A job's check for drift must not need the database, so it is put off until the table is next read.
 	p.inspect = func(context.Context, *ccd.Spec) ([]string, *ccd.Problem, error) {

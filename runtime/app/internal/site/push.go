@@ -67,8 +67,8 @@ func (p *pushSource) readKey(setting string) (string, error) {
 	return key, nil
 }
 
-func (p *pushSource) Open(ctx context.Context, access Access, answered func()) (ccd.Session, error) {
-	return p.open(ctx, p, access, answered)
+func (p *pushSource) Open(ctx context.Context, access Access, watch Watch) (ccd.Session, error) {
+	return p.open(ctx, p, access, watch)
 }
 
 // Records gives an empty request. With it, polls keep the site's status, its

@@ -29,12 +29,12 @@ func newRecords(e entry) records {
 func (r records) Database() *Database { return r.db }
 
 // open is Source.Open, for the source that holds r.
-func (r records) open(ctx context.Context, source Source, access Access, answered func()) (ccd.Session, error) {
+func (r records) open(ctx context.Context, source Source, access Access, watch Watch) (ccd.Session, error) {
 	sent, err := source.Records(ctx)
 	if err != nil || r.db == nil {
 		return sent, err
 	}
-	return pairOnDemand(sent, r.db, access, answered), nil
+	return pairOnDemand(sent, r.db, access, watch), nil
 }
 
 // Inspect has no catalog to ask without a database. Each record's count of fields shows drift instead.

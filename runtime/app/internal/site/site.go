@@ -35,8 +35,8 @@ type Source interface {
 	// each time, so a changed password needs no restart.
 	Address() (string, error)
 	// Open gives a session for the site's feeds, and refuses a retired site.
-	// answered, if not nil, is called whenever a statement succeeds there.
-	Open(ctx context.Context, access Access, answered func()) (ccd.Session, error)
+	// watch may be nil.
+	Open(ctx context.Context, access Access, watch Watch) (ccd.Session, error)
 	// Inspect is as in ccd.Job.
 	Inspect(ctx context.Context, src ccd.Source, spec *ccd.Spec) (lacks []string, warning *ccd.Problem, err error)
 

@@ -7,12 +7,15 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
@@ -20,7 +23,13 @@ import (
 type Reader struct {
 	Config *deploy.Config
 	Target site.Target
+	// Own holds the jobs that this process polls, and Unstored what it cannot record of them. Both may be zero.
+	Own      map[JobID]bool
+	Unstored monitor.Unstored
 }
+
+// JobID names a job at a site.
+type JobID struct{ Site, Job string }
 
 // WorstFirst gives the status of the sites' jobs, and of the failing flows and exports that concern them.
 func (r Reader) WorstFirst(ctx context.Context, sites []*site.Site) ([]monitor.Status, error) {
@@ -35,14 +44,7 @@ func (r Reader) WorstFirst(ctx context.Context, sites []*site.Site) ([]monitor.S
 	if err != nil {
 		return nil, err
 	}
-	statuses := append([]monitor.Status{}, fleet.Tasks...)
-	for _, s := range fleet.Sites {
-		for _, j := range s.Jobs {
-			statuses = append(statuses, j.Status)
-		}
-	}
-	monitor.WorstFirst(statuses)
-	return statuses, nil
+	return fleet.WorstFirst(), nil
 }
 
 // Fleet gives the same by site, for the page and the metrics. It does not look in state_dir.
@@ -55,14 +57,14 @@ func (r Reader) read(ctx context.Context, sites []*site.Site, seen map[*ccd.Job]
 	if err != nil {
 		return monitor.Fleet{}, err
 	}
-	running, err := r.Target.Store.RunningSince(ctx)
+	runs, err := r.Target.Store.Runs(ctx)
 	if err != nil {
 		return monitor.Fleet{}, err
 	}
 	var fleet monitor.Fleet
 	for i, s := range sites {
 		if len(s.Jobs) > 0 {
-			fleet.Sites = append(fleet.Sites, judgeSite(r.Config, s, states[i], running, seen))
+			fleet.Sites = append(fleet.Sites, r.judgeSite(s, states[i], runs, seen))
 		}
 	}
 	failures, err := r.Target.Store.Failures(ctx)
@@ -71,9 +73,17 @@ func (r Reader) read(ctx context.Context, sites []*site.Site, seen map[*ccd.Job]
 }
 
 // judgeSite gives the status of a site's jobs. A job below its version in seen has been restored.
-func judgeSite(c *deploy.Config, s *site.Site, state *outcome.SiteState, running time.Time, seen map[*ccd.Job]int64) monitor.Site {
-	limits := monitor.Limits{Silence: c.SilenceOf(s.Site), Stall: c.StallAfter, Running: running}
+func (r Reader) judgeSite(s *site.Site, state *outcome.SiteState, runs mysql.Runs, seen map[*ccd.Job]int64) monitor.Site {
+	c := r.Config
+	limits := monitor.Limits{
+		Silence: c.SilenceOf(s.Site), Stall: c.StallAfter, Interval: c.Interval,
+		Running: runs.Since, ReadOnly: runs.ReadOnly, Unstored: r.Unstored.Fault,
+	}
+	if fault, known := r.Unstored.Sites[s.ID]; known {
+		state.Fault = fault
+	}
 	judged := monitor.Site{ID: s.ID, Group: s.Group.Name, Quiet: time.Now().Before(state.QuietUntil)}
+	judged.Localize = func(sql string) string { return ibmi.InLibraries(sql, s.Libraries) }
 	for _, j := range s.Jobs {
 		progress := cmp.Or(state.Progress[j.Spec.Name], &ccd.Progress{})
 		progress.Rewound = progress.Version < seen[j]
@@ -81,12 +91,19 @@ func judgeSite(c *deploy.Config, s *site.Site, state *outcome.SiteState, running
 
 		schedule := c.ScheduleOf(s.Group, j.Spec)
 		limits.Every = schedule.Every()
+		limits.Next = schedule.At(s.Site, time.Time{}).Next
 		limits.Manual = schedule.IsManual()
-		judged.Jobs = append(judged.Jobs, monitor.Job{
-			Status: judgeJob(s, state, j.Spec, limits), Schedule: schedule.When, Steady: schedule.Every() > 0, Spec: j.Spec,
-		})
+		own := r.Own[JobID{s.ID, j.Spec.Name}]
+		limits.IsPolled = own || hasRun(runs.Tables[s.ID], j.Spec)
+		judged.Jobs = append(judged.Jobs, monitor.Job{Status: judgeJob(s, state, j.Spec, limits), Schedule: schedule.When, Own: own, Spec: j.Spec})
 	}
 	return judged
+}
+
+// hasRun reports whether any of a site's runs, each with its --table flags, has the job.
+func hasRun(runs [][]string, spec *ccd.Spec) bool {
+	namesJob := func(name string) bool { return deploy.IsNamed(spec, name) }
+	return slices.ContainsFunc(runs, func(tables []string) bool { return len(tables) == 0 || slices.ContainsFunc(tables, namesJob) })
 }
 
 // judgeJob is monitor.Judge, but sends nobody to load or repair a site whose tables cannot be read.
@@ -101,6 +118,7 @@ func judgeJob(s *site.Site, state *outcome.SiteState, spec *ccd.Spec, limits mon
 	case monitor.Reconciling:
 		if passed {
 			status.State = monitor.Alerted
+			status.Marks = []monitor.Mark{monitor.MarkAttention, monitor.MarkNotLoaded}
 			status.Error = "a code that " + spec.Name + " looks up has passed to another row, so its rows may hold the wrong id, and the site cannot be read to mend them"
 			status.Remedy = "See that run polls the site. Its alert then says how to correct them"
 		}

@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"strings"
 	"testing"
-	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploytest"
@@ -42,7 +41,7 @@ func TestNobodyIsSentToReadASiteWithoutADatabase(t *testing.T) {
 			seen[s.Jobs[0]] = 1
 		}
 		state := &outcome.SiteState{Progress: map[string]*ccd.Progress{}}
-		got := judgeSite(set.Config, s, state, time.Time{}, seen).Jobs[0]
+		got := Reader{Config: set.Config}.judgeSite(s, state, mysql.Runs{}, seen).Jobs[0]
 		if got.State != c.state || !strings.Contains(got.Remedy, c.remedy) {
 			t.Errorf("%+v: got %s: %s", c, got.State, got.Remedy)
 		}

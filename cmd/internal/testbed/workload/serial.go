@@ -1,0 +1,26 @@
+package workload
+
+import "slices"
+
+// Serial is one row for all its life, whatever becomes of its key.
+type Serial struct {
+	// Table is the source's name, and Number the value of Schema.Serial.
+	Table, Number string
+}
+
+func (w *Workload) noteMoves(c *change) {
+	at := slices.IndexFunc(c.table.columns, func(col *column) bool { return col.serial })
+	if at < 0 || c.operation != keyUpdate {
+		return
+	}
+	for moved := c; moved != nil; moved = moved.second {
+		w.moved[Serial{c.table.config.Name, moved.old[at]}] = true
+	}
+}
+
+// TakeMoved gives the rows whose key has changed since the last call.
+func (w *Workload) TakeMoved() map[Serial]bool {
+	moved := w.moved
+	w.moved = map[Serial]bool{}
+	return moved
+}
