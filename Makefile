@@ -44,28 +44,28 @@ demo-up:
 	@.ci/install-mysql --any
 	go run ./cmd/ccdsim demo --stay
 
-# 2,000 stores for 10 minutes, some down and some hung; see docs/operations.md.
+# 2,000 stores for 10 minutes, some down and some hung; see docs/reasons/evidence.md.
 soak:
 	@.ci/install-mysql --any
 	go run -C $(E2E) ./soak
 
-# Over 1,000 faults and a million changes against the real binary; see docs/guarantees.md.
+# About 10,000 faults and over a million changes against the real binary; see docs/reasons/evidence.md.
 chaos:
 	@.ci/install-mysql --any
 	go run ./cmd/ccdsim chaos
 
-# 3,000 random histories over 180 drawn schemas and configs; see docs/testing.md.
+# 3,000 random histories over 180 drawn schemas and configs; see cmd/internal/e2e/doc.go.
 PROPERTY_FLAGS ?= -pools 30 -seeds 100
 property:
 	@.ci/install-mysql --any
 	go test -C $(E2E) -count=1 -timeout 0 -v ./property/drawn -run TestClaims $(PROPERTY_FLAGS)
 
-# A first load of 5 million rows under live writes, killed twice; see docs/loading.md.
+# A first load of 5 million rows under live writes, killed twice; see docs/reasons/evidence.md.
 bigload:
 	@.ci/install-mysql --any
 	go run -C $(E2E) ./bigload
 
-# ccdgen beside its rivals; see docs/performance.md.
+# ccdgen beside its rivals; see docs/reasons/performance.md.
 bench: fixtures
 	@.ci/install-mysql
 	go build -C $(E2E) -o ../../../bin/ ./bench

@@ -17,14 +17,14 @@ test-odbc: fixtures
 vet-odbc: fixtures
 	$(DB2_ODBC_ENV) go vet -C $(E2E) -tags db2 $(DB2_PACKAGES)
 
-# Tries docs/assumptions.md on a real IBM i, and writes a report.
+# Tries docs/reasons/assumptions.md on a real IBM i, and writes a report.
 # The DSN holds a password, so it comes from the environment and is never echoed.
 IBMI_REPORT ?= ibmi-report.txt
 DB2_CLIENT_ENV = $(if $(IBM_DB_HOME),$(DB2_CLIDRIVER_ENV),$(DB2_ODBC_ENV))
 
 test-ibmi:
 	@[ -n "$$IBMI_DSN" ] && [ -n "$$IBMI_LIBRARY" ] || \
-		{ echo 'test-ibmi needs IBMI_DSN, and IBMI_LIBRARY: a library that the profile owns. See docs/assumptions.md' >&2; exit 2; }
+		{ echo 'test-ibmi needs IBMI_DSN, and IBMI_LIBRARY: a library that the profile owns. See docs/reasons/assumptions.md' >&2; exit 2; }
 	@.ci/install-mysql --any
 	$(DB2_CLIENT_ENV) go build -C $(E2E) -tags db2 $(STAMP) -o ../../../bin/ ./trial
 	$(DB2_CLIENT_ENV) bin/trial -ccdgen-dir . -report '$(IBMI_REPORT)' $(IBMI_FLAGS)

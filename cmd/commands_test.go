@@ -11,10 +11,10 @@ import (
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/commands.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/commands.md")
 
 const (
-	page    = "../docs/commands.md"
+	page    = "../docs/reference/commands.md"
 	opening = `# Commands
 
 <!-- Made from the programs' help by: go test ./cmd -update -->
@@ -48,7 +48,7 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 		}
 	}
 	if have, err := os.ReadFile(page); string(have) != want {
-		t.Errorf("docs/commands.md is stale (%v); run: go test ./cmd -update", err)
+		t.Errorf("docs/reference/commands.md is stale (%v); run: go test ./cmd -update", err)
 	}
 }
 

@@ -55,7 +55,7 @@ func TestSchemasAndPagesHaveEveryKey(t *testing.T) {
 		root           *schema
 		pkg, typ, page string
 	}{{ccdgen, "generator/config", "Config", "mapping.md"}, {deploy, "runtime/app/internal/deploy", "Config", "deployment.md"}} {
-		r := reference{t, c.root, map[string]*ast.StructType{}, read(t, checkout, "docs", c.page)}
+		r := reference{t, c.root, map[string]*ast.StructType{}, read(t, checkout, "docs", "reference", c.page)}
 		paths, err := filepath.Glob(filepath.Join(checkout, c.pkg, "*.go"))
 		must(t, err)
 		for _, path := range paths {
@@ -211,7 +211,7 @@ func TestOurFilesAreValid(t *testing.T) {
 		}
 	}
 	for page, s := range map[string]*schema{"mapping.md": root, "deployment.md": deploy} {
-		example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, checkout, "docs", page))[1]
+		example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(read(t, checkout, "docs", "reference", page))[1]
 		if faults := s.check(t, example); faults != "" {
 			t.Errorf("the example of %s: %s", page, faults)
 		}

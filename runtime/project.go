@@ -1,12 +1,3 @@
-// Package ccd is what generated code links against: the description of a
-// project's tables, the cycle that carries a site's changes into MySQL, and the
-// scheduler that runs it.
-//
-// One mini-cycle is
-//
-//	Feed.Extract -> Shape.Apply + receipt (one transaction) -> Feed.Prune
-//
-// and Job.Step is the only code that takes those steps.
 package ccd
 
 import (

@@ -1,5 +1,5 @@
 // Command ccdgen generates typed jobs, with their exact SQL, that keep MySQL
-// equal to tables on IBM i. See "ccdgen help" and docs/generator.md.
+// equal to tables on IBM i. See "ccdgen help" and docs/how-to/start-a-project.md.
 package main
 
 import (

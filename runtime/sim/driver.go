@@ -1,14 +1,3 @@
-// Package sim is the database/sql driver "ccdsim": a simulated IBM i in a SQLite
-// file that `ccdsim create` made. Import it for its side effect.
-//
-// A DSN is the file's path, with options after a "?" as in a URL:
-//
-//	latency=20ms    a delay for each round trip
-//	decimal=comma   numbers are cast to text with a decimal comma
-//	mapping=error   a value that cannot be converted fails its query, and does not arrive as NULL
-//	password=...    for a site that demands one
-//
-// Errors have the methods SQLState() string and SQLCode() int, with Db2's values.
 package sim
 
 import (

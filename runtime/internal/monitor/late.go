@@ -182,7 +182,7 @@ func (f *facts) overdueTurn(state State) verdict {
 func (f *facts) waitsBriefly() bool {
 	whole := cmp.Or(f.fresh, f.job.FirstSeen, f.Running)
 	since := cmp.Or(f.check.WaitingSince, whole)
-	return f.IsPolled && time.Since(since) < max(f.Interval, f.Every)+f.grace() && time.Since(whole) < f.Every+f.Stall
+	return f.IsPolled && time.Since(since) < max(f.Interval, min(f.Every, f.Stall))+f.grace() && time.Since(whole) < f.Every+f.Stall
 }
 
 // addLag gives a status its lag, and what the schedule makes of it.
@@ -195,9 +195,14 @@ func (f *facts) addLag(s *Status) {
 	if f.Manual || s.State.rests() {
 		return
 	}
-	s.LateSeconds = seconds(f.overdue(f.fresh))
+	plan := f.Limits
+	if s.State.NeedsAttention() {
+		// Quiet hours do not excuse a job that is broken.
+		plan.quietUntil = time.Time{}
+	}
+	s.LateSeconds = seconds(plan.overdue(f.fresh))
 	s.judgedLag = new(s.LateSeconds)
 	if !f.isSeldom() {
-		s.judgedLag = new(seconds(time.Since(later(f.fresh, f.quietUntil))))
+		s.judgedLag = new(seconds(time.Since(later(f.fresh, plan.quietUntil))))
 	}
 }

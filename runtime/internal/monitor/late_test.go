@@ -76,3 +76,12 @@ func TestErrorsOfOtherNumbersAreOtherCauses(t *testing.T) {
 		t.Errorf("got %d causes, the first at %v", len(found), found[0].Sites)
 	}
 }
+
+func TestQuietHoursLeaveABrokenJobItsLag(t *testing.T) {
+	site := siteWith(outcome.Check{Idle: time.Now().Add(-48 * time.Hour)})
+	site.QuietUntil = time.Now().Add(time.Hour)
+	site.Progress = map[string]*ccd.Progress{"item": {Rewound: true}}
+	if s := Judge(site, plain, Limits{Every: time.Second}); *s.judgedLag < 47*3600 {
+		t.Errorf("a job that is %s has a lag of %v s", s.State, *s.judgedLag)
+	}
+}

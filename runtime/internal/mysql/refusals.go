@@ -65,7 +65,7 @@ var refusals = []refusal{
 	{[]uint16{3750, 1173, 3098}, "MySQL demands a primary key that a table lacks", "Give the table one"},
 	{[]uint16{1785, 1786, 1787}, "MySQL's enforce_gtid_consistency forbids a statement", "See that the table's triggers write only to InnoDB tables"},
 	{[]uint16{1449}, "the account that defined a trigger or a view in MySQL is gone", "Create that trigger or view again, as an account that stays"},
-	{[]uint16{1227, 1370}, "the MySQL account, or the one that defined a trigger, lacks a privilege", "Compare its grants with docs/privileges.md"},
+	{[]uint16{1227, 1370}, "the MySQL account, or the one that defined a trigger, lacks a privilege", "Compare its grants with docs/reference/privileges.md"},
 	{[]uint16{1036, 1874, 1881, 3989}, "the MySQL table or database is read-only", "See innodb_read_only, innodb_force_recovery and the database's READ ONLY option"},
 
 	// Upkeep.

@@ -1,5 +1,5 @@
 // Command bench measures ccdgen beside its rivals, on the same changes and the
-// same private MySQL. `make bench` runs it, and docs/performance.md explains it.
+// same private MySQL. `make bench` runs it, and docs/reasons/performance.md explains it.
 package main
 
 import (

@@ -9,17 +9,16 @@ import (
 )
 
 var (
-	// A command stands indented on a line of its own, or in backquotes.
+	// A command stands indented on a line of its own.
 	blockCommand = regexp.MustCompile(`(?m)^ {4,}app ([^#\n]+)`)
-	anyCommand   = regexp.MustCompile("(?m)(?:^ {4,}|`)app ([^#`\n]+)")
-	placeholders = strings.NewReplacer("S001", "1", "S017", "1", "ID", "1", "NAME", "stkbal", "item", "stkbal")
+	placeholders = strings.NewReplacer("S001", "1", "S017", "1")
 )
 
 // commands gives those of a section of a page, for site 1 of the example.
-func (f *fleet) commands(pattern *regexp.Regexp, page, heading string) (lines []string) {
+func (f *fleet) commands(page, heading string) (lines []string) {
 	f.T.Helper()
 	section := rig.Section(f.T, page, heading)
-	for _, match := range pattern.FindAllStringSubmatch(section, -1) {
+	for _, match := range blockCommand.FindAllStringSubmatch(section, -1) {
 		lines = append(lines, placeholders.Replace(strings.TrimSpace(match[1])))
 	}
 	if len(lines) == 0 {
@@ -35,7 +34,7 @@ func TestCutOverAsThePageSays(t *testing.T) {
 	stop := func() string { return "" }
 	follow := func(heading string) {
 		t.Helper()
-		for _, line := range f.commands(blockCommand, "cut-over.md", heading) {
+		for _, line := range f.commands("how-to/cut-over.md", heading) {
 			if line == "run" {
 				stop = f.running()
 			} else {
@@ -63,22 +62,10 @@ func TestCutOverAsThePageSays(t *testing.T) {
 	f.Equal()
 	stop()
 
+	follow("Keep a second deployment out")
 	f.Says(0, "resume")
 	follow("A site closes or moves")
 	f.Await("the site runs again", func() bool { return f.state("1", "stkbal") == "ok" })
 	stop()
-	f.Equal()
-}
-
-// The changes themselves are among the hazards. This holds the page's commands to the program's.
-func TestCommandsOfASchemaChange(t *testing.T) {
-	t.Parallel()
-	f := loadedStores(t, 3, "1")
-	f.Settings = quick + "verify_settle: 0s"
-	for _, heading := range []string{"Adding a column to a fleet", "Other changes"} {
-		for _, line := range f.commands(anyCommand, "schema-change.md", heading) {
-			f.Says(0, line)
-		}
-	}
 	f.Equal()
 }

@@ -15,7 +15,7 @@ const (
 )
 
 func TestExampleOfFlatFiles(t *testing.T) {
-	blocks := rig.ExampleBlocks(t, "flat-files.md")
+	blocks := rig.ExampleBlocks(t, "how-to/read-flat-files.md")
 	s := newFilesShop(t, blocks["yaml"][1])
 	s.contains(rig.ReadFile(t, filesProject.Config()), blocks["yaml"][0])
 	s.Shell(blocks["sh"][0])

@@ -34,7 +34,7 @@ func TestExample(t *testing.T) {
 	t.Parallel()
 	r := rig.Deployed(t, triggerShop, rig.MySQL(t))
 	r.SQL("INSERT INTO ITEM VALUES ('OLD', 'before', 1)")
-	r.Example("triggers.md", "yaml", "sql")
+	r.Example("how-to/use-triggers.md", "yaml", "sql")
 	r.Equal()
 	if got := r.InMySQL("SELECT COUNT(*) FROM item"); got != "2" {
 		t.Errorf("MySQL has %s rows", got)

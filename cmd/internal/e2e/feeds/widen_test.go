@@ -39,7 +39,7 @@ func everyTable(value, where string) string {
 	return "SELECT v FROM (" + union + ") AS u GROUP BY v HAVING COUNT(*) = 5 ORDER BY v"
 }
 
-// The steps of "Widening a column" in schema-change.md, with both programs built as a user's are.
+// The steps of "Widen a column" in change-a-schema.md, with both programs built as a user's are.
 func TestAColumnIsWidenedStoreByStore(t *testing.T) {
 	t.Parallel()
 	const (

@@ -79,7 +79,7 @@ type jobStatus struct {
 
 // needsAttention goes by the manual's table of the states that do.
 func (f *fixture) needsAttention(state string) bool {
-	_, table, _ := strings.Cut(rig.ReadFile(f.t, rig.Path("docs/operations.md")), "These states need attention:")
+	_, table, _ := strings.Cut(rig.ReadFile(f.t, rig.Path("docs/reference/states.md")), "These states need attention:")
 	table, _, _ = strings.Cut(table, "These do not:")
 	return strings.Contains(table, "\n| `"+state+"` |")
 }

@@ -15,7 +15,7 @@ func TestERPExample(t *testing.T) {
 	t.Setenv("CCDGEN_MASK_KEY", key)
 	u := newTerminal(t, filepath.Join(t.TempDir(), "home"))
 	u.session("$ make -s -C \"$CHECKOUT\" install\n")
-	u.follow(rig.Path("docs/erp-example.md"))
+	u.follow(rig.Path("docs/tutorial/erp-into-shop.md"))
 
 	// The simulator's own changes suit every rule too, and the oracle judges them.
 	u.db = rig.MySQL(t)

@@ -14,7 +14,7 @@ import (
 func TestInstall(t *testing.T) {
 	home := filepath.Join(t.TempDir(), "home")
 	t.Run("from a git URL", func(t *testing.T) { fromGit(newTerminal(t, home)) })
-	t.Run("the tutorial from the archive", func(t *testing.T) { fromArchive(t, newTerminal(t, home)) })
+	t.Run("the manual from the archive", func(t *testing.T) { fromArchive(t, newTerminal(t, home)) })
 }
 
 // unpack leaves the terminal in the source that "make dist" archived.
@@ -35,13 +35,15 @@ $ tar -xzf ccdgen-*.tar.gz && rm ccdgen-*.tar.gz && mv ccdgen-* ccdgen && cd ccd
 
 func fromArchive(t *testing.T, u *terminal) {
 	unpack(u)
+	u.follow(rig.Path("docs/how-to/install.md"))
 	u.session(`
-$ make -s install && cd "$WORK"
+$ cd "$WORK"
 $ ccdgen --version && ccdsim --version
 ccdgen version ...+0123456789ab, built with go...
 ccdsim version ...+0123456789ab, built with go...
 `)
-	u.follow(rig.Path("docs/tutorial.md"))
+	u.follow(rig.Path("docs/tutorial/first-table.md"))
+	followHowTos(u)
 
 	// A colleague has what was committed and Go, and nothing else.
 	u.env = append(u.env, "GOPROXY=off", "GOMODCACHE="+t.TempDir())
@@ -65,6 +67,24 @@ $ make -n build-odbc
 			t.Errorf("%s is not vendored; import it in cmd/ccdgen/feeds.go", feed)
 		}
 	}
+}
+
+// followHowTos goes on from the tutorial's project, and ends there.
+func followHowTos(u *terminal) {
+	u.env = append(u.env, "NEW="+filepath.Join(u.home, "ccdgen"), "SOURCE_DSN=sim:"+filepath.Join(u.dir, "sites", "s001.db"))
+	u.session(`
+$ mkdir ../QDDSSRC && cp schemas/ITMMST.PF ../QDDSSRC && cd ..
+`)
+	u.follow(rig.Path("docs/how-to/start-a-project.md"))
+	u.session("$ cd shop\n")
+	for _, page := range []string{
+		"how-to/connect.md", "how-to/load-and-verify.md", "how-to/explain-a-row.md", "how-to/run-a-fleet.md", "how-to/change-a-schema.md", "how-to/upgrade.md",
+	} {
+		u.follow(rig.Path("docs", page))
+	}
+	u.session(`
+$ git add . && git commit -q --allow-empty -m Upgrade
+`)
 }
 
 func fromGit(u *terminal) {

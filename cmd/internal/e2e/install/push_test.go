@@ -16,7 +16,7 @@ func TestExampleOfPush(t *testing.T) {
 		t.Skip("curl is not installed")
 	}
 	const key = "Private-key-of-site-4"
-	blocks := rig.ExampleBlocks(t, "push.md")
+	blocks := rig.ExampleBlocks(t, "how-to/push.md")
 	r := rig.New(t, fixtures.Project("files", generated.Project(generated.Hooks{})), rig.MySQL(t))
 	r.Settings = "listen: off\n" + strings.Replace(blocks["yaml"][0], `":9641"`, "127.0.0.1:0", 1)
 	setup := r.App(0, "setup")

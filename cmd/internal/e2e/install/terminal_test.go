@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
@@ -56,6 +57,20 @@ func (u *terminal) run(line string) string {
 	return string(out)
 }
 
+// start waits until a live run says that it is running. It must then end well when it is stopped.
+func (u *terminal) start(line string) (stop func()) {
+	u.t.Helper()
+	log, err := os.CreateTemp(u.home, "log")
+	rig.Must(u.t, err)
+	cmd := exec.CommandContext(u.t.Context(), "bash", "-c", "exec "+line)
+	cmd.Dir = u.dir
+	cmd.Env = slices.Concat(os.Environ(), u.env)
+	cmd.Stderr = log
+	rig.Must(u.t, cmd.Start())
+	rig.Await(u.t, line+" runs", func() bool { return strings.Contains(rig.ReadFile(u.t, log.Name()), "msg=running") })
+	return func() { rig.Must(u.t, errors.Join(cmd.Process.Signal(syscall.SIGTERM), cmd.Wait(), log.Close())) }
+}
+
 var (
 	prompt      = regexp.MustCompile(`(?m)^\$ `)
 	exitStatus  = regexp.MustCompile(`\[exit \d+\]\n$`)
@@ -65,10 +80,15 @@ var (
 
 // session runs each line that starts with "$ ", and wants the lines below it as
 // its whole output. "..." is any text within a line or, standing alone, any lines.
+// A line that ends in "&" is a live run, which lasts until the end of the text.
 func (u *terminal) session(text string) {
 	u.t.Helper()
 	for _, step := range prompt.Split(text, -1)[1:] {
 		line, want, _ := strings.Cut(step, "\n")
+		if service, isService := strings.CutSuffix(line, " &"); isService {
+			defer u.start(service)()
+			continue
+		}
 		var pattern strings.Builder
 		for l := range strings.Lines(want) {
 			if l == "...\n" {
@@ -85,7 +105,7 @@ func (u *terminal) session(text string) {
 }
 
 // follow does what a page's code blocks say: it types a console block, saves one
-// that bears a file's name, and runs a mysql block.
+// that bears a file's name, and runs a mysql block. Other YAML only shows settings.
 func (u *terminal) follow(page string) {
 	u.t.Helper()
 	text, err := os.ReadFile(page)
@@ -102,7 +122,7 @@ func (u *terminal) follow(page string) {
 			u.session(body)
 		case language == "mysql":
 			u.mysql(body)
-		default:
+		case language != "yaml":
 			u.t.Fatalf("%s has a %s block that would not be run", page, language)
 		}
 	}

@@ -213,3 +213,17 @@ func TestExplainOfASiteThatOnlySendsFiles(t *testing.T) {
 		}
 	})
 }
+
+func TestExplainOfARejectFromFiles(t *testing.T) {
+	eachFeed(t, []string{"files"}, func(s *shop) {
+		s.stocked()
+		s.Settings += "on_bad_row: reject\n"
+		s.DB.Script(s.T, "ALTER TABLE products ADD CONSTRAINT short CHECK (LENGTH(name) < 9)")
+		s.change(1, "UPDATE ITEM SET NAME = 'A long name' WHERE ITEMNO = 100")
+		text := s.explains(saw, "unknown: rejected, unknown")
+		s.change(0, "UPDATE ITEM SET NAME = 'Rip saw' WHERE ITEMNO = 100")
+		s.follow(text)
+		s.Want("SELECT name FROM products WHERE erp_id = 100", "Rip saw")
+		s.App(0, "status")
+	})
+}

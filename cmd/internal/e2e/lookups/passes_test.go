@@ -206,7 +206,7 @@ func TestStatusPromisesNoReconcileAtASiteThatCannotBeRead(t *testing.T) {
 
 func TestTheNotesOfCodesAreRemovedAsTheManualSays(t *testing.T) {
 	const notes = "SELECT COUNT(*) FROM ccdgen_note WHERE note = 'vacated'"
-	cleanUp := regexp.MustCompile("DELETE FROM ccdgen_note[^`]*").FindString(rig.ReadFile(t, "../../../../docs/shop-tables.md"))
+	cleanUp := regexp.MustCompile("DELETE FROM ccdgen_note[^`]*").FindString(rig.ReadFile(t, "../../../../docs/reference/shop-tables.md"))
 	reusing(t, func(s *shop) {
 		s.change(0, `INSERT INTO TAG VALUES ('t'); INSERT INTO NOTE VALUES (1, 't', NULL)`)
 		s.change(0, `INSERT INTO ITEM VALUES (1, 'a', 'e1'); INSERT INTO STOCK VALUES ('a', 5)`)

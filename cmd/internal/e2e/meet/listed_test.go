@@ -295,3 +295,19 @@ func TestRecordsGoToEveryListing(t *testing.T) {
 	r.Want("SELECT site_id, sku FROM active ORDER BY 1", "1 C, 2 C")
 	r.Want("SELECT site_id, code, gone FROM retired ORDER BY 1", "1 1 2026-03-01, 2 1 2026-03-01")
 }
+
+func TestExplainKeepsToOneSourceRowAcrossListings(t *testing.T) {
+	eachFeed(t, feeds[:1], listedTwice, func(s *store) {
+		s.App(0, "explain --table ITEM --key SKU=B", "(?s)to retired: CODE=2.*to active: SKU=B")
+
+		// D has the code of B, which only retired rows must keep unique.
+		s.SQL("INSERT INTO ITEM VALUES ('D', 'A', 'drill', 2, 0), ('7', 'A', 'seven', 8, 0), ('E', 'R', 'eye', 7, 0)")
+		s.App(0, "run --once")
+		s.DB.Script(s.T, "UPDATE retired SET sku = 'Wrong' WHERE code = 2")
+		s.App(1, "explain --table ITEM --key SKU=D --repair", "The row was not looked for")
+		s.Want("SELECT sku FROM retired WHERE code = 2", "Wrong")
+
+		s.App(0, "explain --table ITEM --key 7", "the same values name the row SKU=7")
+		s.App(2, "explain --table ITEM --key 7 --repair", "one row in retired and another in active")
+	})
+}

@@ -108,3 +108,13 @@ func TestAnIdThatIsAnotherWritersIsRefused(t *testing.T) {
 	r.Entries[1].ID = "8"
 	r.App(0, "setup --print-source")
 }
+
+func TestExplainFindsTheWriterOfARow(t *testing.T) {
+	t.Parallel()
+	r, _, _ := newChain(t, rig.MySQL(t))
+	r.App(0, "explain --table partner --key 1", "MAKER to partner", "The row is equal")
+	r.DB.Script(t, "UPDATE partner SET name = 'Wrong' WHERE id = 2")
+	r.App(1, "explain --table partner --key 2", "CARRIER to partner", "differs in name")
+	r.App(0, "explain --table partner --key 2 --repair")
+	r.Equal()
+}

@@ -25,7 +25,7 @@ var checkout = sync.OnceValue(func() string {
 	panic("run this inside ccdgen's checkout")
 })
 
-// Path gives the absolute path of a file of the checkout, such as "docs/export.md".
+// Path gives the absolute path of a file of the checkout, such as "docs/how-to/export.md".
 func Path(name ...string) string { return filepath.Join(checkout(), filepath.Join(name...)) }
 
 // Must ends the test on an error.

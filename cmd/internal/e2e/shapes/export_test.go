@@ -34,8 +34,8 @@ func (r *shop) exported(dir, table string) (lines []string) {
 
 func TestExportExample(t *testing.T) {
 	eachShop(t, func(r *shop) {
-		r.Example("export.md")
-		page := rig.ReadFile(r.T, rig.Path("docs/export.md"))
+		r.Example("how-to/export.md")
+		page := rig.ReadFile(r.T, rig.Path("docs/how-to/export.md"))
 		times := regexp.MustCompile(`(?m)^"\d[^"]*"`)
 		got := times.ReplaceAllString("```csv\n"+strings.Join(r.exported("out", "PRICE"), "\n")+"\n```", "")
 		if !strings.Contains(times.ReplaceAllString(page, ""), got) || len(r.files("out", "PRICE.STOPPED")) != 1 {

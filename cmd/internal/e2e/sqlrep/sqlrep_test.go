@@ -78,7 +78,7 @@ func sizes(batches [][]ccd.Entry) (n []int) {
 
 func TestExample(t *testing.T) {
 	r := newShop(t)
-	r.Example("sql-replication.md", "yaml", "sql")
+	r.Example("how-to/use-sql-replication.md", "yaml", "sql")
 	r.Equal()
 	if got := r.InMySQL("SELECT COUNT(*) FROM ordlin"); got != "2" {
 		t.Errorf("MySQL has %s lines", got)

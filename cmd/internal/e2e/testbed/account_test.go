@@ -13,7 +13,7 @@ import (
 
 func TestTheProgramHasOnlyTheDocumentedGrants(t *testing.T) {
 	var documented []string
-	page := rig.ReadFile(t, rig.Path("docs", "privileges.md"))
+	page := rig.ReadFile(t, rig.Path("docs/reference/privileges.md"))
 	for _, grant := range regexp.MustCompile(`(?m)^GRANT (.*) ON shop\.\* TO ccdgen;`).FindAllStringSubmatch(page, -1) {
 		documented = append(documented, strings.Split(grant[1], ", ")...)
 	}

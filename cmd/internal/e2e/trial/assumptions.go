@@ -1,6 +1,6 @@
 package main
 
-// An assumption is a row of docs/assumptions.md, which says it in words.
+// An assumption is a row of docs/reasons/assumptions.md, which says it in words.
 type assumption struct {
 	name string
 	try  func(*trial)

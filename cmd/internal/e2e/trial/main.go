@@ -1,5 +1,5 @@
 // Command trial is make test-ibmi. It tries, on the machine at $IBMI_DSN, each assumption that
-// docs/assumptions.md lists, with objects of its own in the library $IBMI_LIBRARY, and writes a report.
+// docs/reasons/assumptions.md lists, with objects of its own in the library $IBMI_LIBRARY, and writes a report.
 package main
 
 import (
@@ -53,7 +53,7 @@ func main() {
 }
 
 func refuse(err error) {
-	fmt.Fprintf(os.Stderr, "test-ibmi: %v. See docs/assumptions.md\n", err)
+	fmt.Fprintf(os.Stderr, "test-ibmi: %v. See docs/reasons/assumptions.md\n", err)
 	os.Exit(2)
 }
 

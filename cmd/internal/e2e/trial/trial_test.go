@@ -143,7 +143,7 @@ func TestAWrongPasswordIsTriedOnce(t *testing.T) {
 }
 
 func TestTheManualListsWhatIsTried(t *testing.T) {
-	_, lists, _ := strings.Cut(rig.ReadFile(t, rig.Path("docs", "assumptions.md")), "| Name | ccdgen assumes |")
+	_, lists, _ := strings.Cut(rig.ReadFile(t, rig.Path("docs/reasons/assumptions.md")), "| Name | ccdgen assumes |")
 	var listed, tried []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `([a-z0-9]+(?:-[a-z0-9]+)*)` \\|").FindAllStringSubmatch(lists, -1) {
 		listed = append(listed, row[1])

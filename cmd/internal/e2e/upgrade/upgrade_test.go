@@ -84,7 +84,7 @@ func TestFormat1HasTodaysControlTables(t *testing.T) {
 	is := fresh.DB.Texts(fresh.T, tables)
 	needed := slices.DeleteFunc(slices.Clone(is), func(column []string) bool { return column[0] == "ccdgen_pulse" })
 	if !slices.EqualFunc(was, needed, slices.Equal) {
-		t.Errorf("the control tables have changed; see \"When a format changes\" in docs/architecture.md\nwere %v\nare  %v", was, needed)
+		t.Errorf("the control tables have changed; see \"When a format changes\" in cmd/internal/doc.go\nwere %v\nare  %v", was, needed)
 	}
 	if renewed := old.DB.Texts(old.T, tables); !slices.EqualFunc(renewed, is, slices.Equal) {
 		t.Errorf("setup leaves the old deployment with\n%v\nand a new one has\n%v", renewed, is)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
 )
 
@@ -106,6 +108,11 @@ func (d *demo) replicate(ctx context.Context) error {
 		_ = live.End(syscall.SIGKILL)
 		return live.failure(err)
 	}
+	for _, s := range d.sites {
+		if err := s.operator.SetFaults(ctx, site.Faults{}); err != nil {
+			return err
+		}
+	}
 	d.sayf("Stopping it with SIGTERM")
 	if err := live.finish(ctx, syscall.SIGTERM); err != nil {
 		return err
@@ -165,11 +172,17 @@ func (d *demo) trade(ctx context.Context, live *app) error {
 		if page == "" {
 			if page = pageAddress.FindString(live.output()); page != "" {
 				d.sayf("  The fleet's page is at %s", page)
+				d.sayf("  To rehearse an outage: ccdsim fault %s --hang", filepath.Join(d.dir, "1.db"))
 			}
 		}
 		return nil
 	})
 	every(report, func() error {
+		if d.Stay != nil {
+			// A site may have been given a fault, and the page has the queues.
+			d.sayf("  %3.0f s  %7d changes made", time.Since(start).Seconds(), changes.Load())
+			return nil
+		}
 		queued, err := d.queued(ctx)
 		if err == nil {
 			d.sayf("  %3.0f s  %7d changes made  %6d change rows queued", time.Since(start).Seconds(), changes.Load(), queued)

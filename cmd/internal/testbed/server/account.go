@@ -8,7 +8,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 )
 
-// Grants are the privileges that docs/privileges.md asks for, on the one database.
+// Grants are the privileges that docs/reference/privileges.md asks for, on the one database.
 const Grants = "SELECT, INSERT, UPDATE, DELETE, CREATE, CREATE VIEW, TRIGGER, CREATE TEMPORARY TABLES"
 
 // CreateAccount makes the account that ccdgen gets in a DSN's database: it has the database's name and

@@ -199,14 +199,14 @@ func TestShardsSplitEvenlyAndGrowByTakingOnly(t *testing.T) {
 }
 
 func TestEveryKeyIsDocumented(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join("..", "..", "..", "..", "docs", "deployment.md"))
+	page, err := os.ReadFile(filepath.Join("..", "..", "..", "..", "docs", "reference", "deployment.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, of := range []reflect.Type{reflect.TypeFor[Config](), reflect.TypeFor[siteList](), reflect.TypeFor[Schedule]()} {
 		for key := range keysOf(of) {
 			if !strings.Contains(string(page), "`"+key+"`") {
-				t.Errorf("docs/deployment.md lacks %s", key)
+				t.Errorf("docs/reference/deployment.md lacks %s", key)
 			}
 		}
 	}

@@ -2,8 +2,8 @@
 package explain
 
 import (
-	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
@@ -48,23 +48,19 @@ func Ask(ctx context.Context, set *site.Set, q Question) (*Answer, error) {
 		return nil, noRowsIn(s, q.Table)
 	}
 
-	// The flags are read once, so that every table is asked about one and the same source row.
-	lead, named, err := firstToFind(ctx, tables, q.Keys)
+	choices, err := choose(ctx, tables, q)
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{Site: s.ID, Equal: true, Rows: make([]*Report, len(tables))}
-	if answer.Rows[lead], err = tables[lead].explain(ctx, named, q.Repair); err != nil {
-		return nil, err
-	}
-	for i, t := range tables {
-		if i != lead {
-			if answer.Rows[i], err = t.explainSame(ctx, answer.Rows[lead], q.Repair); err != nil {
-				return nil, err
-			}
+	answer := &Answer{Site: s.ID}
+	for _, c := range choices {
+		reports, err := c.explain(ctx, q.Repair)
+		if err != nil {
+			return nil, err
 		}
-		answer.Equal = answer.Equal && answer.Rows[i].isEqual()
+		answer.Rows = append(answer.Rows, reports...)
 	}
+	answer.Equal = !slices.ContainsFunc(answer.Rows, func(r *Report) bool { return !r.isEqual() })
 	return answer, nil
 }
 
@@ -76,28 +72,6 @@ func noRowsIn(s *site.Site, name string) error {
 		}
 	}
 	return deploy.Invalidf("%s is kept only as a history, which has no one row to compare; query it in MySQL", name)
-}
-
-// firstToFind gives the first table in which the flags name a row or, with none, the first whose key they fit.
-func firstToFind(ctx context.Context, tables []*table, flags []string) (lead int, named found, misfit error) {
-	lead = -1
-	for i, t := range tables {
-		f, err := t.find(ctx, flags)
-		switch {
-		case deploy.IsInvalid(err):
-			misfit = cmp.Or(misfit, err)
-		case err != nil || f.exists:
-			return i, f, err
-		case lead < 0:
-			lead = i
-			named = f
-		}
-	}
-	if lead < 0 {
-		return lead, named, misfit
-	}
-	named.notes = tables[lead].inCapitals(ctx, flags)
-	return lead, named, nil
 }
 
 func siteOf(ctx context.Context, set *site.Set, q Question) (*site.Site, error) {
@@ -141,23 +115,6 @@ func tablesNamed(set *site.Set, link *site.Link, name string) (tables []*table) 
 		}
 	}
 	return tables
-}
-
-// explainSame explains the source row of another table's report.
-func (t *table) explainSame(ctx context.Context, other *Report, mend bool) (*Report, error) {
-	flags, known := t.flagsFor(other)
-	if !known {
-		return t.unreached(other), nil
-	}
-	found, err := t.find(ctx, flags)
-	if deploy.IsInvalid(err) {
-		return t.unreached(other), nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	found.notes = nil
-	return t.explain(ctx, found, mend)
 }
 
 func (t *table) explain(ctx context.Context, found found, mend bool) (*Report, error) {

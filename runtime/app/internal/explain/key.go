@@ -28,17 +28,30 @@ func (r reading) String() string {
 // found is the row that the flags name.
 type found struct {
 	key trace.Key
-	// exists is true if either side has the row.
-	exists bool
+	// row is its key for a person, or empty if neither side has the row.
+	row string
 	// absent is set in place of key if only MySQL could have said which it is, and has no such row.
 	absent string
 	notes  []string
 }
 
+func (f found) exists() bool { return f.row != "" }
+
+// keys says which a row may be named by.
+type keys bool
+
+const (
+	anyKey        keys = false
+	sourceKeyOnly keys = true
+)
+
 // find takes the first reading under which either side has a row, and notes the other rows that could be meant.
-func (t *table) find(ctx context.Context, flags []string) (found, error) {
+func (t *table) find(ctx context.Context, flags []string, by keys) (found, error) {
 	tracer := t.tracer(t.reach(ctx))
 	forms := tracer.Forms()
+	if by == sourceKeyOnly {
+		forms = forms[:1]
+	}
 	readings, err := t.readingsOf(forms, flags)
 	if err != nil {
 		return found{}, err
@@ -47,11 +60,14 @@ func (t *table) find(ctx context.Context, flags []string) (found, error) {
 	var rows []*trace.Row
 	var unmet []trace.Key
 	for _, r := range readings {
-		keys, err := r.form.Keys(ctx, r.values)
+		meant, err := r.form.Keys(ctx, r.values)
 		if err != nil {
 			return f, err
 		}
-		for _, key := range keys {
+		for _, key := range meant {
+			if by == sourceKeyOnly && key.FromMySQL {
+				continue
+			}
 			row, _, err := t.readRow(ctx, key)
 			isSame := func(other *trace.Row) bool { return other.Foreign == row.Foreign && slices.Equal(other.Key, row.Key) }
 			switch {
@@ -73,7 +89,7 @@ func (t *table) find(ctx context.Context, flags []string) (found, error) {
 	inMySQL := slices.IndexFunc(readings, func(r reading) bool { return r.form.InMySQL })
 	switch {
 	case len(rows) > 0:
-		f.exists = true
+		f.row = keyText(t.keyOf(rows[0]))
 	case len(unmet) > 0:
 		f.key = unmet[0]
 	case inMySQL >= 0:
@@ -91,29 +107,10 @@ func (t *table) inCapitals(ctx context.Context, flags []string) (notes []string)
 		upper = append(upper, strings.ToUpper(flag))
 		words = append(words, "--key "+shellWord(strings.ToUpper(flag)))
 	}
-	if f, err := t.find(ctx, upper); err != nil || !f.exists {
+	if f, err := t.find(ctx, upper, anyKey); err != nil || !f.exists() {
 		return nil
 	}
 	return []string{"Case counts in a key. There is a row for " + strings.Join(words, " ")}
-}
-
-// flagsFor gives the table's key for the source row of a report, unless that lacks one of its columns.
-func (t *table) flagsFor(r *Report) (flags []string, known bool) {
-	cells := slices.Clone(r.Key)
-	for _, c := range r.Columns {
-		if c.AtSource != nil {
-			cells = append(cells, KeyPart{c.Source, *c.AtSource})
-		}
-	}
-	for _, column := range t.Source.KeyColumns() {
-		name := t.Source.Columns[column].Name
-		at := slices.IndexFunc(cells, func(part KeyPart) bool { return part.Column == name && !part.Value.Null })
-		if at < 0 {
-			return nil, false
-		}
-		flags = append(flags, name+"="+cells[at].Value.Text)
-	}
-	return flags, r.Source == t.sourceName()
 }
 
 func (t *table) otherRow(r reading, row *trace.Row) string {

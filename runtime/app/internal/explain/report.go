@@ -26,6 +26,11 @@ type Report struct {
 	Columns   []Column `json:"columns"`
 	Reasons   []Reason `json:"reasons"`
 	Notes     []string `json:"notes,omitempty"`
+
+	// foreign is true if no key of the source leads to the row. Key is then in MySQL's spelling.
+	foreign bool
+	// filtered is true if the source's row is outside the filter, where others may have the same key.
+	filtered bool
 }
 
 // KeyPart is one column of a key.
@@ -96,6 +101,8 @@ func (t *table) report(seen *sighting) *Report {
 	r := t.blankReport()
 	row := seen.row
 	r.Key = t.keyOf(row)
+	r.foreign = row.Foreign
+	r.filtered = row.Filtered
 	r.Reasons = append(r.Reasons, t.reasons(seen)...)
 	if row.Source != nil || row.Held {
 		r.Columns = t.columnsOf(row)
