@@ -33,7 +33,8 @@ func (t *turn) payDebt(ctx context.Context) error {
 		confirmed := p.Version == d.version+1 && !p.Unpruned
 		overtaken = p.Version != d.version && !confirmed
 		// One that has finished the prune has taken those rows. Under the lock, it would have shut this one out.
-		explained = overtaken && d.tooLate && p.Version > d.version && !(p.Unpruned && bytes.Equal(p.Receipt, d.receipt))
+		unfinished := p.Unpruned && bytes.Equal(p.Receipt, d.receipt)
+		explained = overtaken && d.tooLate && p.Version > d.version && !unfinished
 		if explained {
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -35,6 +36,7 @@ Example:
    ccdsim chaos --project . --stores 3 --changes 20000 --faults 50`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "project", Usage: "take the tables from `DIR`/schemas; the project must have no hooks"},
+			&cli.StringFlag{Name: "only", Usage: "without --project, take only this `ONE`: " + strings.Join(examples, ", ")},
 			&cli.StringFlag{Name: "app", Usage: "run the built deployment in `FILE` instead of building one"},
 			&cli.StringFlag{Name: "mysql-ddl", Usage: "create your own MySQL tables from `FILE` before setup"},
 			&cli.StringSliceFlag{Name: "prepare", Usage: "run this `COMMAND` of the deployment after setup, such as \"capture start\""},
@@ -68,7 +70,7 @@ func runChaos(c *cli.Context) error {
 	if c.IsSet("project") {
 		err = buildAndRun(ctx, o, o.Project, dir)
 	} else {
-		err = runExamples(ctx, o, dir)
+		err = runExamples(ctx, o, c.String("only"), dir)
 	}
 	if err != nil && ctx.Err() != nil {
 		return errors.New("the chaos run was interrupted")
@@ -79,36 +81,45 @@ func runChaos(c *cli.Context) error {
 	return err
 }
 
+// examples are the checkout's projects, in the order in which they are run.
+var examples = []string{"retail", "records", "webshop"}
+
 // runExamples runs the retail example. It then runs the two projects that have what the
-// example lacks, with a tenth of the changes, and a quarter of the faults and the rate.
-func runExamples(ctx context.Context, o chaos.Options, dir string) error {
+// example lacks, with fewer changes and faults, and more slowly.
+func runExamples(ctx context.Context, retail chaos.Options, only, dir string) error {
 	const fixtures = "cmd/internal/e2e/fixtures"
 	if err := goIn(ctx, fixtures, "run", "./generate"); err != nil {
 		return err
 	}
-	if err := buildAndRun(ctx, o, "cmd/retail", dir); err != nil {
-		return err
-	}
-	logs := o.Logs
-	o.Project = filepath.Join(fixtures, "records")
-	o.App, o.Judge, o.MySQLScript, o.Prepare = "", nil, "", nil
-	o.Stores, o.Changes = max(1, o.Stores/10), max(1, o.Changes/10)
-	o.Faults, o.Rate = max(1, o.Faults/4), max(1, o.Rate/4)
-	runFixture := func(o chaos.Options, title string) error {
-		if logs != "" {
-			o.Logs = filepath.Join(logs, filepath.Base(o.Project))
-		}
-		_, _ = fmt.Fprintln(o.Out, title)
-		return buildAndRun(ctx, o, o.Project, dir)
-	}
-	if err := runFixture(o, "Files without a key, members and scans"); err != nil {
-		return err
-	}
-	o, err := o.ForWebShop(filepath.Join(fixtures, "webshop"))
+	records := retail
+	records.Project = filepath.Join(fixtures, "records")
+	records.App, records.Judge, records.MySQLScript, records.Prepare = "", nil, "", nil
+	records.Stores, records.Changes = max(1, retail.Stores/10), max(1, retail.Changes/10)
+	records.Faults, records.Rate = max(1, retail.Faults/4), max(1, retail.Rate/4)
+	webshop, err := records.ForWebShop(filepath.Join(fixtures, "webshop"))
 	if err != nil {
 		return err
 	}
-	return runFixture(o, "A shop's own tables, by every feed")
+	// Its codes pass from row to row all the time, and each pass reconciles tables.
+	webshop.Changes, webshop.Rate = max(1, retail.Changes/30), max(1, retail.Rate/10)
+	for i, o := range []chaos.Options{retail, records, webshop} {
+		name := examples[i]
+		if only != "" && only != name {
+			continue
+		}
+		source := "cmd/retail"
+		if i > 0 {
+			source = o.Project
+		}
+		if i > 0 && o.Logs != "" {
+			o.Logs = filepath.Join(o.Logs, name)
+		}
+		_, _ = fmt.Fprintln(o.Out, "The project", name)
+		if err := buildAndRun(ctx, o, source, dir); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // buildAndRun builds the program of the folder source into dir, unless the options name one, and prints the report of its run.
@@ -145,6 +156,8 @@ func chaosOptions(c *cli.Context) (o chaos.Options, err error) {
 	switch {
 	case c.NArg() > 0:
 		return o, errors.New("chaos takes no arguments; name a project with --project")
+	case c.IsSet("only") && (c.IsSet("project") || !slices.Contains(examples, c.String("only"))):
+		return o, fmt.Errorf("--only takes one of %s, and no --project", strings.Join(examples, ", "))
 	case o.Stores < 1 || o.Stores > maxChaosStores:
 		return o, fmt.Errorf("--stores must be from 1 to %d", maxChaosStores)
 	case min(o.Changes, o.Faults, o.Rounds, o.Rate) < 1:

@@ -65,6 +65,10 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	if err != nil {
 		return nil, err
 	}
+	if slices.Contains(aside, nil) {
+		// The table is another job's, whose progress row is locked only at the end.
+		return nil, &ccd.Problem{Class: ccd.Stale, What: "another process has written rows that waited"}
+	}
 	if aside, err = p.wholeMoves(ctx, aside); err != nil {
 		return nil, err
 	}

@@ -88,6 +88,7 @@ func (r *run) traceSource(ctx context.Context, row *trace.Row) (want tableRow, e
 		row.Source = inside[0]
 	case len(outside) > 0:
 		row.Source = outside[0]
+		row.OneOfSeveral = len(outside) > 1
 		row.Filtered = true
 		return nil, nil
 	default:

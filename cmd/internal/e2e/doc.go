@@ -190,7 +190,8 @@
 // A fault is counted only if it met something. The seed fixes the random draws but not the timing, so counts vary. ccdsim help
 // chaos lists the options, and make fixtures && go test -C cmd/internal/e2e ./testbed -run LosesNothing is a short run.
 //
-// A third project has a shop's own tables, with lookups, derived columns, stamps and soft deletes, by every feed.
+// A third project has a shop's own tables, with lookups, derived columns, stamps and soft deletes, by every feed. After a
+// failover that loses commits, it brings flat files back from the archive as the log asks.
 //
 // # Derived values
 //

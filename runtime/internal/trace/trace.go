@@ -56,6 +56,8 @@ type Row struct {
 	// Filtered is true if the config keeps the source's row out of MySQL, and Bad says why that row cannot be mapped.
 	Filtered bool
 	Bad      *ccd.Problem
+	// OneOfSeveral is true if other rows outside the filter have the key too.
+	OneOfSeveral bool
 	// Lacking names the tables in which a lookup finds nothing, so that the row has to wait.
 	Lacking []string
 

@@ -298,7 +298,7 @@ func TestRecordsGoToEveryListing(t *testing.T) {
 
 func TestExplainKeepsToOneSourceRowAcrossListings(t *testing.T) {
 	eachFeed(t, feeds[:1], listedTwice, func(s *store) {
-		s.App(0, "explain --table ITEM --key SKU=B", "(?s)to retired: CODE=2.*to active: SKU=B")
+		s.App(0, "explain --table ITEM --key CODE=2", "(?s)to retired: CODE=2.*to active: SKU=B")
 
 		// D has the code of B, which only retired rows must keep unique.
 		s.SQL("INSERT INTO ITEM VALUES ('D', 'A', 'drill', 2, 0), ('7', 'A', 'seven', 8, 0), ('E', 'R', 'eye', 7, 0)")

@@ -2,7 +2,9 @@ package shapes
 
 import "testing"
 
-func TestHistoryExample(t *testing.T) { eachShop(t, func(r *shop) { r.Example("how-to/keep-a-history.md") }) }
+func TestHistoryExample(t *testing.T) {
+	eachShop(t, func(r *shop) { r.Example("how-to/keep-a-history.md") })
+}
 
 func TestHistoryHoldsOnlyChanges(t *testing.T) {
 	eachShop(t, func(r *shop) {

@@ -10,7 +10,9 @@ const (
 	flows = "flows: [{name: mart, steps: [one.sql, two.sql], tables: [stock]}]\n"
 )
 
-func TestStagingExample(t *testing.T) { eachShop(t, func(r *shop) { r.Example("how-to/stage-rows.md") }) }
+func TestStagingExample(t *testing.T) {
+	eachShop(t, func(r *shop) { r.Example("how-to/stage-rows.md") })
+}
 
 func TestStagingIsLoadedVerifiedAndPurged(t *testing.T) {
 	eachShop(t, func(r *shop) {

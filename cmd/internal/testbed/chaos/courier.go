@@ -25,6 +25,8 @@ type courier struct {
 	// folder is empty if it pushes.
 	folder string
 	sent   int
+	// heeded counts, for each process, the calls for archived files in its log that have been followed.
+	heeded map[*replica]int
 }
 
 func sendsRecords(g *config.Group) bool { return g.Tables[0].Capture.Kind == "flatfile" }
@@ -40,7 +42,7 @@ func asCaptured(g config.Group) config.Group {
 
 // newCourier has every other site push.
 func (r *run) newCourier(s *liveSite) (*courier, error) {
-	c := &courier{run: r, site: s}
+	c := &courier{run: r, site: s, heeded: map[*replica]int{}}
 	if len(r.sites)%2 == 0 {
 		return c, nil
 	}
@@ -73,6 +75,9 @@ const mostFiles = 20
 // work delivers until ctx ends. What it has begun to deliver, it finishes.
 func (c *courier) work(ctx context.Context) error {
 	for pause(ctx, tick) {
+		if err := c.heedLogs(); err != nil {
+			return err
+		}
 		if c.waiting() > mostFiles {
 			continue
 		}
@@ -150,15 +155,20 @@ func (c *courier) sentAt() time.Time {
 func (c *courier) write(_ context.Context, parcels []parcel) error {
 	for _, p := range parcels {
 		name := p.table + c.sentAt().Format(".D2006002.T150405") + "000"
-		draft := filepath.Join(c.folder, "."+name)
-		if err := os.WriteFile(draft, []byte(p.records), 0o600); err != nil {
-			return err
-		}
-		if err := os.Rename(draft, filepath.Join(c.folder, name)); err != nil {
+		if err := c.harden(name, []byte(p.records)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// harden puts a file into the folder whole.
+func (c *courier) harden(name string, records []byte) error {
+	draft := filepath.Join(c.folder, "."+name)
+	if err := os.WriteFile(draft, records, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, filepath.Join(c.folder, name))
 }
 
 // push repeats a request, to either process, until one has taken it.

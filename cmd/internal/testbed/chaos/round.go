@@ -218,7 +218,8 @@ func (r *run) drain(ctx context.Context) error {
 		case least < 0 || queued < least:
 			least, since = queued, time.Now()
 		case time.Since(since) > r.StallAfter:
-			return r.stalled(fmt.Errorf("with no fault left, %d change rows have stayed for %v", queued, r.StallAfter))
+			stayed := fmt.Errorf("with no fault left, %d change rows have stayed for %v", queued, r.StallAfter)
+			return r.stalled(errors.Join(stayed, r.whereQueued(ctx), r.command(ctx, "status")))
 		}
 		if !pause(ctx, watchEvery) {
 			return ctx.Err()
@@ -248,20 +249,29 @@ func isScanned(t config.Table) bool { return t.Capture.Kind == "scan" }
 
 // awaitEqual lets the processes find those changes. A new process would scan, and look at the catalog, whatever they had missed.
 func (r *run) awaitEqual(ctx context.Context) error {
-	for since := time.Now(); ; {
+	started := time.Now()
+	for least, since := -1, started; ; {
 		verdict, err := r.compare(ctx)
 		if err != nil || verdict.Err() == nil {
 			return err
 		}
+		left := 0
+		for _, table := range verdict.Tables {
+			left += len(table.Differences)
+		}
+		if least < 0 || left < least {
+			least, since = left, time.Now()
+		}
 		if time.Since(since) > r.StallAfter {
-			return r.stalled(fmt.Errorf("with no fault for %v, MySQL still differs: %w", r.StallAfter, verdict.Err()))
+			stayed := fmt.Errorf("with no fault left, %d rows have differed for %v: %w", left, r.StallAfter, verdict.Err())
+			return r.stalled(errors.Join(stayed, r.command(ctx, "status")))
 		}
 		if !pause(ctx, time.Second) {
 			return ctx.Err()
 		}
 		for _, p := range r.replicas {
 			// No queue has held the workload back, so there may be far more to do than tiny batches can.
-			if p.batchRows <= tinyBatch && time.Since(since) > tinyLife {
+			if p.batchRows <= tinyBatch && time.Since(started) > tinyLife {
 				p.kill()
 			}
 			if err := p.keepRunning(); err != nil {
@@ -277,6 +287,21 @@ func (r *run) stalled(err error) error {
 		err = errors.Join(err, fmt.Errorf("process %s:\n%s", p.name, tail(p.log.Name())))
 	}
 	return err
+}
+
+// whereQueued names the sites that have rows or files left.
+func (r *run) whereQueued(ctx context.Context) (all error) {
+	for _, s := range r.sites {
+		for _, queue := range s.queues {
+			if n, err := s.count(ctx, queue); n > 0 || err != nil {
+				all = errors.Join(all, err, fmt.Errorf("site %s has %d in %s", s.ID, n, queue))
+			}
+		}
+		if n := s.courier.waiting(); n > 0 {
+			all = errors.Join(all, fmt.Errorf("site %s has %d files", s.ID, n))
+		}
+	}
+	return all
 }
 
 func (r *run) queued(ctx context.Context) (total int, err error) {

@@ -157,7 +157,7 @@ func (r *Report) contradicts(c Column) bool {
 func (t *table) flagsFor(r *Report) (flags []string, known bool) {
 	cells := slices.Clone(r.Key)
 	for _, c := range r.Columns {
-		if c.AtSource != nil && !t.isMasked(c.Source) && !r.filtered {
+		if c.AtSource != nil && !t.isMasked(c.Source) && !r.oneOfSeveral {
 			cells = append(cells, KeyPart{c.Source, *c.AtSource})
 		}
 	}

@@ -29,8 +29,8 @@ type Report struct {
 
 	// foreign is true if no key of the source leads to the row. Key is then in MySQL's spelling.
 	foreign bool
-	// filtered is true if the source's row is outside the filter, where others may have the same key.
-	filtered bool
+	// oneOfSeveral is as in trace.Row.
+	oneOfSeveral bool
 }
 
 // KeyPart is one column of a key.
@@ -102,7 +102,7 @@ func (t *table) report(seen *sighting) *Report {
 	row := seen.row
 	r.Key = t.keyOf(row)
 	r.foreign = row.Foreign
-	r.filtered = row.Filtered
+	r.oneOfSeveral = row.OneOfSeveral
 	r.Reasons = append(r.Reasons, t.reasons(seen)...)
 	if row.Source != nil || row.Held {
 		r.Columns = t.columnsOf(row)
