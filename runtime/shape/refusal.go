@@ -18,7 +18,7 @@ func (r *run) liveKeys(ctx context.Context) (keys []knot.ForeignKey, err error) 
 	catalog, ok := r.w.Tx.(interface {
 		ForeignKeys(context.Context, *ccd.Table) ([]knot.ForeignKey, error)
 	})
-	if ok && r.foreignKeys == nil {
+	if ok {
 		r.foreignKeys, err = catalog.ForeignKeys(ctx, r.w.Table)
 	}
 	return r.foreignKeys, err

@@ -11,12 +11,24 @@ import (
 )
 
 // ForeignKeys gives the keys from and to a table as they are now, in every database that our account can see.
+// That is slow on a server with many tables, so a transaction reads them once.
 func (t *tx) ForeignKeys(ctx context.Context, table *ccd.Table) ([]knot.ForeignKey, error) {
+	if keys, read := t.foreignKeys[table]; read {
+		return keys, nil
+	}
 	rules, err := readRules(ctx, t.sql, table.Target.Name, anyDatabase)
 	if err != nil {
 		return nil, err
 	}
-	return t.store.foreignKeys(ctx, t.sql, table, anyDatabase, rules)
+	keys, err := t.store.foreignKeys(ctx, t.sql, table, anyDatabase, rules)
+	if err != nil {
+		return nil, err
+	}
+	if t.foreignKeys == nil {
+		t.foreignKeys = map[*ccd.Table][]knot.ForeignKey{}
+	}
+	t.foreignKeys[table] = keys
+	return keys, nil
 }
 
 // MariaDB opens every table of the databases that are searched.

@@ -25,8 +25,9 @@ type tx struct {
 	joined []*tx
 	// written is as Commit was given it.
 	written []*ccd.Table
-	// assumed holds what Novelties has said of each table.
-	assumed map[*ccd.Table]knot.Novelties
+	// assumed holds what Novelties has said of each table, and foreignKeys what ForeignKeys has.
+	assumed     map[*ccd.Table]knot.Novelties
+	foreignKeys map[*ccd.Table][]knot.ForeignKey
 	// defers is true of a part of a shared transaction, and deferred holds what it has yet to send.
 	defers   bool
 	deferred []deferredRows
