@@ -71,13 +71,23 @@ func (t *Table) watchCode(l *Lookup) {
 	}
 	for _, w := range t.mirrorsOf(l) {
 		code := w.codeOf(name, names)
-		site := w.Target.Site
-		code.BySite = code.BySite && w.Group == t.Group && site != nil && l.Table.column(site.Name).Value == ":site"
+		code.BySite = code.BySite && t.findsOnlyOwnSite(l, w)
 		code.Guarded = code.Guarded && slices.ContainsFunc(t.Target.linked, l.covers)
 		if !slices.Contains(t.Target.Codes, name) {
 			t.Target.Codes = append(t.Target.Codes, name)
 		}
 	}
+}
+
+// findsOnlyOwnSite reports whether a lookup can find none of the rows that a writer makes at another site.
+func (t *Table) findsOnlyOwnSite(l *Lookup, w *Table) bool {
+	site := w.Target.Site
+	if site == nil || l.Table.column(site.Name).Value != ":site" {
+		return false
+	}
+	// A site of another group may have an id that is the same to MySQL, unless deploy.yaml refuses that.
+	hasOtherIDs := func(n Neighbour) bool { return n.BySite && n.Group == w.Group.Name }
+	return w.Group == t.Group || slices.ContainsFunc(t.Group.Neighbours, hasOtherIDs)
 }
 
 // maxCodeName is what the control tables hold.
