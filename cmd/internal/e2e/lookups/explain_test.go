@@ -227,3 +227,27 @@ func TestExplainOfARejectFromFiles(t *testing.T) {
 		s.App(0, "status")
 	})
 }
+
+func TestExplainLeavesAQueuedKeyChangeToTheJob(t *testing.T) {
+	eachFeed(t, sourced, func(s *shop) {
+		s.stocked()
+		s.SQL("INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')")
+		s.App(0, "run --once")
+		s.DB.Script(s.T, "UPDATE products SET views = 9 WHERE erp_id = 300")
+		s.SQL("UPDATE ITEM SET ITEMNO = 301, SKU = 'pin' WHERE ITEMNO = 300")
+		s.App(1, "explain --table item --key 301 --repair", "Nothing was repaired, since .* key")
+		s.follow(s.App(1, "explain --table item --key 300 --repair", "Nothing was repaired, since .* key"))
+		s.Want("SELECT erp_id, views FROM products WHERE erp_id >= 300", "301 9")
+	})
+}
+
+func TestExplainOfARowThatWaitsForTheQueue(t *testing.T) {
+	eachFeed(t, sourced[:1], func(s *shop) {
+		s.stocked()
+		s.SQL("UPDATE BIN SET CODE = 3 WHERE CODE = 2")
+		s.StartArgs(s.T.Context(), "load", "--table", "bin").Wait()
+		const bin = "explain --table bin --key A --key 2"
+		s.follow(s.App(1, bin, "waits for queued changes to be applied.\n  Wait for the job's next poll"))
+		s.explains(bin, "equal")
+	})
+}

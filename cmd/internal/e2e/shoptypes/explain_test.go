@@ -32,3 +32,12 @@ func TestExplainTakesAKeyInEitherSpelling(t *testing.T) {
 		s.App(1, "explain --table spelled --key k=008", "No key of the source leads to this row")
 	})
 }
+
+func TestExplainPointsToARightJustifiedKey(t *testing.T) {
+	eachServer(t, func(s shop) {
+		s.SQL("INSERT INTO FOLDED VALUES ('   AB', 1)")
+		s.sync()
+		s.App(0, "explain --table folded --key AB", "no such row", "There is a row for --key 'K=   AB'")
+		s.App(2, "explain --table timed --key in --key 1", "all as at the source, or all as in MySQL")
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
+	"github.com/ccdgen/ccdgen/runtime/internal/trace"
 )
 
 // choice is one row of one source table. The flags are read once, in lead, so that all of its MySQL tables are asked about that row.
@@ -45,7 +46,7 @@ func choose(ctx context.Context, tables []*table, q Question) ([]choice, error) 
 	case len(existing) > 0:
 		return existing, nil
 	case len(fitting) > 0:
-		fitting[0].found.notes = fitting[0].lead.inCapitals(ctx, q.Keys)
+		fitting[0].found.notes = fitting[0].lead.nearMisses(ctx, q.Keys, fitting[0].found)
 		return fitting[:1], nil
 	}
 	return nil, misfit
@@ -63,43 +64,87 @@ func bySource(tables []*table) (groups [][]*table) {
 	return groups
 }
 
+// match is what the flags name in one table.
+type match struct {
+	table *table
+	found found
+	rank  rank
+}
+
+// rank says how well flags fit a table. The lowest wins.
+type rank int
+
+const (
+	bySourceKey rank = iota
+	inNamedTable
+	inOtherTable
+	noRowInNamedTable
+	noRowInOtherTable
+)
+
 // chooseIn takes the source's key in any of the tables before one of MySQL's, and of those first the named table's.
 func chooseIn(ctx context.Context, tables []*table, q Question) (choice, error) {
-	var first, named []*table
-	for _, t := range tables {
-		if f, err := t.find(ctx, q.Keys, sourceKeyOnly); err == nil && f.exists() {
-			first = append(first, t)
-		}
-		if strings.EqualFold(t.Target.Name, q.Table) {
-			named = append(named, t)
-		}
-	}
-	c := choice{tables: tables}
+	var matches []match
 	var misfit error
-	for _, rank := range [][]*table{first, named, tables} {
-		for _, t := range rank {
-			f, err := t.find(ctx, q.Keys, anyKey)
-			switch {
-			case deploy.IsInvalid(err):
-				misfit = cmp.Or(misfit, err)
-			case err != nil:
-				return c, err
-			case c.lead == nil || f.exists() && !c.found.exists():
-				c.lead = t
-				c.found = f
-			case f.exists() && f.row != c.found.row:
-				c.rival = t
-				c.found.notes = append(c.found.notes, "In "+t.Target.Name+", the same values name the row "+f.row+".")
-			}
-		}
-		if c.found.exists() {
-			break
+	for _, t := range tables {
+		f, err := t.find(ctx, q.Keys, anyKey)
+		switch {
+		case deploy.IsInvalid(err):
+			misfit = cmp.Or(misfit, err)
+		case err != nil:
+			return choice{}, err
+		default:
+			matches = append(matches, match{table: t, found: f})
 		}
 	}
-	if c.lead == nil {
-		return c, misfit
+	if matches == nil {
+		return choice{}, misfit
+	}
+	if len(matches) > 1 {
+		for i, m := range matches {
+			matches[i].rank = m.rankFor(ctx, q)
+		}
+		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.rank, b.rank) })
+	}
+
+	best := matches[0]
+	c := choice{tables: tables, lead: best.table, found: best.found}
+	for _, m := range matches[1:] {
+		if m.rank == best.rank && m.found.exists() && !m.isRowOf(best) {
+			c.rival = m.table
+			c.found.notes = append(c.found.notes, "In "+m.table.Target.Name+", the same values name the row "+m.keyText()+".")
+		}
 	}
 	return c, nil
+}
+
+func (m match) rankFor(ctx context.Context, q Question) rank {
+	named := strings.EqualFold(m.table.Target.Name, q.Table)
+	if !m.found.exists() {
+		if named {
+			return noRowInNamedTable
+		}
+		return noRowInOtherTable
+	}
+	if f, err := m.table.find(ctx, q.Keys, sourceKeyOnly); err == nil && f.exists() {
+		return bySourceKey
+	}
+	if named {
+		return inNamedTable
+	}
+	return inOtherTable
+}
+
+func (m match) keyText() string { return keyText(m.table.keyOf(m.found.row)) }
+
+// isRowOf reports whether the other match's source row has this one's key.
+func (m match) isRowOf(other match) bool {
+	if m.keyText() == other.keyText() {
+		return true
+	}
+	own, _ := m.table.flagsFor(m.table.outline(m.found.row))
+	others, known := m.table.flagsFor(other.table.outline(other.found.row))
+	return known && slices.Equal(own, others)
 }
 
 // explain gives a report for each table, in their order.
@@ -134,15 +179,16 @@ func (t *table) explainSame(ctx context.Context, other *Report, mend bool) (*Rep
 	if err != nil {
 		return nil, err
 	}
-	// A key need only be unique inside a filter, so it may be another row's here.
-	row, _, err := t.readRow(ctx, found.key)
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(t.columnsOf(row), other.contradicts) {
+	if t.isAnothers(found.row, other) {
 		return t.unreached(other), nil
 	}
 	return t.explain(ctx, found, mend)
+}
+
+// isAnothers reports whether the key led to another source row than the report's, since it need only be unique inside a filter.
+// If all the rows with the key are outside the filter, the answer for one is the answer for all.
+func (t *table) isAnothers(row *trace.Row, r *Report) bool {
+	return !row.OneOfSeveral && slices.ContainsFunc(t.columnsOf(row), r.contradicts)
 }
 
 // contradicts reports whether a column is of the report's key, and has another value at the source.

@@ -121,13 +121,13 @@ func (t *table) explain(ctx context.Context, found found, mend bool) (*Report, e
 	if found.absent != "" {
 		return t.unnamed(found.absent), nil
 	}
-	seen, err := t.settle(ctx, found.key)
+	seen, err := t.settle(ctx, found)
 	if err != nil {
 		return nil, err
 	}
 	report := t.report(seen)
 	if mend && !report.isEqual() {
-		if report, err = t.repair(ctx, found.key, seen); err != nil {
+		if report, err = t.repair(ctx, found, seen); err != nil {
 			return nil, err
 		}
 	}
@@ -140,14 +140,14 @@ const settleTries = 3
 
 // settle looks at a row. A difference that nothing explains may only be a change that capture
 // has yet to queue, so it has to outlast verify_settle and another look at the queue.
-func (t *table) settle(ctx context.Context, key trace.Key) (*sighting, error) {
-	seen, err := t.look(ctx, key)
+func (t *table) settle(ctx context.Context, named found) (*sighting, error) {
+	seen, err := t.look(ctx, named)
 	for try := 0; err == nil && try < settleTries && t.isUnexplained(seen) && !seen.lasting; try++ {
 		if err := backoff.Sleep(ctx, t.set.Config.VerifySettle); err != nil {
 			return nil, err
 		}
 		before := seen.row
-		if seen, err = t.look(ctx, key); err == nil {
+		if seen, err = t.look(ctx, named); err == nil {
 			seen.lasting = seen.row.Kind == before.Kind && seen.row.State == before.State
 		}
 	}
@@ -155,14 +155,18 @@ func (t *table) settle(ctx context.Context, key trace.Key) (*sighting, error) {
 }
 
 // repair writes what the source has now at the key, and looks again.
-func (t *table) repair(ctx context.Context, key trace.Key, before *sighting) (*Report, error) {
-	if !t.canRepair(before) {
+func (t *table) repair(ctx context.Context, named found, before *sighting) (*Report, error) {
+	refusal := "Nothing was repaired."
+	if t.canRepair(before) {
+		refusal = t.leftToJob(before)
+	}
+	if refusal != "" {
 		report := t.report(before)
-		report.Notes = append(report.Notes, "Nothing was repaired.")
+		report.Notes = append(report.Notes, refusal)
 		return report, nil
 	}
 	failure := t.write(ctx, before)
-	after, err := t.settle(ctx, key)
+	after, err := t.settle(ctx, named)
 	if err != nil {
 		return nil, err
 	}
@@ -175,6 +179,19 @@ func (t *table) repair(ctx context.Context, key trace.Key, before *sighting) (*R
 		report.Notes = append(report.Notes, "The repair met this: "+failure.Error())
 	}
 	return report, nil
+}
+
+// leftToJob says why the row has to wait for the queue, or is empty.
+// Only the job moves a row to a new key. A repair would put a second row there, without the first one's id and own columns.
+func (t *table) leftToJob(seen *sighting) string {
+	queueUnknown := seen.blind != nil || seen.ahead.Unread || seen.ahead.Unnamed
+	switch {
+	case seen.rekeyed:
+		return "Nothing was repaired, since a change of this row's key is queued. The job moves the row, with the columns that only MySQL has."
+	case queueUnknown && seen.row.Kind == ccd.Missing && len(t.Target.Own) > 0:
+		return "Nothing was repaired, since a queued change may move another row to this key, with the columns that only MySQL has."
+	}
+	return ""
 }
 
 // canRepair is false unless the source has said what belongs at the key.

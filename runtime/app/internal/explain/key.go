@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/internal/trace"
 )
@@ -20,22 +21,25 @@ type reading struct {
 func (r reading) String() string {
 	var flags []string
 	for i, column := range r.form.Columns {
-		flags = append(flags, "--key "+shellWord(column+"="+r.values[i]))
+		flags = append(flags, column+"="+r.values[i])
 	}
-	return strings.Join(flags, " ")
+	return keyFlags(flags)
 }
 
 // found is the row that the flags name.
 type found struct {
 	key trace.Key
-	// row is its key for a person, or empty if neither side has the row.
-	row string
-	// absent is set in place of key if only MySQL could have said which it is, and has no such row.
+	// row is what was read at the key.
+	row *trace.Row
+	// absent is set in place of both if only MySQL could have said which it is, and has no such row.
 	absent string
 	notes  []string
 }
 
-func (f found) exists() bool { return f.row != "" }
+// exists reports whether either side has the row.
+func (f found) exists() bool {
+	return f.row != nil && (f.row.Source != nil || f.row.Locked || f.row.Held)
+}
 
 // keys says which a row may be named by.
 type keys bool
@@ -58,7 +62,7 @@ func (t *table) find(ctx context.Context, flags []string, by keys) (found, error
 	}
 	var f found
 	var rows []*trace.Row
-	var unmet []trace.Key
+	var unmet []found
 	for _, r := range readings {
 		meant, err := r.form.Keys(ctx, r.values)
 		if err != nil {
@@ -69,16 +73,18 @@ func (t *table) find(ctx context.Context, flags []string, by keys) (found, error
 				continue
 			}
 			row, _, err := t.readRow(ctx, key)
+			if err != nil {
+				return f, err
+			}
+			candidate := found{key: key, row: row}
 			isSame := func(other *trace.Row) bool { return other.Foreign == row.Foreign && slices.Equal(other.Key, row.Key) }
 			switch {
-			case err != nil:
-				return f, err
-			case row.Source == nil && !row.Locked && !row.Held:
+			case !candidate.exists():
 				if !key.Unmapped && !row.Foreign {
-					unmet = append(unmet, key)
+					unmet = append(unmet, candidate)
 				}
 			case len(rows) == 0:
-				f.key = key
+				f = candidate
 				rows = append(rows, row)
 			case !slices.ContainsFunc(rows, isSame):
 				f.notes = append(f.notes, t.otherRow(r, row))
@@ -89,28 +95,51 @@ func (t *table) find(ctx context.Context, flags []string, by keys) (found, error
 	inMySQL := slices.IndexFunc(readings, func(r reading) bool { return r.form.InMySQL })
 	switch {
 	case len(rows) > 0:
-		f.row = keyText(t.keyOf(rows[0]))
+		return f, nil
 	case len(unmet) > 0:
-		f.key = unmet[0]
+		return unmet[0], nil
 	case inMySQL >= 0:
-		f.absent = readings[inMySQL].String()
-	default:
-		return f, deploy.Invalidf("no row of %s can have such a key. %s", t.Source.Name, advice(forms))
+		return found{absent: readings[inMySQL].String()}, nil
+	case len(flags) > 1:
+		return f, deploy.Invalidf("no row of %s can have such a key; spell the values all as at the source, or all as in MySQL. %s", t.Source.Name, t.advice(forms))
 	}
-	return f, nil
+	return f, deploy.Invalidf("no row of %s can have such a key. %s", t.Source.Name, t.advice(forms))
 }
 
-// inCapitals gives a note if flags that name no row would do so in upper case.
-func (t *table) inCapitals(ctx context.Context, flags []string) (notes []string) {
-	var upper, words []string
+// nearMisses gives a note if flags that name no row would do so in upper case, or with a value right-justified.
+func (t *table) nearMisses(ctx context.Context, flags []string, missed found) (notes []string) {
+	try := func(why string, flags []string) {
+		if f, err := t.find(ctx, flags, anyKey); err == nil && f.exists() {
+			notes = append(notes, why+" There is a row for "+keyFlags(flags))
+		}
+	}
+	var upper []string
 	for _, flag := range flags {
 		upper = append(upper, strings.ToUpper(flag))
-		words = append(words, "--key "+shellWord(strings.ToUpper(flag)))
 	}
-	if f, err := t.find(ctx, upper, anyKey); err != nil || !f.exists() {
-		return nil
+	try("Case counts in a key.", upper)
+	if missed.row == nil {
+		return notes
 	}
-	return []string{"Case counts in a key. There is a row for " + strings.Join(words, " ")}
+
+	key := t.keyOf(missed.row)
+	named, _ := t.flagsFor(&Report{Key: key})
+	for i, at := range t.Source.KeyColumns() {
+		if c := t.Source.Columns[at]; c.Wire == ccd.Text && named != nil {
+			padded := slices.Clone(named)
+			padded[i] = fmt.Sprintf("%s=%*s", c.Name, c.Length, key[i].Value.Text)
+			try("Leading blanks count in a key.", padded)
+		}
+	}
+	return notes
+}
+
+func keyFlags(values []string) string {
+	var flags []string
+	for _, text := range values {
+		flags = append(flags, "--key "+shellWord(text))
+	}
+	return strings.Join(flags, " ")
 }
 
 func (t *table) otherRow(r reading, row *trace.Row) string {
@@ -129,7 +158,7 @@ func (t *table) readingsOf(forms []trace.Form, flags []string) ([]reading, error
 		}
 	}
 	if slices.ContainsFunc(flags, t.namesColumn) {
-		return nil, deploy.Invalidf("those columns are no key of %s at site %s; name all of a key's columns, or none. %s", t.Source.Name, t.job.Site.ID, advice(forms))
+		return nil, deploy.Invalidf("those columns are no key of %s at site %s; name all of a key's columns, or none. %s", t.Source.Name, t.job.Site.ID, t.advice(forms))
 	}
 
 	var readings []reading
@@ -146,7 +175,7 @@ func (t *table) readingsOf(forms []trace.Form, flags []string) ([]reading, error
 		}
 	}
 	if readings == nil {
-		return nil, deploy.Invalidf("give one --key for each column of a key of %s. %s", t.Source.Name, advice(forms))
+		return nil, deploy.Invalidf("give one --key for each column of a key of %s. %s", t.Source.Name, t.advice(forms))
 	}
 	return readings, nil
 }
@@ -190,7 +219,7 @@ func byName(forms []trace.Form, flags []string, same func(a, b string) bool) (re
 	return readings
 }
 
-func advice(forms []trace.Form) string {
+func (t *table) advice(forms []trace.Form) string {
 	var keys []string
 	for _, form := range forms[1:] {
 		keys = append(keys, "("+strings.Join(form.Columns, ", ")+")")
@@ -199,5 +228,21 @@ func advice(forms []trace.Form) string {
 	if keys != nil {
 		text += ", and MySQL's is " + strings.Join(keys, " or ")
 	}
+	if fixed := t.fixedInKeys(forms); fixed != nil {
+		text += ". Leave out " + strings.Join(fixed, " and ") + ", which ccdgen fills in"
+	}
 	return text
+}
+
+// fixedInKeys names the columns of MySQL's unique keys that hold a constant or a mark, and so are in no form.
+func (t *table) fixedInKeys(forms []trace.Form) (names []string) {
+	inKeys := slices.Concat(t.Target.Unique...)
+	for _, c := range t.Target.Columns {
+		isMapped := slices.ContainsFunc(t.Source.Fields(), func(field *ccd.Column) bool { return field.Target == c.Name })
+		isAsked := slices.ContainsFunc(forms, func(form trace.Form) bool { return slices.Contains(form.Columns, c.Name) })
+		if slices.Contains(inKeys, c.Name) && c.Name != t.Target.SiteColumn && !isMapped && !isAsked {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }

@@ -25,6 +25,8 @@ type sighting struct {
 	// ahead holds only the entries that name the key. blind says why the queue could not be read.
 	ahead reconcile.Ahead
 	blind *ccd.Problem
+	// rekeyed is true if one of those entries moves a row to the key, or from it.
+	rekeyed bool
 	// waiting is nil unless the key waits.
 	waiting *knot.Aside
 	rejects []mysql.Reject
@@ -91,19 +93,17 @@ func (t *table) readRow(ctx context.Context, key trace.Key) (row *trace.Row, awa
 }
 
 // look reads in the order in which a change travels, so that none slips past: the queue, the keys that wait, the rejects, the rows.
-func (t *table) look(ctx context.Context, key trace.Key) (*sighting, error) {
-	named, _, err := t.readRow(ctx, key)
+func (t *table) look(ctx context.Context, named found) (*sighting, error) {
+	key := named.row.Key
+	seen := &sighting{}
+	err := t.readQueue(ctx, seen, key)
 	if err != nil {
 		return nil, err
 	}
-	seen := &sighting{}
-	if err := t.readQueue(ctx, seen, named.Key); err != nil {
+	if seen.waiting, err = t.set.Target.Store.WaitingNote(ctx, t.job.Site.ID, t.Name, key); err != nil {
 		return nil, err
 	}
-	if seen.waiting, err = t.set.Target.Store.WaitingNote(ctx, t.job.Site.ID, t.Name, named.Key); err != nil {
-		return nil, err
-	}
-	if seen.rejects, err = t.rejectsOf(ctx, named.Key); err != nil {
+	if seen.rejects, err = t.rejectsOf(ctx, key); err != nil {
 		return nil, err
 	}
 	if seen.progress, err = t.job.Progress(ctx); err != nil {
@@ -112,12 +112,12 @@ func (t *table) look(ctx context.Context, key trace.Key) (*sighting, error) {
 	if seen.job, err = t.jobStatus(ctx); err != nil {
 		return nil, err
 	}
-	if image, known := t.lastSent(ctx, seen, named.Key); known {
+	if image, known := t.lastSent(ctx, seen, key); known {
 		seen.sent = true
-		seen.row, err = t.tracer(source{rows: sentRow{image: image}}).Row(ctx, key)
+		seen.row, err = t.tracer(source{rows: sentRow{image: image}}).Row(ctx, named.key)
 		return seen, err
 	}
-	seen.row, seen.away, err = t.readRow(ctx, key)
+	seen.row, seen.away, err = t.readRow(ctx, named.key)
 	return seen, err
 }
 
@@ -144,6 +144,9 @@ func (t *table) readQueue(ctx context.Context, seen *sighting, key value.Image) 
 	tracer := t.tracer(from)
 	seen.ahead.Entries = slices.DeleteFunc(seen.ahead.Entries, func(e ccd.Entry) bool {
 		return !isAt(tracer, e.Before, key) && !isAt(tracer, e.After, key)
+	})
+	seen.rekeyed = slices.ContainsFunc(seen.ahead.Entries, func(e ccd.Entry) bool {
+		return e.Before != nil && e.After != nil && isAt(tracer, e.Before, key) != isAt(tracer, e.After, key)
 	})
 	return ctx.Err()
 }

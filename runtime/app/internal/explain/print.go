@@ -21,7 +21,7 @@ func (a *Answer) Print(out io.Writer) error {
 		if i > 0 {
 			line("")
 		}
-		line("%s", strings.TrimSuffix(fmt.Sprintf("Site %s, %s to %s: %s", a.Site, r.Source, r.Target, keyText(r.Key)), ": "))
+		line("%s", strings.TrimSuffix(fmt.Sprintf("Site %s, %s to %s: %s", a.Site, r.Source, a.targetOf(r), keyText(r.Key)), ": "))
 		if len(r.Columns) > 0 {
 			line("\nSOURCE COLUMN\tAT THE SOURCE\tMYSQL COLUMN\tMAPPED\tIN MYSQL")
 		}
@@ -44,6 +44,16 @@ func (a *Answer) Print(out io.Writer) error {
 		}
 	}
 	return w.Flush()
+}
+
+// targetOf adds the listing's name if another has the same source and target.
+func (a *Answer) targetOf(r *Report) string {
+	for _, other := range a.Rows {
+		if other != r && other.Source == r.Source && other.Target == r.Target {
+			return r.Target + " (" + r.Table + ")"
+		}
+	}
+	return r.Target
 }
 
 func keyText(key []KeyPart) string {

@@ -9,6 +9,7 @@ import (
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/progress"
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
+	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
@@ -153,6 +154,8 @@ func (t *table) waiting(seen *sighting) []Reason {
 		return nil
 	case own.AwaitsMySQL():
 		next = hold.LockRemedy
+	case own.Tables[0].Awaits == knot.Causes{Queued: true}:
+		next = t.pollNow()
 	case own.AwaitsLock():
 		awaited = "a lock at the source to end"
 		next = "The next poll writes it"

@@ -97,16 +97,22 @@ func (t *table) unreached(other *Report) *Report {
 	return r
 }
 
-func (t *table) report(seen *sighting) *Report {
+// outline is a report that has only the key and the columns.
+func (t *table) outline(row *trace.Row) *Report {
 	r := t.blankReport()
-	row := seen.row
 	r.Key = t.keyOf(row)
 	r.foreign = row.Foreign
 	r.oneOfSeveral = row.OneOfSeveral
-	r.Reasons = append(r.Reasons, t.reasons(seen)...)
 	if row.Source != nil || row.Held {
 		r.Columns = t.columnsOf(row)
 	}
+	return r
+}
+
+func (t *table) report(seen *sighting) *Report {
+	row := seen.row
+	r := t.outline(row)
+	r.Reasons = append(r.Reasons, t.reasons(seen)...)
 	for _, c := range r.Columns {
 		if c.Differs && !slices.Contains(r.Differing, c.Target) {
 			r.Differing = append(r.Differing, c.Target)
@@ -117,6 +123,8 @@ func (t *table) report(seen *sighting) *Report {
 	}
 	r.Result, r.Summary = t.verdict(seen, r.Differing)
 	switch {
+	case row.OneOfSeveral:
+		r.Notes = append(r.Notes, "Several rows outside the filter have this key at the source. Only one of them is shown.")
 	case seen.sent && seen.ahead.Unread:
 		r.Notes = append(r.Notes, "The source's row is as the site's next file has it. A later file may change it again.")
 	case seen.sent:
