@@ -9,6 +9,7 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
+	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
 func TestRepeatRidesOutWhatMayPass(t *testing.T) {
@@ -107,5 +108,35 @@ func TestOnlyASuccessCountsAsAnAnswer(t *testing.T) {
 		if _, got := session.Exec(t.Context(), nil, ccd.Args{}); !errors.Is(got, err) || int(answers) != want {
 			t.Errorf("with %v, got %v and %d answers", err, got, answers)
 		}
+	}
+}
+
+// slowSession gives so many rows, with a pause before each.
+type slowSession struct {
+	ccd.Session
+	rows  int
+	pause time.Duration
+}
+
+func (s slowSession) Query(_ context.Context, _ *ccd.Statement, _ ccd.Args, each func(value.Image) error) error {
+	for range s.rows {
+		time.Sleep(s.pause)
+		if err := each(nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func TestRowsThatComeSlowlyAreAnAnswerEachSecond(t *testing.T) {
+	for pause, want := range map[time.Duration]int{0: 1, 250 * time.Millisecond: 11} {
+		synctest.Test(t, func(t *testing.T) {
+			var answers successes
+			session := monitored{slowSession{rows: 40, pause: pause}, &answers}
+			err := session.Query(t.Context(), nil, ccd.Args{}, func(value.Image) error { return nil })
+			if err != nil || int(answers) != want {
+				t.Errorf("a row each %v: got %v and %d answers, want %d", pause, err, answers, want)
+			}
+		})
 	}
 }

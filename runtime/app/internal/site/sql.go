@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
@@ -74,14 +75,13 @@ func (m monitored) Reread(ctx context.Context, t *ccd.Table, lacks []string, key
 
 // fetching counts rows that come over a slow link as an answer.
 func (m monitored) fetching(each func(value.Image) error) func(value.Image) error {
-	const rowsPerAnswer = 100
-	rows := 0
+	asked := time.Now()
 	return func(row value.Image) error {
-		if rows%rowsPerAnswer == 0 {
+		if time.Since(asked) >= time.Second {
+			asked = time.Now()
 			m.watch.Answered(true)
 			m.watch.Asking()
 		}
-		rows++
 		return each(row)
 	}
 }
