@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,8 +13,10 @@ import (
 
 // Cause is one problem, or one other thing to know of, with every site that has it.
 type Cause struct {
-	State     State `json:"state"`
-	Attention bool  `json:"attention"`
+	// Key stays the same as sites come and go.
+	Key       string `json:"key"`
+	State     State  `json:"state"`
+	Attention bool   `json:"attention"`
 	// Text and Remedy are those of the first site. Varies is true if another's differ, as by its id.
 	Text   string `json:"text"`
 	Remedy string `json:"remedy"`
@@ -46,7 +49,7 @@ func causesOf(statuses []Status) []*Cause {
 	c := causes{all: []*Cause{}, byID: map[likeness]*Cause{}}
 	for _, s := range statuses {
 		for _, r := range s.RejectReasons {
-			rejects := Cause{State: HasRejects, Text: rejectsText(r.Table, r.Column, r.Reason), Remedy: rejectsRemedy, Since: rounded(r.Since), Rows: r.Rows}
+			rejects := Cause{State: HasRejects, Text: rejectsText(r.Table, r.Column, r.Reason), Remedy: rejectsRemedy, Since: r.Since, Rows: r.Rows}
 			if s.State == HasRejects {
 				rejects.Remedy = s.Remedy
 			}
@@ -55,6 +58,8 @@ func causesOf(statuses []Status) []*Cause {
 		switch {
 		case s.State == HasRejects || s.State == OK || s.State == Retired:
 		case s.State == Behind && !slices.Contains(s.Marks, MarkLate):
+		case s.State == Behind:
+			c.add(s, Cause{State: s.State, Text: "changes are applied, but later than the schedule allows", Since: s.Since})
 		case s.State == Throttled:
 			c.add(s, Cause{State: s.State, Text: s.Throttled})
 		case s.State == Alerted:
@@ -84,6 +89,7 @@ func (c *causes) add(s Status, one Cause) {
 	cause := c.byID[id]
 	if cause == nil {
 		cause = &Cause{State: one.State, Attention: one.State.NeedsAttention(), Text: one.Text, Remedy: one.Remedy, Sites: []CauseSite{}}
+		cause.Key = fmt.Sprintf("%q", id)
 		c.byID[id] = cause
 		c.all = append(c.all, cause)
 	}
@@ -128,7 +134,7 @@ func anySite(message, site string) string {
 	if site == "" {
 		return message
 	}
-	if !word.MatchString(site) || word.FindString(site) != site {
+	if word.FindString(site) != site {
 		message = strings.ReplaceAll(message, site, "0")
 	}
 	message = ownWords.ReplaceAllString(message, "")

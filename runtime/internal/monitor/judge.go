@@ -17,6 +17,9 @@ var (
 		What:   "MySQL has gone back to an earlier state, and the changes since then are pruned: the table needs repair",
 		Remedy: "Run verify --repair",
 	}
+	// needsResend is needsRepair at a site that has no database to verify against.
+	needsResend = &ccd.Problem{What: needsRepair.What, Remedy: "status says how to have them sent again"}
+
 	waiting = &ccd.Problem{
 		What:   "rows wait for a foreign key to be met, for a lookup to find their row, or for a lock at the source",
 		Remedy: "If this lasts, see that the other table's job runs and that the source has the parent rows. status says if it is a lock",
@@ -49,6 +52,10 @@ func factsOf(site *outcome.SiteState, spec *ccd.Spec, limits Limits) *facts {
 		progress: cmp.Or(site.Progress[spec.Name], &ccd.Progress{}), loaded: true, reconciling: HasNewPass(site, spec),
 	}
 	f.quietUntil = site.QuietUntil
+	if !f.Running.IsZero() {
+		// A reload may have added the site.
+		f.Running = later(f.Running, site.FirstPolled)
+	}
 	f.fresh = later(later(f.job.Fresh, f.check.Applied), f.check.Idle)
 	f.succeeded = later(f.job.Succeeded, f.check.Idle)
 	f.stops = f.progress.Stops(spec)
@@ -78,7 +85,10 @@ func (f *facts) addTable(t *ccd.Table) {
 	f.reconciling = f.reconciling || p.Reconciling()
 	f.waiting += p.Waiting
 	f.walk = cmp.Or(f.walk, p.Walk)
-	f.rejects = append(f.rejects, f.site.Rejects[t.Name]...)
+	for _, r := range f.site.Rejects[t.Name] {
+		r.Since = rounded(r.Since)
+		f.rejects = append(f.rejects, r)
+	}
 }
 
 // verdict is a state, with its cause and when that began.
@@ -110,15 +120,16 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		s.Warning = f.job.Warning.Text
 		s.Remedy = cmp.Or(s.Remedy, f.job.Warning.Remedy)
 	}
-	if !v.since.IsZero() {
-		s.Since = rounded(v.since)
+	if v.since.IsZero() && slices.Contains(s.Marks, MarkLate) {
+		v.since = f.missedSince(f.fresh)
 	}
-	s.BacklogStale = !v.state.seesQueue() || f.succeeded.IsZero() || f.isLate()
-	if !s.BacklogStale || f.job.Backlog > 0 {
+	s.Since = rounded(v.since)
+	isMeasured := v.state.seesQueue() && !f.succeeded.IsZero() && !f.isLate()
+	if isMeasured || f.job.Backlog > 0 {
 		s.Backlog = &f.job.Backlog
 	}
 	// Between two turns that are far apart, the figure of the last one stands.
-	s.BacklogStale = s.BacklogStale || f.isOld()
+	s.BacklogStale = !isMeasured || f.isOld()
 	// A process that is there plans its next try, and so moves the time on.
 	s.unpolled = v.state.IsStuck() && f.isUnpolled() && f.unwritable() == outcome.Fault{}
 	f.addLag(&s)
@@ -137,7 +148,7 @@ func (f *facts) verdict() verdict {
 	switch {
 	case f.site.Retired:
 		return verdict{state: Retired}
-	case f.progress.Rewound || slices.ContainsFunc(f.progress.Tables, (*ccd.TableProgress).AwaitsRepair):
+	case f.progress.Rewound || slices.ContainsFunc(f.progress.Tables, f.awaitsRepair):
 		return verdict{NeedsRepair, needsRepair.What, needsRepair.Remedy, f.missedSince(f.fresh)}
 	case f.progress.IsPaused():
 		return verdict{state: Paused, remedy: "Run resume"}
@@ -146,7 +157,18 @@ func (f *facts) verdict() verdict {
 	case fault.Class != "":
 		return verdict{stateOf(fault.Class), fault.Text, fault.Remedy, since}
 	}
-	return cmp.Or(f.unheard(), f.trouble(), f.waits(), f.work(), f.late(), f.unready(), verdict{state: OK})
+	for _, judge := range []func() verdict{f.unheard, f.trouble, f.waits, f.work, f.late, f.unready} {
+		if v := judge(); v.state != "" {
+			return v
+		}
+	}
+	return verdict{state: OK}
+}
+
+// awaitsRepair is false while a live run reconciles the table, which repairs it whatever the reason was.
+func (f *facts) awaitsRepair(t *ccd.TableProgress) bool {
+	isUnderWay := t.Walk != nil && f.IsPolled && !f.progress.IsPaused()
+	return t.AwaitsRepair() && !isUnderWay
 }
 
 // trouble is what goes wrong although the job takes its turns.

@@ -146,16 +146,15 @@ func (f *facts) unwritable() outcome.Fault {
 
 // unheard is for a job whose poll has not been recorded, for a known cause or for long.
 func (f *facts) unheard() verdict {
-	since := f.siteFaultSince()
 	// A process that has died may have left the mark.
 	hangs := f.site.Fault.Class == noAnswer.Class && f.IsPolled && f.isMissed()
 	switch unwritable := f.unwritable(); {
 	case unwritable.Class != "":
-		return verdict{Failing, unwritable.Text, unwritable.Remedy, since}
+		return verdict{Failing, unwritable.Text, unwritable.Remedy, f.siteFaultSince()}
 	case hangs && f.isUnpolled():
-		return verdict{NotPolled, f.site.Fault.Text, f.site.Fault.Remedy, since}
+		return verdict{NotPolled, f.site.Fault.Text, f.site.Fault.Remedy, f.siteFaultSince()}
 	case hangs:
-		return verdict{NoAnswer, f.site.Fault.Text, f.site.Fault.Remedy, since}
+		return verdict{NoAnswer, f.site.Fault.Text, f.site.Fault.Remedy, f.siteFaultSince()}
 	case f.isUnpolled():
 		return f.overdueTurn(NotPolled)
 	}
@@ -200,7 +199,10 @@ func (f *facts) addLag(s *Status) {
 		// Quiet hours do not excuse a job that is broken.
 		plan.quietUntil = time.Time{}
 	}
-	s.LateSeconds = seconds(plan.overdue(f.fresh))
+	isExcused := f.isAtWork() && !s.State.NeedsAttention() && s.State != Throttled
+	if !isExcused {
+		s.LateSeconds = seconds(plan.overdue(f.fresh))
+	}
 	s.judgedLag = new(s.LateSeconds)
 	if !f.isSeldom() {
 		s.judgedLag = new(seconds(time.Since(later(f.fresh, plan.quietUntil))))

@@ -85,3 +85,62 @@ func TestQuietHoursLeaveABrokenJobItsLag(t *testing.T) {
 		t.Errorf("a job that is %s has a lag of %v s", s.State, *s.judgedLag)
 	}
 }
+
+func TestANightlyScanAddsToItsSitesLagOnlyOnceItIsLate(t *testing.T) {
+	now := time.Now()
+	atWork := outcome.Check{Idle: now.Add(-25 * time.Hour), Due: now.Add(time.Minute)}
+	throttled := atWork
+	throttled.Throttled = "a replica lags"
+	for name, c := range map[string]struct {
+		check    outcome.Check
+		isPolled bool
+		fault    outcome.Fault
+		hours    int
+	}{
+		"at work":       {atWork, true, outcome.Fault{}, 0},
+		"throttled":     {throttled, true, outcome.Fault{}, 1},
+		"unreachable":   {atWork, true, outcome.Fault{Class: ccd.Reconnect.String()}, 1},
+		"nobody has it": {atWork, false, outcome.Fault{}, 1},
+	} {
+		site := siteWith(c.check)
+		site.Fault = c.fault
+		s := Judge(site, plain, Limits{Next: nightly(now.Add(-time.Hour)), Stall: time.Minute, IsPolled: c.isPolled})
+		if int(*s.judgedLag/3600) != c.hours || s.LateSeconds != *s.judgedLag || *s.LagSeconds < 25*3600 {
+			t.Errorf("%s: of a lag of %v s, %v count and %v are late", name, *s.LagSeconds, *s.judgedLag, s.LateSeconds)
+		}
+	}
+}
+
+func TestAJobThatFallsBehindSaysSinceWhen(t *testing.T) {
+	now := time.Now()
+	site := siteWith(outcome.Check{Due: now.Add(time.Minute)})
+	site.Jobs = map[string]outcome.JobRecord{"item": {Succeeded: now, Fresh: now.Add(-time.Hour), Backlog: 9000}}
+	found := causesOf([]Status{Judge(site, plain, Limits{Every: time.Second})})
+	if len(found) != 1 {
+		t.Fatalf("got %d causes", len(found))
+	}
+	if c := found[0]; c.State != Behind || c.Text == "" || now.Sub(c.Since).Round(time.Minute) != time.Hour {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestAnyReconcileOfALiveRunIsTheRepair(t *testing.T) {
+	spec := &ccd.Spec{Name: "item", Tables: []*ccd.Table{{Name: "item"}}}
+	gap := &ccd.Walk{Reason: ccd.Gap}
+	for name, c := range map[string]struct {
+		walk               *ccd.Walk
+		isPolled, isPaused bool
+		want               State
+	}{
+		"under way":     {gap, true, false, Reconciling},
+		"none":          {nil, true, false, NeedsRepair},
+		"nobody has it": {gap, false, false, NeedsRepair},
+		"paused":        {gap, true, true, NeedsRepair},
+	} {
+		site := siteWith(outcome.Check{})
+		site.Progress = map[string]*ccd.Progress{"item": {Paused: c.isPaused, Tables: []*ccd.TableProgress{{Name: "item", NeedsRepair: true, Walk: c.walk}}}}
+		if s := Judge(site, spec, Limits{IsPolled: c.isPolled}); s.State != c.want {
+			t.Errorf("%s: got %s, want %s", name, s.State, c.want)
+		}
+	}
+}

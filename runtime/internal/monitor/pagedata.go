@@ -5,13 +5,11 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
-	"time"
 )
 
 // fleetData is fleet.json. The page only filters and draws it.
 type fleetData struct {
-	Code string    `json:"code"`
-	Now  time.Time `json:"now"`
+	Code string `json:"code"`
 	// States runs from worst to best, and the first Attention of them need it.
 	States    []State     `json:"states"`
 	Attention int         `json:"attention"`
@@ -76,7 +74,7 @@ func (s *Server) fleet(w http.ResponseWriter, r *http.Request) {
 	}
 	statuses := fleet.statuses()
 	data := fleetData{
-		Code: s.CodeHash, Now: time.Now().UTC(), States: states, Attention: Paused.rank(),
+		Code: s.CodeHash, States: states, Attention: Paused.rank(),
 		Marks: countMarks(statuses), Causes: causesOf(statuses), Sites: []tile{}, Tasks: fleet.Tasks,
 	}
 	data.History, _ = s.histories("")

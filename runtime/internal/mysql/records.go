@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -34,7 +35,19 @@ type check struct {
 	Waiting *int64 `json:"waiting,omitempty"`
 	// Throttled is only read.
 	Throttled *throttled `json:"throttled,omitempty"`
+
+	// First is outcome.SiteRecord.FirstPolled, and only wholeSite has it.
+	First int64 `json:"first,omitempty"`
 }
+
+// wholeSite names the entry of ccdgen_site.checks that is no job's. It is stored once.
+const wholeSite = "(site)"
+
+// newChecks is what a record adds to a row's checks.
+const (
+	wholeSitePath = `'$."` + wholeSite + `"'`
+	newChecks     = "IF(JSON_CONTAINS_PATH(checks, 'one', " + wholeSitePath + "), JSON_REMOVE(VALUES(checks), " + wholeSitePath + "), VALUES(checks))"
+)
 
 // checksOf scans ccdgen_site.checks.
 type checksOf struct{ checks *map[string]check }
@@ -201,6 +214,9 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, e *entry) error
 				}
 				checks[job] = stored
 			}
+			if e.plans {
+				checks[wholeSite] = check{First: clocks.millis(cmp.Or(r.Polled, time.Now()))}
+			}
 			text, err := json.Marshal(checks)
 			if err != nil {
 				return err
@@ -211,7 +227,7 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, e *entry) error
 		_, err := tx.ExecContext(ctx, "INSERT INTO ccdgen_site (site, polled_at, due_at, quiet_until, checks, class, fault, remedy, code_hash) VALUES "+
 			list(fmt.Sprintf("(?, %[1]s, %[1]s, %[1]s, ?, ?, ?, ?, ?)", ago), len(sites))+" ON DUPLICATE KEY UPDATE "+
 			fmt.Sprintf(polled, "class")+fmt.Sprintf(polled, "fault")+fmt.Sprintf(polled, "remedy")+fmt.Sprintf(polled, "polled_at")+
-			setDue+"quiet_until = VALUES(quiet_until), checks = JSON_MERGE_PATCH(checks, VALUES(checks)), code_hash = VALUES(code_hash)",
+			setDue+"quiet_until = VALUES(quiet_until), checks = JSON_MERGE_PATCH(checks, "+newChecks+"), code_hash = VALUES(code_hash)",
 			args...)
 		if err != nil {
 			return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"strconv"
-	"time"
 
 	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
@@ -33,7 +32,6 @@ func (s *Store) countRejects(ctx context.Context, each func(site string, r outco
 		if err := rows.Scan(&site, &r.Table, &r.Column, &r.Reason, &r.Rows, moment{&r.Since}); err != nil {
 			return err
 		}
-		r.Since = r.Since.UTC().Round(time.Second)
 		older[siteTable{site, r.Table}] -= r.Rows
 		each(site, r)
 		return nil

@@ -98,6 +98,10 @@ func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err er
 		return r, err
 	}
 	at := func(stored int64) time.Time { return time.Now().Add(time.Duration(stored-theirs) * time.Millisecond) }
+	if first := checks[wholeSite].First; first != 0 {
+		r.FirstPolled = at(first)
+	}
+	delete(checks, wholeSite)
 	r.Checks = make(map[string]outcome.Check, len(checks))
 	for job, stored := range checks {
 		c := outcome.Check{Clear: stored.Clear != nil && *stored.Clear}

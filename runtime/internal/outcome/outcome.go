@@ -16,6 +16,8 @@ type SiteRecord struct {
 	Fault      Fault
 	QuietUntil time.Time
 	CodeHash   string
+	// FirstPolled is when a live run first had the site. It is only read.
+	FirstPolled time.Time
 	// Checks goes by the name of the job. It is part of the site's record so
 	// that an idle poll writes one row, however many tables the site has.
 	Checks map[string]Check

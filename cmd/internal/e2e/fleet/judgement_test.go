@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"syscall"
@@ -61,7 +62,10 @@ func TestAHungStoreIsMarkedAndHasAHistory(t *testing.T) {
 	f.answers(p, "healthz", 503)
 	f.answers(p, "readyz", 200)
 	b.shows("#problems", "the site has not answered")
-	b.await("one('#problems time') && one('#detail time')")
+	for _, place := range []string{"#problems", "#detail"} {
+		b.await(fmt.Sprintf("Math.abs(Date.parse(one('%s time').dateTime) / 1000 - %d) < 3", place, s.Since.Unix()))
+	}
+	b.shows(tileOf("2"), "no answer")
 
 	f.must(f.store(2).SetFaults(t.Context(), site.Faults{}))
 	f.becomes("2/stkbal", "ok")
@@ -121,6 +125,8 @@ func TestLagIsJudgedAgainstEachJobsSchedule(t *testing.T) {
 	}
 	b.filter("2 cusmst")
 	b.becomes("one('.tile').ariaLabel", "2: late 18 h")
+	b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "forced-colors", "value": "active"}}}, nil)
+	rig.Contains(t, b.text(tileOf("2")), ">", "late 18 h")
 
 	f.run("site", "retire", "2")
 	b.await(total("longest lag") + ".endsWith(' s')")

@@ -91,10 +91,13 @@ func TestPageOfAChain(t *testing.T) {
 	})
 
 	step("the filter", func() {
+		b.filter("1")
+		b.want("one('.tile b').textContent + ' of ' + all('.tile').length", "1 of 31")
 		b.filter("11")
 		b.want(tiles, "11 111 110")
 		b.filter("110")
 		b.want(tiles, "110")
+		// Store 10 is only paused, so the worst first would be 100.
 		b.filter("10")
 		b.want("one('.tile b').textContent", "10")
 		b.filter("STKBAL  unreachable")
@@ -155,6 +158,18 @@ func TestPageOfAChain(t *testing.T) {
 	})
 }
 
+func TestASelectedErrorSurvivesAsItsSitesChange(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 2, "interval: 200ms")
+	f.must(f.store(1).Script(t.Context(), badDate, nil))
+	b := openBrowser(t, f.start().URL)
+	b.shows("#problems", "column SBSLDT")
+	b.click("#problems .text", 3)
+	f.must(f.store(2).Script(t.Context(), badDate, nil))
+	b.shows("#problems", "2 sites")
+	rig.Contains(t, b.value("getSelection()"), "column SBSLDT")
+}
+
 func TestPageShowsUsersTextAsText(t *testing.T) {
 	t.Parallel()
 	const markup = "<b>w&h</b>"
@@ -181,6 +196,9 @@ sites:
 	if !strings.Contains(sql, `FROM /*lib*/"CCD2".ITMMST`) || !strings.Contains(sql, "UNION ALL") || strings.Contains(sql, "*/CCDLIB") {
 		t.Errorf("got %.2000s", sql)
 	}
+	const everyFile = "all('#detail pre').map((node) => node.textContent).join()"
+	b.want(everyFile+`.includes('*/"WHS2".')`, "true")
+	b.want(everyFile+`.match(/\*\/"?(WHS|CCD)LIB/)`, "null")
 }
 
 func TestListenerIsReadOnlyAndLocal(t *testing.T) {

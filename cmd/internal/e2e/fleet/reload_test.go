@@ -4,6 +4,10 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 )
 
 func TestAReloadAppliesTheTimeoutToMySQL(t *testing.T) {
@@ -34,4 +38,40 @@ func TestAReloadAppliesTheTimeoutToMySQL(t *testing.T) {
 	f.must(f.store(1).Workload.Run(t.Context(), 20))
 	f.endsEqual()
 	f.must(p.End(syscall.SIGTERM))
+}
+
+func TestASiteThatAReloadAddsIsJudgedFromThen(t *testing.T) {
+	t.Parallel()
+	rig.Each(t, func(t *testing.T, db *rig.Database) {
+		t.Parallel()
+		const settings = "target_connections: 6\ninterval: 200ms\nstall_after: 10m"
+		f := fixtureOn(t, db, 2, "")
+		f.must(f.store(2).SetFaults(t.Context(), site.Faults{Down: true}))
+		f.must(f.Deploy(1, settings))
+		p := f.start()
+		f.becomes("1/stkbal", "ok")
+		f.DB.Script(t, "UPDATE ccdgen_lease SET taken_at = taken_at - INTERVAL 1 DAY")
+
+		f.must(f.Deploy(2, settings))
+		f.must(p.Signal(syscall.SIGHUP))
+		f.eventually("the site is unreachable", func() bool {
+			metrics := f.metrics(p)
+			if metrics[`ccdgen_site_attention{site="2",state="not polled"}`] > 0 {
+				t.Fatal("the new site is not polled before it was due")
+			}
+			return metrics[`ccdgen_site_attention{site="2",state="unreachable"}`] > 0
+		})
+		if since := f.status()["2/stkbal"].Since; time.Since(since) > time.Hour {
+			t.Errorf("it is down since %v", since)
+		}
+
+		// Later polls leave the time as it is.
+		const first = `'$."(site)".first'`
+		f.DB.Script(t, "UPDATE ccdgen_site SET polled_at = NULL, checks = JSON_REPLACE(checks, "+first+", 1000 * (UNIX_TIMESTAMP() - 7200))")
+		f.must(p.Signal(syscall.SIGHUP))
+		f.eventually("another poll", func() bool { return f.count("SELECT COUNT(polled_at) FROM ccdgen_site WHERE site = '2'") == 1 })
+		if since := f.status()["2/stkbal"].Since; time.Since(since).Round(time.Hour) != 2*time.Hour {
+			t.Errorf("after another reload, it is down since %v", since)
+		}
+	})
 }

@@ -41,7 +41,7 @@ func (r *Run) poll(stop context.Context, sites []*site.Site, s *service) *monito
 	debugged, _ := debuggedJobs(r.set, r.options.DebugJobs) // Prepare has refused a bad name, and a reload may remove a site
 	recorder := &monitor.Recorder{
 		Log: r.log, CodeHash: codeHash, Save: target.Store.RecordUnplanned, Silences: map[string]time.Duration{},
-		Debug: func(site, job string) bool { return debugged[jobID{site, job}] },
+		Debug: func(site, job string) bool { return debugged[status.JobID{Site: site, Job: job}] },
 	}
 	for _, s := range sites {
 		recorder.Silences[s.ID] = r.set.Config.SilenceOf(s.Site)

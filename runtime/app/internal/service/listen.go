@@ -52,8 +52,8 @@ func (s *service) listen(address string) (stop func(), err error) {
 
 // readStatus gives the status of the whole deployment, and marks the jobs that this process runs.
 func (s *service) readStatus(ctx context.Context) (monitor.Fleet, error) {
-	set := s.current.Load().set
-	reader := status.Reader{Config: set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}, Own: map[status.JobID]bool{}}
+	r := s.current.Load()
+	reader := status.Reader{Config: r.set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}, Own: map[status.JobID]bool{}, Reloaded: r.reloaded}
 	if p := s.polling.Load(); p != nil {
 		reader.Unstored = p.recorder.Unstored()
 		for _, polled := range p.sites {
@@ -62,5 +62,5 @@ func (s *service) readStatus(ctx context.Context) (monitor.Fleet, error) {
 			}
 		}
 	}
-	return reader.Fleet(ctx, set.All)
+	return reader.Fleet(ctx, r.set.All)
 }

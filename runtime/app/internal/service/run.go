@@ -13,6 +13,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/push"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/status"
 	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
@@ -37,6 +38,8 @@ type Run struct {
 	flows []*mysql.Flow
 	// senders is nil unless this is a service, and push is on.
 	senders *push.Senders
+	// reloaded is zero for the first reading of deploy.yaml.
+	reloaded time.Time
 }
 
 // Prepare chooses the sites, and refuses bad options or flows before any work starts.
@@ -100,13 +103,10 @@ func SkipRow(ctx context.Context, set *site.Set, log *slog.Logger, s *site.Site)
 	return !r.poll(ctx, []*site.Site{s}, nil).Troubled()
 }
 
-// jobID names a job at a site.
-type jobID struct{ site, job string }
-
 // debuggedJobs finds the jobs that are named as SITE/TABLE. At a name of none
 // it fails, and gives those before it.
-func debuggedJobs(set *site.Set, names []string) (map[jobID]bool, error) {
-	jobs := map[jobID]bool{}
+func debuggedJobs(set *site.Set, names []string) (map[status.JobID]bool, error) {
+	jobs := map[status.JobID]bool{}
 	for _, name := range names {
 		named := jobsNamed(set, name)
 		if len(named) == 0 {
@@ -119,7 +119,7 @@ func debuggedJobs(set *site.Set, names []string) (map[jobID]bool, error) {
 	return jobs, nil
 }
 
-func jobsNamed(set *site.Set, name string) (jobs []jobID) {
+func jobsNamed(set *site.Set, name string) (jobs []status.JobID) {
 	// A site's id may hold a slash.
 	slash := strings.LastIndex(name, "/")
 	if slash < 0 {
@@ -131,7 +131,7 @@ func jobsNamed(set *site.Set, name string) (jobs []jobID) {
 	}
 	for _, j := range s.Jobs {
 		if deploy.IsNamed(j.Spec, name[slash+1:]) {
-			jobs = append(jobs, jobID{s.ID, j.Spec.Name})
+			jobs = append(jobs, status.JobID{Site: s.ID, Job: j.Spec.Name})
 		}
 	}
 	return jobs

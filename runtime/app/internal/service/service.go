@@ -201,7 +201,7 @@ func (r *Run) reread(ctx context.Context) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{options: r.options, log: r.log, set: set, chosen: chosen, senders: senders}, nil
+	return &Run{options: r.options, log: r.log, set: set, chosen: chosen, senders: senders, reloaded: time.Now()}, nil
 }
 
 // listenForPushes serves the sites that push, unless that is off.

@@ -16,6 +16,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploy"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/deploytest"
 	"github.com/ccdgen/ccdgen/runtime/app/internal/site"
+	"github.com/ccdgen/ccdgen/runtime/app/internal/status"
 	"github.com/ccdgen/ccdgen/runtime/internal/mysql"
 )
 
@@ -61,7 +62,7 @@ func TestQuietHoursYieldToANamedSite(t *testing.T) {
 
 func TestADebuggedJobMustExist(t *testing.T) {
 	jobs, err := debuggedJobs(mustPrepare(t, twoStores, Options{}).set, []string{"B/2/T_ITEM"})
-	if err != nil || len(jobs) != 1 || !jobs[jobID{"B/2", "item"}] {
+	if err != nil || len(jobs) != 1 || !jobs[status.JobID{Site: "B/2", Job: "item"}] {
 		t.Errorf("got %v, %v", jobs, err)
 	}
 	for _, name := range []string{"item", "/item", "A/", "A/till", "B/item"} {

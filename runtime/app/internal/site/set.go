@@ -86,7 +86,8 @@ type Selection struct {
 // NamesSites reports whether the sites were asked for by name.
 func (sel Selection) NamesSites() bool { return len(sel.Sites) > 0 }
 
-func (sel Selection) hasJob(j *ccd.Job) bool {
+// HasJob reports whether the chosen tables take in a job.
+func (sel Selection) HasJob(j *ccd.Job) bool {
 	return len(sel.Tables) == 0 || slices.ContainsFunc(sel.Tables, func(name string) bool { return deploy.IsNamed(j.Spec, name) })
 }
 
@@ -95,7 +96,7 @@ func (set *Set) Selected(sel Selection) ([]*Site, error) {
 	var sites []*Site
 	for _, s := range set.All {
 		if !sel.NamesSites() || slices.Contains(sel.Sites, s.ID) {
-			sites = append(sites, s.WithJobs(sel.hasJob))
+			sites = append(sites, s.WithJobs(sel.HasJob))
 		}
 	}
 	for _, id := range sel.Sites {

@@ -26,6 +26,8 @@ type Reader struct {
 	// Own holds the jobs that this process polls, and Unstored what it cannot record of them. Both may be zero.
 	Own      map[JobID]bool
 	Unstored monitor.Unstored
+	// Reloaded is when this process last took up deploy.yaml anew, or zero. A site with no record may be that new.
+	Reloaded time.Time
 }
 
 // JobID names a job at a site.
@@ -82,6 +84,9 @@ func (r Reader) judgeSite(s *site.Site, state *outcome.SiteState, runs mysql.Run
 	if fault, known := r.Unstored.Sites[s.ID]; known {
 		state.Fault = fault
 	}
+	if state.FirstPolled.IsZero() && len(state.Checks) == 0 {
+		state.FirstPolled = r.Reloaded
+	}
 	judged := monitor.Site{ID: s.ID, Group: s.Group.Name, Quiet: time.Now().Before(state.QuietUntil)}
 	judged.Localize = func(sql string) string { return ibmi.InLibraries(sql, s.Libraries) }
 	for _, j := range s.Jobs {
@@ -94,16 +99,15 @@ func (r Reader) judgeSite(s *site.Site, state *outcome.SiteState, runs mysql.Run
 		limits.Next = schedule.At(s.Site, time.Time{}).Next
 		limits.Manual = schedule.IsManual()
 		own := r.Own[JobID{s.ID, j.Spec.Name}]
-		limits.IsPolled = own || hasRun(runs.Tables[s.ID], j.Spec)
+		limits.IsPolled = own || hasRun(runs.Tables[s.ID], j)
 		judged.Jobs = append(judged.Jobs, monitor.Job{Status: judgeJob(s, state, j.Spec, limits), Schedule: schedule.When, Own: own, Spec: j.Spec})
 	}
 	return judged
 }
 
 // hasRun reports whether any of a site's runs, each with its --table flags, has the job.
-func hasRun(runs [][]string, spec *ccd.Spec) bool {
-	namesJob := func(name string) bool { return deploy.IsNamed(spec, name) }
-	return slices.ContainsFunc(runs, func(tables []string) bool { return len(tables) == 0 || slices.ContainsFunc(tables, namesJob) })
+func hasRun(runs [][]string, j *ccd.Job) bool {
+	return slices.ContainsFunc(runs, func(tables []string) bool { return site.Selection{Tables: tables}.HasJob(j) })
 }
 
 // judgeJob is monitor.Judge, but sends nobody to load or repair a site whose tables cannot be read.

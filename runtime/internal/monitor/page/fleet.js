@@ -55,7 +55,7 @@ function causeLine(cause, view) {
     cause.rows && count(cause.rows, "row"),
   ];
   const links = cause.sites.map(({ id }) => el("a", { "data-key": id, "data-site": id, href: view.link(id) }, id));
-  return el("div", { class: cause.attention ? "cause problem" : "cause", "data-key": JSON.stringify([cause.state, cause.text, cause.varies ? "" : cause.remedy]) },
+  return el("div", { class: cause.attention ? "cause problem" : "cause", "data-key": cause.key },
     el("div", {}, el("strong", {}, cause.state), el("p", { class: "faint" }, extent.filter(Boolean).join(" · ")), since(cause.since)),
     el("div", {}, el("p", { class: "text" }, cause.text), el("p", { class: "faint" }, cause.remedy),
       cause.varies && el("p", { class: "faint" }, `That is for site ${cause.first}. Each site shows its own.`)),
