@@ -270,13 +270,17 @@ func (j *Job) noteRestore(p *Progress) *Progress {
 			continue
 		}
 		part.NeedsRepair = true
+		byItself := p.FailedOver && j.HasTables
 		switch {
 		case part.Walk != nil:
 			// A reconcile from before the backup has passed rows that are wrong again.
 			part.Reconcile(part.Walk.Reason)
-		case p.FailedOver && j.HasTables:
+		case byItself:
 			part.Reconcile(failover)
+		default:
+			continue
 		}
+		part.Walk.Repairs = byItself
 	}
 	return p
 }

@@ -100,6 +100,8 @@ type Walk struct {
 	Approved bool `json:"approved,omitempty"`
 	// Rate, if not zero, is the most rows a second that any process reads.
 	Rate int `json:"rate,omitempty"`
+	// Repairs is true if it makes up for a failover, whatever else has started it again since.
+	Repairs bool `json:"repairs,omitempty"`
 }
 
 // Reason is why a reconcile was started.
@@ -144,6 +146,7 @@ func (t *TableProgress) Reconcile(why Reason) {
 	restarted := &Walk{Reason: why}
 	if t.Walk != nil {
 		restarted.Rate = t.Walk.Rate
+		restarted.Repairs = t.Walk.Repairs
 		restarted.Held = max(t.Walk.Held, t.Walk.Rows-t.Walk.Filtered)
 	}
 	// A clear stays the cause of its deletes, and a load stays a load.
@@ -158,7 +161,7 @@ func (t *TableProgress) Reconcile(why Reason) {
 
 // AwaitsRepair reports whether the table needs a repair that nothing has started by itself.
 func (t *TableProgress) AwaitsRepair() bool {
-	return t.NeedsRepair && (t.Walk == nil || t.Walk.Reason != failover)
+	return t.NeedsRepair && (t.Walk == nil || !t.Walk.Repairs)
 }
 
 // awaitsFailoverRepair is true if a reconcile is about to make up for all that the table lacks.

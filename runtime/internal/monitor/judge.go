@@ -148,7 +148,7 @@ func (f *facts) verdict() verdict {
 	switch {
 	case f.site.Retired:
 		return verdict{state: Retired}
-	case f.progress.Rewound || slices.ContainsFunc(f.progress.Tables, f.awaitsRepair):
+	case f.progress.Rewound || slices.ContainsFunc(f.progress.Tables, (*ccd.TableProgress).AwaitsRepair):
 		return verdict{NeedsRepair, needsRepair.What, needsRepair.Remedy, f.missedSince(f.fresh)}
 	case f.progress.IsPaused():
 		return verdict{state: Paused, remedy: "Run resume"}
@@ -163,12 +163,6 @@ func (f *facts) verdict() verdict {
 		}
 	}
 	return verdict{state: OK}
-}
-
-// awaitsRepair is false while a live run reconciles the table, which repairs it whatever the reason was.
-func (f *facts) awaitsRepair(t *ccd.TableProgress) bool {
-	isUnderWay := t.Walk != nil && f.IsPolled && !f.progress.IsPaused()
-	return t.AwaitsRepair() && !isUnderWay
 }
 
 // trouble is what goes wrong although the job takes its turns.

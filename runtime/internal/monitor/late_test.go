@@ -123,24 +123,3 @@ func TestAJobThatFallsBehindSaysSinceWhen(t *testing.T) {
 		t.Errorf("got %+v", c)
 	}
 }
-
-func TestAnyReconcileOfALiveRunIsTheRepair(t *testing.T) {
-	spec := &ccd.Spec{Name: "item", Tables: []*ccd.Table{{Name: "item"}}}
-	gap := &ccd.Walk{Reason: ccd.Gap}
-	for name, c := range map[string]struct {
-		walk               *ccd.Walk
-		isPolled, isPaused bool
-		want               State
-	}{
-		"under way":     {gap, true, false, Reconciling},
-		"none":          {nil, true, false, NeedsRepair},
-		"nobody has it": {gap, false, false, NeedsRepair},
-		"paused":        {gap, true, true, NeedsRepair},
-	} {
-		site := siteWith(outcome.Check{})
-		site.Progress = map[string]*ccd.Progress{"item": {Paused: c.isPaused, Tables: []*ccd.TableProgress{{Name: "item", NeedsRepair: true, Walk: c.walk}}}}
-		if s := Judge(site, spec, Limits{IsPolled: c.isPolled}); s.State != c.want {
-			t.Errorf("%s: got %s, want %s", name, s.State, c.want)
-		}
-	}
-}

@@ -199,10 +199,6 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		r.trouble(who, t.Stopped)
 	case t.NeedsRepair && !t.Job.HasTables:
 		r.trouble(who, needsResend)
-	case t.NeedsRepair && t.More:
-		if r.troubles[who] != needsRepair.Fault() {
-			r.troubles[who] = mayRepair
-		}
 	case t.NeedsRepair:
 		r.trouble(who, needsRepair)
 	case t.Uncaptured != nil:
@@ -215,10 +211,6 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		r.trouble(who, nil)
 	}
 }
-
-// mayRepair is the trouble of a job that needs repair and still has work. That may be
-// a reconcile, which repairs it, so the need is logged only if the work or the run ends first.
-const mayRepair = "it may repair itself"
 
 // noteWaiting tells rows that go on waiting from a busy table's, which each wait for a moment.
 func noteWaiting(job *outcome.JobRecord, poll *ccd.Poll, t *ccd.Turn) {
@@ -239,7 +231,7 @@ func (r *Recorder) trouble(who subject, p *ccd.Problem) {
 	switch {
 	case p == nil:
 		delete(r.troubles, who)
-		if before != "" && before != waiting.What && before != mayRepair {
+		if before != "" && before != waiting.What {
 			r.repeats.log(r.Log, slog.LevelInfo, "recovered", "site", who.site, "table", who.job)
 		}
 	case p.Fault() != before:
@@ -270,16 +262,14 @@ func (r *Recorder) Troubled() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for who, trouble := range r.troubles {
-		switch trouble {
-		case mayRepair:
-			r.log(slog.LevelError, who, needsRepair)
-		case waiting.What:
-			p := *waiting
-			if awaited := r.awaited[who]; awaited != "" {
-				p.What = "rows wait for " + awaited
-			}
-			r.log(slog.LevelError, who, &p)
+		if trouble != waiting.What {
+			continue
 		}
+		p := *waiting
+		if awaited := r.awaited[who]; awaited != "" {
+			p.What = "rows wait for " + awaited
+		}
+		r.log(slog.LevelError, who, &p)
 	}
 	r.repeats.sumUp(r.Log, 0)
 	return len(r.troubles) > 0

@@ -179,29 +179,6 @@ func TestABusyJobsChangesAreRecordedOnlyNowAndThen(t *testing.T) {
 	}
 }
 
-func TestNobodyIsSentToRepairWhileTheJobMayDoSoItself(t *testing.T) {
-	readable := &ccd.Job{Spec: job.Spec, HasTables: true}
-	walks := ccd.Result{NeedsRepair: true, Walked: 5, More: true}
-	rests := ccd.Result{NeedsRepair: true}
-	for name, c := range map[string]struct {
-		turns    []ccd.Result
-		advised  int
-		troubled bool
-	}{
-		"the reconcile ends":     {[]ccd.Result{walks, walks, {Walked: 1}}, 0, false},
-		"the run ends before it": {[]ccd.Result{walks}, 1, true},
-		"only a backlog":         {[]ccd.Result{{NeedsRepair: true, More: true}, rests, {NeedsRepair: true, More: true}, rests}, 1, true},
-	} {
-		s := newSaved()
-		for _, result := range c.turns {
-			s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: readable, Result: result}}})
-		}
-		if s.Troubled() != c.troubled || strings.Count(s.log.String(), "verify --repair") != c.advised {
-			t.Errorf("%s: the log is:\n%s", name, &s.log)
-		}
-	}
-}
-
 func TestNobodyIsSentToVerifyASiteWithoutADatabase(t *testing.T) {
 	s := newSaved()
 	s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{NeedsRepair: true}}}})

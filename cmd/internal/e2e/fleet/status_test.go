@@ -253,19 +253,3 @@ func TestAReloadWhileMySQLIsAwayAtTheStart(t *testing.T) {
 	f.freshens(1, "stkbal")
 	f.must(p.End(syscall.SIGTERM))
 }
-
-// After a failover, a gap or a clear may start the reconcile again under its own name.
-func TestARepairThatIsUnderWayIsNotAskedFor(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, 1, "batch_rows: 2")
-	f.must(f.store(1).Workload.Fill(t.Context(), 70))
-	f.run("run", "--once")
-	f.DB.Script(t, `UPDATE ccdgen_progress SET state = JSON_SET(state, '$.tables[0].needs_repair', TRUE, '$.tables[0].walk', JSON_OBJECT('reason', 'gap')) WHERE job = 'stkbal'`)
-	f.becomes("1/stkbal", "needs repair")
-	p := f.start()
-	f.becomes("1/stkbal", "ok")
-	f.must(p.End(syscall.SIGTERM))
-	if strings.Contains(p.Log(), "verify --repair") {
-		t.Error("the log asks for a repair")
-	}
-}

@@ -93,6 +93,22 @@ func TestCommitsThatTheNewPrimaryLacksAreRepaired(t *testing.T) {
 	})
 }
 
+func TestNobodyIsSentToARepairThatARefreshHasOnlyRestarted(t *testing.T) {
+	t.Parallel()
+	p := newPair(t, server.MariaDB, "timestamp")
+	p.Must(p.replica.StopReceiver(t.Context()))
+	p.SQL("UPDATE BIN SET QTY = 1")
+	p.App(0, "run --once")
+	p.Must(p.Site.Refresh(t.Context(), "BIN"))
+
+	p.failOver()
+	p.Settings += "\nbatch_rows: 2"
+	if log := p.Says(0, "run --once", "taken over").Output(); strings.Contains(log, "verify --repair") {
+		t.Error(log)
+	}
+	p.Equal()
+}
+
 // One process reads the version on the old primary, and is slow. Its commits on the new one would raise the version to where the other left it.
 func TestAProcessThatReadBeforeTheFailoverHidesNoLoss(t *testing.T) {
 	t.Parallel()
