@@ -49,10 +49,11 @@ soak:
 	@.ci/install-mysql --any
 	go run -C $(E2E) ./soak
 
-# About 10,000 faults and over a million changes against the real binary; see docs/reasons/evidence.md.
+# Over 10,000 faults and a million changes against the real binary; see docs/reasons/evidence.md.
+# The first project gets the faults that are asked for, and each of the other two a quarter as many.
 chaos:
 	@.ci/install-mysql --any
-	go run ./cmd/ccdsim chaos
+	go run ./cmd/ccdsim chaos --faults 6700
 
 # 3,000 random histories over 180 drawn schemas and configs; see cmd/internal/e2e/doc.go.
 PROPERTY_FLAGS ?= -pools 30 -seeds 100

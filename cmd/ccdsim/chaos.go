@@ -100,22 +100,17 @@ func runExamples(ctx context.Context, retail chaos.Options, only, dir string) er
 	if err != nil {
 		return err
 	}
-	// Its codes pass from row to row all the time, and each pass reconciles tables.
-	webshop.Changes, webshop.Rate = max(1, retail.Changes/30), max(1, retail.Rate/10)
+	if retail.Logs != "" {
+		records.Logs = filepath.Join(retail.Logs, "records")
+		webshop.Logs = filepath.Join(retail.Logs, "webshop")
+	}
+	sources := []string{"cmd/retail", records.Project, webshop.Project}
 	for i, o := range []chaos.Options{retail, records, webshop} {
-		name := examples[i]
-		if only != "" && only != name {
+		if only != "" && only != examples[i] {
 			continue
 		}
-		source := "cmd/retail"
-		if i > 0 {
-			source = o.Project
-		}
-		if i > 0 && o.Logs != "" {
-			o.Logs = filepath.Join(o.Logs, name)
-		}
-		_, _ = fmt.Fprintln(o.Out, "The project", name)
-		if err := buildAndRun(ctx, o, source, dir); err != nil {
+		_, _ = fmt.Fprintln(o.Out, "The project", examples[i])
+		if err := buildAndRun(ctx, o, sources[i], dir); err != nil {
 			return err
 		}
 	}

@@ -166,16 +166,20 @@
 // swaps and shifts of keys. Each process start draws batch_rows from 3 to 2,000 and a timeout of 1 to 5 seconds.
 //
 // A run has five rounds. The third has only one process at work, since beside another none prunes without the lock. In each,
-// the faults go on until a fifth of the changes are made. A site's workload waits while its queue holds about a quarter of its
-// round's changes, so a round ends only if replication works under the faults. Then the same processes empty the queues, and
-// run --once must exit with 0. An oracle that shares no code with the runtime compares every row and finds every change table
-// empty. No repair is run. Refreshes and reorganizes come only in rounds 2 and 4, since their reconciles could hide a loss.
+// the storm goes on until it has had a fifth of the changes and of the faults. A site's workload waits while its queue holds
+// about a quarter of its round's changes, so a round ends only if replication works under the faults. Then the same processes
+// empty the queues, and run --once must exit with 0. An oracle that shares no code with the runtime compares every row and
+// finds every change table empty. No repair is run. Refreshes and reorganizes come only in rounds 2 and 4, since their
+// reconciles could hide a loss.
 //
 // The retail example has only tables with keys. So make chaos goes on to a second project, with a tenth of the changes and two
 // sites for each of five feeds: LiveAudit with and without an identity column, the journal, SQL Replication and scan. It has
 // tables by record number, which get duplicate rows, and tables by member. In rounds 2 and 4, or in a run of one round, the
 // sites reorganize files with and without ALWCANCEL(*YES), and add, rename, clear and remove members. --project does the same
 // to any such table of yours.
+//
+// A third project has a shop's own tables, with lookups, derived columns, stamps and soft deletes, by every feed. After a
+// failover that loses commits, it brings flat files back from the archive as the log asks.
 //
 // Scans and some of those commands leave nothing in a queue. With such tables, the processes that went through the faults must
 // therefore make MySQL equal before run --once, and only one with batch_rows of 25 or less is replaced. Nobody is there to
@@ -189,9 +193,6 @@
 //
 // A fault is counted only if it met something. The seed fixes the random draws but not the timing, so counts vary. ccdsim help
 // chaos lists the options, and make fixtures && go test -C cmd/internal/e2e ./testbed -run LosesNothing is a short run.
-//
-// A third project has a shop's own tables, with lookups, derived columns, stamps and soft deletes, by every feed. After a
-// failover that loses commits, it brings flat files back from the archive as the log asks.
 //
 // # Derived values
 //

@@ -1,6 +1,9 @@
 package chaos
 
 import (
+	"bytes"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -16,12 +19,12 @@ func (c *courier) heedLogs() error {
 		return nil
 	}
 	for _, p := range c.run.replicas {
-		log, err := os.ReadFile(p.log.Name())
+		news, err := io.ReadAll(io.NewSectionReader(p.log, c.heeded[p], math.MaxInt64))
 		if err != nil {
 			return err
 		}
-		calls := callForArchived.FindAllStringSubmatch(string(log), -1)
-		for _, call := range calls[c.heeded[p]:] {
+		lines := news[:bytes.LastIndexByte(news, '\n')+1]
+		for _, call := range callForArchived.FindAllStringSubmatch(string(lines), -1) {
 			if call[2] != c.site.ID {
 				continue
 			}
@@ -29,7 +32,7 @@ func (c *courier) heedLogs() error {
 				return err
 			}
 		}
-		c.heeded[p] = len(calls)
+		c.heeded[p] += int64(len(lines))
 	}
 	return nil
 }

@@ -25,8 +25,8 @@ type courier struct {
 	// folder is empty if it pushes.
 	folder string
 	sent   int
-	// heeded counts, for each process, the calls for archived files in its log that have been followed.
-	heeded map[*replica]int
+	// heeded is how far it has read each process's log.
+	heeded map[*replica]int64
 }
 
 func sendsRecords(g *config.Group) bool { return g.Tables[0].Capture.Kind == "flatfile" }
@@ -42,7 +42,7 @@ func asCaptured(g config.Group) config.Group {
 
 // newCourier has every other site push.
 func (r *run) newCourier(s *liveSite) (*courier, error) {
-	c := &courier{run: r, site: s, heeded: map[*replica]int{}}
+	c := &courier{run: r, site: s, heeded: map[*replica]int64{}}
 	if len(r.sites)%2 == 0 {
 		return c, nil
 	}

@@ -26,10 +26,11 @@ func (r *run) judgeOwn(ctx context.Context, report *Report) error {
 	for _, s := range r.sites {
 		moved[s.ID] = s.workload.TakeMoved()
 	}
-	hasMoved := func(row oracle.OwnRow) bool {
-		return moved[row.Site][workload.Serial{Table: row.Table, Number: row.Serial}]
+	moveOf := func(row oracle.OwnRow) (shifted, hasMoved bool) {
+		shifted, hasMoved = moved[row.Site][workload.Serial{Table: row.Table, Number: row.Serial}]
+		return shifted, hasMoved
 	}
-	if err := r.own.Judge(now, hasMoved, &report.Own); err != nil {
+	if err := r.own.Judge(now, moveOf, &report.Own); err != nil {
 		return err
 	}
 	if err := r.Judge.FillOwn(ctx, target, r.Own); err != nil {

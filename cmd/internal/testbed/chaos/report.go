@@ -183,7 +183,8 @@ func (r *Report) String() string {
 	}
 	if own := r.Own; own.Stayed > 0 {
 		fmt.Fprintf(&b, "%9d  times a row kept its key through a round, and with it the shop's own columns\n", own.Stayed)
-		fmt.Fprintf(&b, "%9d  times one changed its key, and %d times those followed\n", own.Moved, own.Followed)
+		fmt.Fprintf(&b, "%9d  times one went to a free key, and %d times those followed\n", own.Moved, own.Followed)
+		fmt.Fprintf(&b, "%9d  times one was in a swap or a shift\n", own.Shifted)
 	}
 	fmt.Fprintf(&b, "%7.0f s  in all, %.0f s of them to catch up after faults", r.Elapsed.Seconds(), r.Draining.Seconds())
 	return b.String()

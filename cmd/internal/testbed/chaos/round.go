@@ -12,7 +12,6 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/site"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
-	"github.com/ccdgen/ccdgen/generator/config"
 )
 
 const (
@@ -39,14 +38,16 @@ func (r *run) atWorkIn(round int) []*replica {
 func (r *run) round(ctx context.Context, n int, report *Report) error {
 	var queued int
 	var calm time.Time
-	err := r.withCouriers(ctx, func(ctx context.Context) (err error) {
+	err := r.withCouriers(ctx, func(ctx context.Context) error {
 		if err := r.storm(ctx, n); err != nil {
 			return err
 		}
 		calm = time.Now()
-		if queued, err = r.queued(ctx); err != nil {
+		left, err := r.queued(ctx)
+		if err != nil {
 			return err
 		}
+		queued = left.count
 		return r.drain(ctx)
 	})
 	if err != nil {
@@ -110,6 +111,7 @@ func (r *run) compare(ctx context.Context) (*oracle.Report, error) {
 
 // storm runs the workload and the faults until the round has had its share of both.
 func (r *run) storm(ctx context.Context, round int) error {
+	goal := r.goalOfRound()
 	group, failed := errgroup.WithContext(ctx)
 	raging, stop := context.WithCancel(failed)
 	defer stop()
@@ -140,13 +142,22 @@ func (r *run) storm(ctx context.Context, round int) error {
 	})
 	group.Go(func() error {
 		defer stop()
-		return r.watch(raging, round)
+		return r.watch(raging, round, goal)
 	})
 	return errors.Join(group.Wait(), ctx.Err())
 }
 
+// goal is how many changes and faults the run is to have had when a storm ends.
+type goal struct{ changes, faults int }
+
+// goalOfRound gives each round its whole share, however far an earlier one has gone beyond its own.
+func (r *run) goalOfRound() goal {
+	share := func(total int) int { return (total + r.Rounds - 1) / r.Rounds }
+	return goal{r.changes().Total() + share(r.Changes), r.faults.snapshot().Total() + share(r.Faults)}
+}
+
 // watch returns when the storm has done enough, and fails if a site is stuck behind a full queue.
-func (r *run) watch(ctx context.Context, round int) error {
+func (r *run) watch(ctx context.Context, round int, goal goal) error {
 	reported, enough := time.Now(), time.Now()
 	for pause(ctx, watchEvery) {
 		changes, backlog := 0, 0
@@ -162,7 +173,7 @@ func (r *run) watch(ctx context.Context, round int) error {
 			r.sayf("  %8d changes  %6d faults  %6d change rows queued", changes, faults.Total(), backlog)
 		}
 		switch owed := r.owed(faults, round); {
-		case changes*r.Rounds < r.Changes*round || faults.Total()*r.Rounds < r.Faults*round:
+		case changes < goal.changes || faults.Total() < goal.faults:
 			enough = time.Now()
 		case len(owed) == 0:
 			return nil
@@ -200,119 +211,6 @@ func (r *run) owed(faults Counts, round int) (owed []Fault) {
 		}
 	}
 	return owed
-}
-
-// drain lets the processes that went through the storm empty the queues, so one
-// that is wedged shows. Then run --once ends any reconcile, and has to find all well.
-func (r *run) drain(ctx context.Context) error {
-	for least, since := -1, time.Now(); least != 0; {
-		for _, p := range r.replicas {
-			if err := p.keepRunning(); err != nil {
-				return err
-			}
-		}
-		queued, err := r.queued(ctx)
-		switch {
-		case err != nil:
-			return err
-		case least < 0 || queued < least:
-			least, since = queued, time.Now()
-		case time.Since(since) > r.StallAfter:
-			stayed := fmt.Errorf("with no fault left, %d change rows have stayed for %v", queued, r.StallAfter)
-			return r.stalled(errors.Join(stayed, r.whereQueued(ctx), r.command(ctx, "status")))
-		}
-		if !pause(ctx, watchEvery) {
-			return ctx.Err()
-		}
-	}
-	if r.hasUncapturedChanges() {
-		if err := r.awaitEqual(ctx); err != nil {
-			return err
-		}
-	}
-	for _, p := range r.replicas {
-		if err := p.stop(); err != nil {
-			return err
-		}
-	}
-	return r.command(ctx, "run", "--once")
-}
-
-// hasUncapturedChanges reports whether a table can change with no row in any queue.
-func (r *run) hasUncapturedChanges() bool {
-	return slices.ContainsFunc(r.sites, func(s *liveSite) bool {
-		return len(s.files) > 0 || slices.ContainsFunc(s.group.Tables, isScanned)
-	})
-}
-
-func isScanned(t config.Table) bool { return t.Capture.Kind == "scan" }
-
-// awaitEqual lets the processes find those changes. A new process would scan, and look at the catalog, whatever they had missed.
-func (r *run) awaitEqual(ctx context.Context) error {
-	started := time.Now()
-	for least, since := -1, started; ; {
-		verdict, err := r.compare(ctx)
-		if err != nil || verdict.Err() == nil {
-			return err
-		}
-		left := 0
-		for _, table := range verdict.Tables {
-			left += len(table.Differences)
-		}
-		if least < 0 || left < least {
-			least, since = left, time.Now()
-		}
-		if time.Since(since) > r.StallAfter {
-			stayed := fmt.Errorf("with no fault left, %d rows have differed for %v: %w", left, r.StallAfter, verdict.Err())
-			return r.stalled(errors.Join(stayed, r.command(ctx, "status")))
-		}
-		if !pause(ctx, time.Second) {
-			return ctx.Err()
-		}
-		for _, p := range r.replicas {
-			// No queue has held the workload back, so there may be far more to do than tiny batches can.
-			if p.batchRows <= tinyBatch && time.Since(started) > tinyLife {
-				p.kill()
-			}
-			if err := p.keepRunning(); err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// stalled adds what the processes last said.
-func (r *run) stalled(err error) error {
-	for _, p := range r.replicas {
-		err = errors.Join(err, fmt.Errorf("process %s:\n%s", p.name, tail(p.log.Name())))
-	}
-	return err
-}
-
-// whereQueued names the sites that have rows or files left.
-func (r *run) whereQueued(ctx context.Context) (all error) {
-	for _, s := range r.sites {
-		for _, queue := range s.queues {
-			if n, err := s.count(ctx, queue); n > 0 || err != nil {
-				all = errors.Join(all, err, fmt.Errorf("site %s has %d in %s", s.ID, n, queue))
-			}
-		}
-		if n := s.courier.waiting(); n > 0 {
-			all = errors.Join(all, fmt.Errorf("site %s has %d files", s.ID, n))
-		}
-	}
-	return all
-}
-
-func (r *run) queued(ctx context.Context) (total int, err error) {
-	for _, s := range r.sites {
-		n, err := s.count(ctx, s.queues...)
-		if err != nil {
-			return 0, err
-		}
-		total += n + s.courier.waiting()
-	}
-	return total, nil
 }
 
 func (r *run) changes() (all workload.Counts) {

@@ -74,20 +74,26 @@ func (t *table) readOwn(ctx context.Context, target *sql.DB, own Own, site strin
 type OwnTally struct {
 	// Stayed is those that kept their key, and so had to keep their own columns.
 	Stayed int
-	// Moved is those whose key changed, and Followed those of them that kept their own columns all the same.
+	// Moved is those that only went to free keys, and Followed those of them that kept their own columns all the same.
 	Moved, Followed int
+	// Shifted is those that were in a swap or a shift, after which own columns stay with the key.
+	Shifted int
 }
 
 // Judge compares later values with these. It fails if a row has other ones although it never left its key.
-func (before OwnValues) Judge(after OwnValues, hasMoved func(OwnRow) bool, tally *OwnTally) error {
+func (before OwnValues) Judge(after OwnValues, moveOf func(OwnRow) (shifted, moved bool), tally *OwnTally) error {
 	var lost []string
 	for row, was := range before {
-		switch now, lives := after[row]; {
+		now, lives := after[row]
+		shifted, moved := moveOf(row)
+		switch {
 		case !lives:
-		case hasMoved(row) && now == was:
+		case shifted:
+			tally.Shifted++
+		case moved && now == was:
 			tally.Moved++
 			tally.Followed++
-		case hasMoved(row):
+		case moved:
 			tally.Moved++
 		case now == was:
 			tally.Stayed++

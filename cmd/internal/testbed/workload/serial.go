@@ -14,11 +14,12 @@ func (w *Workload) noteMoves(c *change) {
 		return
 	}
 	for moved := c; moved != nil; moved = moved.second {
-		w.moved[Serial{c.table.config.Name, moved.old[at]}] = true
+		row := Serial{c.table.config.Name, moved.old[at]}
+		w.moved[row] = w.moved[row] || c.second != nil
 	}
 }
 
-// TakeMoved gives the rows whose key has changed since the last call.
+// TakeMoved gives the rows whose key has changed since the last call. It has true for those that were in a swap or a shift.
 func (w *Workload) TakeMoved() map[Serial]bool {
 	moved := w.moved
 	w.moved = map[Serial]bool{}
