@@ -136,23 +136,34 @@ func initOptions(c *cli.Context) (scaffold.Options, error) {
 	return o, nil
 }
 
-// trial says how to run the new module without an IBM i.
+// trial says how to get the new module's tables loaded and verified without an IBM i.
 func trial(o scaffold.Options) string {
-	site, create, change := "a simulated IBM i", "go tool ccdsim create sites/s001.db --project .", "go tool ccdsim workload sites/s001.db --project ."
-	if o.Capture == "flatfile" {
-		site, create, change = "a site's files", "mkdir -p sites/s001", "cp FILES sites/s001/"
-	}
 	account := "user:password"
 	if o.Access.PasswordFile != "" {
 		account = "user"
 	}
-	steps := []string{create, "export MYSQL_DSN='" + account + "@tcp(localhost:3306)/database'", "./app setup"}
+	export := "export MYSQL_DSN='" + account + "@tcp(localhost:3306)/database'"
+	scratch := ""
+	if o.Target != nil {
+		scratch = ", and a scratch copy of the MySQL tables"
+	}
+
+	// A site of files has no tables to load from or to compare with.
+	if o.Capture == "flatfile" {
+		return stepsUnder("Then try it on a site's files"+scratch,
+			"mkdir -p sites/s001", export, "./app setup", "cp FILES sites/s001/", "./app run --once") + "\n\n" +
+			stepsUnder("Files hold only changes. Once MySQL has all the rows, as after a refresh by CDC, say so",
+				"./app load --declare", "./app status")
+	}
+
+	steps := []string{"go tool ccdsim create sites/s001.db --project .", export, "./app setup"}
 	if o.Capture == "trigger" {
 		steps = append(steps, "./app capture start")
 	}
-	steps = append(steps, change, "./app run --once")
-	if o.Target != nil {
-		site += ", and a scratch copy of the MySQL tables"
-	}
-	return fmt.Sprintf("Then try it on %s:\n\n  %s", site, strings.Join(steps, "\n  "))
+	steps = append(steps, "./app load", "go tool ccdsim workload sites/s001.db --project .", "./app run --once", "./app verify")
+	return stepsUnder("Then try it on a simulated IBM i"+scratch, steps...)
+}
+
+func stepsUnder(heading string, steps ...string) string {
+	return heading + ":\n\n  " + strings.Join(steps, "\n  ")
 }
