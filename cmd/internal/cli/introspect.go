@@ -36,7 +36,7 @@ Example:
 			configFlag(),
 			&cli.StringSliceFlag{Name: "source", Usage: "read a group from a sim:, db2: or sql: address, as `GROUP=ADDRESS`", KeepSpace: true},
 			&cli.StringFlag{Name: "target", Usage: "read MySQL from `DSN`, as user:password@tcp(host:3306)/database"},
-			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252", DefaultText: "the group's \"encoding\""},
+			&cli.StringFlag{Name: "encoding", Usage: "`ENCODING` of the DDL files that are not UTF-8, such as windows-1252", DefaultText: "the group's encoding"},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; say what differs from the snapshots, and exit 1 if anything does", DisableDefaultText: true},
 		}, accessFlags()...),
 		Before: noArguments,
