@@ -39,6 +39,10 @@ func TestExample(t *testing.T) {
 	if got := r.InMySQL("SELECT COUNT(*) FROM item"); got != "2" {
 		t.Errorf("MySQL has %s rows", got)
 	}
+
+	rig.Contains(t, rig.Section(t, "how-to/use-triggers.md", "Stop capture"), "./app capture stop\n")
+	r.App(0, "capture stop")
+	r.AtSite(triggers, "0")
 }
 
 func TestNothingRunsBeforeStart(t *testing.T) {
