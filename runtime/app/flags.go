@@ -10,7 +10,7 @@ import (
 func commonFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "deploy", Value: "deploy.yaml", Usage: "read the sites and settings from `FILE`"},
-		&cli.BoolFlag{Name: "debug", Usage: "log every mini-cycle"},
+		&cli.BoolFlag{Name: "debug", Usage: "log every batch"},
 		&cli.StringFlag{Name: "log-format", Value: "text", Usage: "log in this `FORMAT`: text or json"},
 	}
 }

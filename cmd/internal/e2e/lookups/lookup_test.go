@@ -144,6 +144,17 @@ func TestLoadTakesParentsFirstAndTheDryRunAgrees(t *testing.T) {
 	})
 }
 
+func TestLoadSaysHowToEndAWaitForALookup(t *testing.T) {
+	eachFeed(t, sourced[:1], func(s *shop) {
+		s.stocked()
+		s.quiet(`INSERT INTO OFFER VALUES (1, 'Y', 200, 'XL')`)
+		s.Says(1, "load --table offer", "a lookup to find their row in", "add the missing rows to it")
+		s.DB.Script(s.T, `INSERT INTO sizes VALUES (12, 2, 'XL')`)
+		s.App(0, "load --table offer")
+		s.Want("SELECT product_id, size_id FROM offers", "2 12")
+	})
+}
+
 func TestALookupCostsAStatementABatch(t *testing.T) {
 	eachFeed(t, everyFeed, func(s *shop) {
 		s.stocked()

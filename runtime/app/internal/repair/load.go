@@ -308,7 +308,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		}
 		l.fail(&ccd.Problem{
 			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p),
-			Remedy: "Load the table at the key's other end, and see that the source has the parent rows",
+			Remedy: "Load the other table, and see that the source has the parent rows. If the shop fills that table, add the missing rows to it",
 		})
 	}
 	return err
