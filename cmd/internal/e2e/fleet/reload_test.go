@@ -75,3 +75,18 @@ func TestASiteThatAReloadAddsIsJudgedFromThen(t *testing.T) {
 		}
 	})
 }
+
+func TestAReloadDoesNotHideAMissingShard(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 2, "")
+	f.must(f.Deploy(2, "target_connections: 6\ninterval: 200ms\nstall_after: 10m"))
+	p := f.start("--site", "1")
+	f.becomes("1/stkbal", "ok")
+	f.DB.Script(t, "UPDATE ccdgen_lease SET taken_at = taken_at - INTERVAL 1 DAY")
+	f.must(p.Signal(syscall.SIGHUP))
+	f.eventually("the reload", func() bool { return strings.Contains(p.Log(), "msg=reloaded") })
+	f.eventually("the page to say that nobody polls the other site", func() bool {
+		_, page, err := p.Get("site.json?id=2")
+		return err == nil && strings.Contains(page, `"state":"not polled"`)
+	})
+}

@@ -53,7 +53,7 @@ func (s *service) listen(address string) (stop func(), err error) {
 // readStatus gives the status of the whole deployment, and marks the jobs that this process runs.
 func (s *service) readStatus(ctx context.Context) (monitor.Fleet, error) {
 	r := s.current.Load()
-	reader := status.Reader{Config: r.set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}, Own: map[status.JobID]bool{}, Reloaded: r.reloaded}
+	reader := status.Reader{Config: r.set.Config, Target: site.Target{Store: s.statusStore, SetUp: true}, Own: map[status.JobID]bool{}, Added: r.added}
 	if p := s.polling.Load(); p != nil {
 		reader.Unstored = p.recorder.Unstored()
 		for _, polled := range p.sites {

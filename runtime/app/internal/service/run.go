@@ -38,8 +38,8 @@ type Run struct {
 	flows []*mysql.Flow
 	// senders is nil unless this is a service, and push is on.
 	senders *push.Senders
-	// reloaded is zero for the first reading of deploy.yaml.
-	reloaded time.Time
+	// added holds, by id, when a reload brought a site in.
+	added map[string]time.Time
 }
 
 // Prepare chooses the sites, and refuses bad options or flows before any work starts.

@@ -201,7 +201,19 @@ func (r *Run) reread(ctx context.Context) (_ *Run, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Run{options: r.options, log: r.log, set: set, chosen: chosen, senders: senders, reloaded: time.Now()}, nil
+	return &Run{options: r.options, log: r.log, set: set, chosen: chosen, senders: senders, added: r.addedIn(set)}, nil
+}
+
+// addedIn gives Run.added for the next reading of deploy.yaml.
+func (r *Run) addedIn(next *site.Set) map[string]time.Time {
+	added := map[string]time.Time{}
+	for _, s := range next.All {
+		added[s.ID] = r.added[s.ID]
+		if r.set.Find(s.ID) == nil {
+			added[s.ID] = time.Now()
+		}
+	}
+	return added
 }
 
 // listenForPushes serves the sites that push, unless that is off.

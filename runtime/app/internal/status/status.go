@@ -26,8 +26,8 @@ type Reader struct {
 	// Own holds the jobs that this process polls, and Unstored what it cannot record of them. Both may be zero.
 	Own      map[JobID]bool
 	Unstored monitor.Unstored
-	// Reloaded is when this process last took up deploy.yaml anew, or zero. A site with no record may be that new.
-	Reloaded time.Time
+	// Added holds, by id, when a reload brought a site into this process. It stands in until the site has a record.
+	Added map[string]time.Time
 }
 
 // JobID names a job at a site.
@@ -85,7 +85,7 @@ func (r Reader) judgeSite(s *site.Site, state *outcome.SiteState, runs mysql.Run
 		state.Fault = fault
 	}
 	if state.FirstPolled.IsZero() && len(state.Checks) == 0 {
-		state.FirstPolled = r.Reloaded
+		state.FirstPolled = r.Added[s.ID]
 	}
 	judged := monitor.Site{ID: s.ID, Group: s.Group.Name, Quiet: time.Now().Before(state.QuietUntil)}
 	judged.Localize = func(sql string) string { return ibmi.InLibraries(sql, s.Libraries) }
