@@ -74,7 +74,7 @@ func (l *lab) trade(ctx context.Context, t trading) (err error) {
 		return err
 	}
 	l.printf("%s", today.describe("ccdgen"))
-	if !t.release || l.profiling {
+	if !t.release || !l.repeats || l.profiling {
 		return nil
 	}
 

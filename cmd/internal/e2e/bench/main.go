@@ -66,7 +66,7 @@ func main() {
 	chart := flag.String("chart", "", "write the ratios to `file`, as SVG")
 	flag.IntVar(&l.rounds, "rounds", 3, "rounds of each contest; the median counts")
 	flag.Float64Var(&l.scale, "scale", 1, "multiply every size by this")
-	flag.BoolVar(&l.repeats, "release", true, "have the release's own benchmark repeat each part that it has")
+	flag.BoolVar(&l.repeats, "release", true, "have the release repeat each part that it can")
 	flag.Parse()
 	l.profiling = *profile != ""
 	chosen := strings.Split(*only, ",")
