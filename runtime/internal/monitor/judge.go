@@ -258,17 +258,7 @@ func waitingRemedy(spec *ccd.Spec, progress *ccd.Progress) string {
 	if slices.ContainsFunc(progress.Tables, func(t *ccd.TableProgress) bool { return t.Awaits.Lookups != "" }) {
 		remedy = "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys"
 	}
-	var keys []ccd.ForeignKey
-	for _, t := range spec.Tables {
-		keys = append(keys, t.Target.ForeignKeys...)
-	}
-	if slices.ContainsFunc(keys, func(k ccd.ForeignKey) bool { return k.Lookup }) {
-		remedy += ". If a delete waits for rows whose code now leads to another row, verify --repair of their table gives them its id"
-	}
-	if slices.ContainsFunc(keys, func(k ccd.ForeignKey) bool { return k.HeldByMarked }) {
-		remedy += ". Rows that on_delete has marked never leave their parent: give its table an on_delete too"
-	}
-	return remedy
+	return outcome.WaitRemedy(remedy, spec.Tables...)
 }
 
 // lastChange is when any of the site's jobs last applied a change, or first ran. It may be up to changeRenewal early.

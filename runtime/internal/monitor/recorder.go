@@ -40,7 +40,7 @@ type Recorder struct {
 	// troubles holds what each subject needs attention for now.
 	troubles map[subject]string
 	// awaited holds what each job's rows waited for at its last turn, if that is known.
-	awaited map[subject]string
+	awaited map[subject]wait
 	// notices holds the last notice that was recorded of each job.
 	notices map[subject]notice
 	repeats repeats
@@ -129,7 +129,7 @@ func (r *Recorder) site(id string) *outcome.SiteRecord {
 	if r.sites == nil {
 		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
-		r.awaited = map[subject]string{}
+		r.awaited = map[subject]wait{}
 		r.asked = map[string]time.Time{}
 		r.notices = map[subject]notice{}
 	}
@@ -206,10 +206,16 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	case t.Waiting > 0:
 		// Most waits end within a poll, so one is logged only if a run ends on it.
 		r.troubles[who] = waiting.What
-		r.awaited[who] = t.Awaited
+		r.awaited[who] = wait{t.Awaited, t.Job.Spec.Tables}
 	case !onlyThrottled(t):
 		r.trouble(who, nil)
 	}
+}
+
+// wait is what the rows of a job's tables wait for.
+type wait struct {
+	cause  string
+	tables []*ccd.Table
 }
 
 // noteWaiting tells rows that go on waiting from a busy table's, which each wait for a moment.
@@ -266,9 +272,11 @@ func (r *Recorder) Troubled() bool {
 			continue
 		}
 		p := *waiting
-		if awaited := r.awaited[who]; awaited != "" {
-			p.What = "rows wait for " + awaited
+		awaited := r.awaited[who]
+		if awaited.cause != "" {
+			p.What = "rows wait for " + awaited.cause
 		}
+		p.Remedy = outcome.WaitRemedy(p.Remedy, awaited.tables...)
 		r.log(slog.LevelError, who, &p)
 	}
 	r.repeats.sumUp(r.Log, 0)

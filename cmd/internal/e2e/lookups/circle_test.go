@@ -99,13 +99,21 @@ func TestADeleteGoesThroughOnceItsCodeAndItsChildrenHavePassedOn(t *testing.T) {
 	})
 }
 
+// everyCommandSays wants a remedy from each command that meets the waiting delete of employee 1.
+func (o office) everyCommandSays(remedy string) {
+	o.T.Helper()
+	for _, command := range []string{"run --once", "status", "explain --table emp --key CODE=1", "load --table emp", "pause --drain --table emp"} {
+		o.Says(1, command, remedy)
+	}
+	o.App(0, "resume --table emp")
+}
+
 func TestARepairFreesADeleteThatWaitsForAnOldID(t *testing.T) {
 	inAnOffice(t, func(o office) {
 		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
 		o.DB.Script(o.T, `UPDATE emp SET badge = 999`)
 		o.SQL(`DELETE FROM EMP; INSERT INTO EMP VALUES (2, 100, NULL, NULL)`)
-		o.App(1, "run --once")
-		o.Says(1, "status", "verify --repair of their table")
+		o.everyCommandSays("verify --repair of their table")
 		o.App(0, "verify --repair --table desk")
 		o.App(0, "run --once")
 		o.Equal()
@@ -116,8 +124,7 @@ func TestAnOnDeleteFreesADeleteThatWaitsForMarkedRows(t *testing.T) {
 	inAnOffice(t, func(o office) {
 		o.change(`INSERT INTO EMP VALUES (1, 100, NULL, NULL); INSERT INTO DESK VALUES (7, 100)`)
 		o.SQL(`DELETE FROM DESK; DELETE FROM EMP`)
-		o.App(1, "run --once")
-		o.Says(1, "status", "give its table an on_delete too")
+		o.everyCommandSays("give its table an on_delete too")
 
 		o.Project.Jobs = marking.Project(marking.Hooks{})
 		o.App(0, "run --once")

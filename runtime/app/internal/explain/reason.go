@@ -11,6 +11,7 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
+	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -159,6 +160,8 @@ func (t *table) waiting(seen *sighting) []Reason {
 	case own.AwaitsLock():
 		awaited = "a lock at the source to end"
 		next = "The next poll writes it"
+	case seen.row.Kind == ccd.Extra && t.knowsSource(seen):
+		next = outcome.WaitRemedy("If this lasts, explain the rows that refer to this one. It goes when they have left it", t.Table)
 	}
 	return append([]Reason{{causeWaiting, "The row waits for " + awaited + ".", next}}, t.obstacle(seen)...)
 }
