@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -181,7 +182,7 @@ func (t *table) columnsOf(row *trace.Row) (columns []Column) {
 		if at := slices.Index(fields, from); at >= 0 {
 			f := row.Fields[at]
 			c.Target = from.Target
-			c.Mapped = readable(f.Mapped, t.holdsBytes(from.Target))
+			c.Mapped = readable(t.atScale(f.Mapped, from.Target), t.holdsBytes(from.Target))
 			c.InMySQL = readable(f.Held, t.holdsBytes(from.Target))
 			c.Differs = f.Differs
 		}
@@ -220,6 +221,20 @@ func (t *table) holdsBytes(name string) bool {
 	return slices.ContainsFunc(t.Target.Columns, func(c ccd.TargetColumn) bool {
 		return c.Name == name && (strings.Contains(c.Type, "binary") || strings.HasSuffix(c.Type, "blob"))
 	})
+}
+
+// atScale gives a number the decimals of its MySQL column, so that 20 and 20.00 do not look like a difference.
+func (t *table) atScale(cell *value.Cell, name string) *value.Cell {
+	at := slices.IndexFunc(t.Target.Columns, func(c ccd.TargetColumn) bool { return c.Name == name })
+	if at < 0 || cell == nil || cell.Null {
+		return cell
+	}
+	var digits, scale int
+	if _, err := fmt.Sscanf(t.Target.Columns[at].Type, "decimal(%d,%d)", &digits, &scale); err != nil || scale == 0 {
+		return cell
+	}
+	whole, fraction, _ := strings.Cut(cell.Text, ".")
+	return &value.Cell{Text: whole + "." + fraction + strings.Repeat("0", max(0, scale-len(fraction)))}
 }
 
 // sourceCell leaves out the pad of a number, a date or a time.

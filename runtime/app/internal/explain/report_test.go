@@ -22,3 +22,22 @@ func TestAMarkedRowFromBeforeTheMaskIsWithheld(t *testing.T) {
 		t.Errorf("got %v, %v and %v", got.AtSource, got.Mapped, got.InMySQL)
 	}
 }
+
+func TestAMappedNumberIsSpelledAsMySQLWould(t *testing.T) {
+	for _, c := range []struct{ target, mapped, want string }{
+		{"decimal(9,2)", "20", "20.00"},
+		{"decimal(9,2) unsigned", "12.5", "12.50"},
+		{"decimal(9,2)", "-0.25", "-0.25"},
+		{"decimal(9,0)", "20", "20"},
+		{"varchar(9)", "20", "20"},
+	} {
+		prices := &ccd.Table{}
+		prices.Source.Columns = []ccd.Column{{Name: "PRICE", Target: "price"}}
+		prices.Target.Columns = []ccd.TargetColumn{{Name: "price", Type: c.target}}
+		traced := &table{Table: prices, job: &ccd.Job{Spec: &ccd.Spec{}}}
+		row := &trace.Row{Fields: []trace.Field{{Mapped: &value.Cell{Text: c.mapped}}}}
+		if got := traced.columnsOf(row)[0].Mapped.Text; got != c.want {
+			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
