@@ -148,7 +148,7 @@ func (f *feed) withoutCopies(folder *Folder, r *receipt, files []hardened) ([]ha
 		}
 	}
 	return slices.DeleteFunc(files, func(h hardened) bool {
-		return h.Extra != "" && (h.Stamp == r.Stamp || h.Stamp < r.Stamp && slices.ContainsFunc(archived.files, func(a hardened) bool { return a.Stamp == h.Stamp }))
+		return h.Extra != "" && (h.Stamp == r.Stamp || h.Stamp < r.Stamp && hasStamp(archived.files, h.Stamp))
 	}), nil
 }
 
@@ -246,7 +246,8 @@ func (f *feed) checkArchive(folder *Folder, r *receipt, waiting []hardened) erro
 		return stop(fmt.Sprintf("Move it back as %s, and the rest of it is applied", r.File), "%s/%s has grown since it was applied", archive, r.Archived.File)
 	}
 	// An archive can be large. Only a new process, or a receipt that goes back, has to look.
-	if f.looked && f.level <= r.Stamp {
+	wentBack := f.level > r.Stamp || r.More && !hasStamp(waiting, r.Stamp)
+	if f.looked && !wentBack {
 		f.level = r.Stamp
 		return nil
 	}
@@ -254,25 +255,37 @@ func (f *feed) checkArchive(folder *Folder, r *receipt, waiting []hardened) erro
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return unreadable(err)
 	}
-	at := slices.IndexFunc(archived.files, func(h hardened) bool { return h.Stamp > r.Stamp && h.Extra == "" })
+	at := slices.IndexFunc(archived.files, func(h hardened) bool { return r.lacks(h) && h.Extra == "" })
 	if at < 0 {
 		f.level, f.looked = r.Stamp, true
 		return nil
 	}
-	if missed := archived.files[at]; !slices.ContainsFunc(waiting, func(h hardened) bool { return h.Stamp == missed.Stamp }) {
+	if missed := archived.files[at]; !hasStamp(waiting, missed.Stamp) {
 		// Another process may have archived it since the receipt was read, so this is tried again.
 		p := &ccd.Problem{
 			Class:  ccd.Retry,
 			What:   fmt.Sprintf("%s is archived, but MySQL has only got as far as %s, as after a restore", missed.file, r.File),
 			Remedy: "Move it and the table's later files back from the archive",
 		}
-		if r.Stamp == "" {
+		switch r.Stamp {
+		case missed.Stamp:
+			p.What = fmt.Sprintf("%s is archived, but MySQL has only its first %d changes, as after a restore", missed.file, r.Taken.N)
+		case "":
 			p.What = missed.file + " is archived, but MySQL has had none of the table's files, as when it is new or restored"
 			p.Remedy += ". If the table has been loaded since, move them somewhere else"
 		}
 		return p
 	}
 	return nil
+}
+
+// lacks reports whether some of a file's changes are not applied.
+func (r *receipt) lacks(h hardened) bool {
+	return h.Stamp > r.Stamp || h.Stamp == r.Stamp && r.More
+}
+
+func hasStamp(files []hardened, stamp string) bool {
+	return slices.ContainsFunc(files, func(h hardened) bool { return h.Stamp == stamp })
 }
 
 // Prune implements ccd.Feed. It archives the file only as it was read: one that

@@ -204,6 +204,28 @@ func TestAHalfAppliedFileMustStay(t *testing.T) {
 	r.gives(5)
 }
 
+func TestARestoreToTheMiddleOfAFileNamesThatFile(t *testing.T) {
+	for _, total := range []int{4, 6} {
+		r := newRig(t)
+		files := []string{r.harden(inserts(0, 4))}
+		if total > 4 {
+			files = append(files, r.harden(inserts(4, total)))
+		}
+		_, err := r.step(2, func() {})
+		r.must(err)
+		backup := r.receipt
+		r.gives(total)
+
+		r.receipt = backup
+		r.applied = r.applied[:2]
+		for _, file := range files {
+			r.stops(file + " is archived")
+			r.must(os.Rename(filepath.Join(r.dir, "archive", file), filepath.Join(r.dir, file)))
+		}
+		r.gives(total)
+	}
+}
+
 func TestAFileThatMayNotBeWholeHoldsUpLaterOnes(t *testing.T) {
 	for _, c := range []struct{ suffix, text, says string }{
 		{".R000003", inserts(0, 2), "line 3: the file ends after 2 records, and its name says 3"},
