@@ -62,6 +62,16 @@ func openBrowser(t *testing.T, address string) *browser {
 	return b
 }
 
+// step runs a subtest in the same tab.
+func (b *browser) step(name string, test func()) {
+	parent := b.t
+	parent.Run(name, func(sub *testing.T) {
+		b.t = sub
+		defer func() { b.t = parent }()
+		test()
+	})
+}
+
 // call sends a command, and reads its result into answer unless that is nil.
 func (b *browser) call(method string, p params, answer any) {
 	b.t.Helper()
@@ -149,14 +159,28 @@ func isInView(selector string) string {
 	return fmt.Sprintf("((node, box = node.getBoundingClientRect()) => node.contains(document.elementFromPoint(box.x + 3, box.y + 3)))(one(%q))", selector)
 }
 
-// click scrolls to an element, and clicks on its start so many times.
-func (b *browser) click(selector string, times int) {
+// scrollTo brings an element into view, and gives a point at its start.
+func (b *browser) scrollTo(selector string) (x, y float64) {
 	b.t.Helper()
-	var x, y float64
 	place := b.value(fmt.Sprintf("(one(%[1]q).scrollIntoView({block: 'nearest'}), ((box) => `${box.x + 5} ${box.y + 7}`)(one(%[1]q).getBoundingClientRect()))", selector))
 	if _, err := fmt.Sscan(place, &x, &y); err != nil {
 		b.t.Fatalf("%s: %s", selector, place)
 	}
+	return x, y
+}
+
+// tap scrolls to an element, and touches its start with a finger.
+func (b *browser) tap(selector string) {
+	b.t.Helper()
+	x, y := b.scrollTo(selector)
+	b.call("Input.dispatchTouchEvent", params{"type": "touchStart", "touchPoints": []params{{"x": x, "y": y}}}, nil)
+	b.call("Input.dispatchTouchEvent", params{"type": "touchEnd", "touchPoints": []params{}}, nil)
+}
+
+// click scrolls to an element, and clicks on its start so many times.
+func (b *browser) click(selector string, times int) {
+	b.t.Helper()
+	x, y := b.scrollTo(selector)
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", params{"type": kind, "x": x, "y": y, "button": "left", "clickCount": times}, nil)
 	}
@@ -183,7 +207,9 @@ func (b *browser) filter(text string) {
 
 func (b *browser) resize(width, height int) {
 	b.t.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": width < 600}, nil)
+	isPhone := width < 600
+	b.call("Emulation.setDeviceMetricsOverride", params{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": isPhone}, nil)
+	b.call("Emulation.setTouchEmulationEnabled", params{"enabled": isPhone}, nil)
 }
 
 // refreshes waits until the page has been drawn anew.

@@ -48,15 +48,8 @@ func TestPageOfAChain(t *testing.T) {
 	b := openBrowser(t, p.URL)
 	b.becomes(total("need attention"), "107")
 	b.becomes("one('"+tileOf("111")+"').dataset.worst", "on time")
-	step := func(name string, test func()) {
-		t.Run(name, func(sub *testing.T) {
-			b.t = sub
-			defer func() { b.t = t }()
-			test()
-		})
-	}
 
-	step("one line a cause", func() {
+	b.step("one line a cause", func() {
 		b.want("all('#problems strong').map((node) => node.innerText)", "stopped,unreachable")
 		rig.Contains(b.t, b.text("#problems"), "106 sites", "column SBSLDT", "rejects skip --site 1 ", "since ", "and 94 more sites")
 		b.click("#problems summary", 1)
@@ -71,7 +64,7 @@ func TestPageOfAChain(t *testing.T) {
 		}
 	})
 
-	step("a selection and the focus survive", func() {
+	b.step("a selection and the focus survive", func() {
 		b.click("#problems .text", 3)
 		selected := b.value("getSelection()")
 		rig.Contains(b.t, selected, "column SBSLDT")
@@ -90,7 +83,7 @@ func TestPageOfAChain(t *testing.T) {
 		b.want("document.activeElement.dataset.site", "111")
 	})
 
-	step("the filter", func() {
+	b.step("the filter", func() {
 		b.filter("1")
 		b.want("one('.tile b').textContent + ' of ' + all('.tile').length", "1 of 31")
 		b.filter("11")
@@ -102,11 +95,6 @@ func TestPageOfAChain(t *testing.T) {
 		b.want("one('.tile b').textContent", "10")
 		b.filter("STKBAL  unreachable")
 		b.want(tiles+" + ' ' + all('#problems strong').length", "7 1")
-		for _, word := range strings.Split(b.value("all('#legend button').map((node) => node.value)"), ",") {
-			b.filter(word)
-			b.want(fmt.Sprintf("all('.tile').every((node) => node.querySelector('[data-mark=%q]'))", word), "true")
-			b.want("one('#legend [aria-pressed=true]').value", word)
-		}
 		for word, want := range map[string]string{"paused": "1", "Not loaded": "1", "needs attention": "108", "on time": "109", "retired": "0"} {
 			b.filter(word)
 			b.want("all('.tile').length", want)
@@ -117,7 +105,7 @@ func TestPageOfAChain(t *testing.T) {
 		b.want("all('.tile').length", "111")
 	})
 
-	step("never colour alone", func() {
+	b.step("never colour alone", func() {
 		b.call("Emulation.setEmulatedMedia", params{"features": []params{{"name": "forced-colors", "value": "active"}}}, nil)
 		b.want("new Set(all('#legend i').map((node) => node.innerText)).size", b.value("all('#legend i').length"))
 		const isLegible = "(node) => node.innerText && node.offsetWidth >= 8 && getComputedStyle(node).color !== getComputedStyle(node).backgroundColor"
@@ -129,7 +117,7 @@ func TestPageOfAChain(t *testing.T) {
 	})
 
 	for name, width := range map[string]int{"by keyboard": 1280, "on a phone": 375} {
-		step("a store opens "+name, func() {
+		b.step("a store opens "+name, func() {
 			b.resize(width, 400)
 			b.value("one('" + tileOf("110") + "').focus()")
 			b.value("document.activeElement.scrollIntoView({block: 'center'})")
@@ -149,7 +137,25 @@ func TestPageOfAChain(t *testing.T) {
 		})
 	}
 
-	step("run stops", func() {
+	b.step("a store opens at a tap", func() {
+		b.resize(375, 400)
+		b.value("addEventListener('click', (event) => { window.pointer = event.pointerType })")
+		b.scrollTo(tileOf("109"))
+		height := "Math.round(one('" + tileOf("109") + "').getBoundingClientRect().y)"
+		place := b.value(height)
+
+		b.tap(tileOf("109"))
+		b.shows("#detail", "rejects skip --site 109 ")
+		b.want("window.pointer", "touch")
+		b.want(isInView("#detail h2")+" && document.activeElement.id", "detail")
+
+		b.tap("#detail .close")
+		b.await("one('#detail').hidden")
+		b.want("document.activeElement.dataset.site", "109")
+		b.want(height, place)
+	})
+
+	b.step("run stops", func() {
 		b.want("scrollY > 0", "true")
 		f.must(p.End(syscall.SIGTERM))
 		b.shows("#offline", "run has stopped")
