@@ -5,6 +5,8 @@ import { count, since, span, swatch } from "./words.js";
 
 const causesShown = 8;
 const sitesShown = 12;
+const causeTablesShown = 3;
+const groupTablesShown = 30;
 
 // matching gives the sites that have a job which the filter lets through, each with the names of those.
 // A mark stands for itself, and anything else for words that must all be found.
@@ -47,16 +49,22 @@ function folded(nodes, shown, word) {
   return [nodes.slice(0, shown), others.length > 0 && el("details", { "data-key": "more" }, el("summary", {}, `and ${count(others.length, "more " + word)}`), others)];
 }
 
+// foldedTables is folded for a list of names, which it parts with commas.
+function foldedTables(names, shown) {
+  const texts = names.map((name, i) => (i < names.length - 1 ? `${name}, ` : name));
+  return folded(texts, shown, "table");
+}
+
 function causeLine(cause, view) {
   const jobs = [...new Set(cause.sites.flatMap((site) => site.jobs))];
-  const extent = [
+  const extent = el("div", { class: "faint extent" },
     cause.sites.length > 0 ? count(cause.sites.length, "site") : "all sites",
-    jobs.length > 3 ? count(jobs.length, "table") : jobs.join(", "),
-    cause.rows && count(cause.rows, "row"),
-  ];
+    jobs.length > 0 && " · ",
+    foldedTables(jobs, causeTablesShown),
+    cause.rows && ` · ${count(cause.rows, "row")}`);
   const links = cause.sites.map(({ id }) => el("a", { "data-key": id, "data-site": id, href: view.link(id) }, id));
   return el("div", { class: cause.attention ? "cause problem" : "cause", "data-key": cause.key },
-    el("div", {}, el("strong", {}, cause.state), el("p", { class: "faint" }, extent.filter(Boolean).join(" · ")), since(cause.since)),
+    el("div", {}, el("strong", {}, cause.state), extent, since(cause.since)),
     el("div", {}, el("p", { class: "text" }, cause.text), el("p", { class: "faint" }, cause.remedy),
       cause.varies && el("p", { class: "faint" }, `That is for site ${cause.first}. Each site shows its own.`)),
     el("div", { class: "sites" }, folded(links, sitesShown, "site")));
@@ -94,8 +102,11 @@ function drawMap(fleet, sites, view) {
     const tables = members[0].site.jobs.map((job) => job.table);
     const tiles = el("div", { class: "tiles" }, members.map(({ site, worst }) => tile(site, worst, view)));
     tiles.style.setProperty("--tables", tables.length);
-    const order = tables.length > 30 ? count(tables.length, "table") : "left to right: " + tables.join(", ");
-    return el("section", { "data-key": group }, el("h2", {}, group, el("small", {}, `${count(members.length, "site")}; ${order}`)), tiles);
+    const [firstTables, moreTables] = foldedTables(tables, groupTablesShown);
+    return el("section", { "data-key": group },
+      el("h2", {}, group, el("small", {}, `${count(members.length, "site")}; left to right: `, firstTables)),
+      moreTables && el("div", { class: "faint order" }, moreTables),
+      tiles);
   });
   patch($("map"), groups.length > 0 ? groups : el("h2", {}, "Nothing matches the filter."));
 }
