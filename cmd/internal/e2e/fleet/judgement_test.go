@@ -87,6 +87,14 @@ func TestAReadOnlyMySQLIsNamedThoughNothingCanBeWritten(t *testing.T) {
 	f.must(mysql.SetReadOnly(t.Context(), true))
 	f.must(f.store(2).SetFaults(t.Context(), site.Faults{Down: true}))
 
+	// The server judges a mark and its lag at one moment, so a slow machine cannot part them.
+	const isOverlooked = `all('.tile [data-mark="on time"]').some((node) => !/lag \d s$/.test(node.title))`
+	isMarked := "all('" + tileOf("1") + " i').every((node) => node.title.includes(': failing,'))"
+	b.await(isMarked + " || " + isOverlooked)
+	if b.value(isMarked) != "true" {
+		t.Fatalf("a job is on time after 10 s with no write: %s", b.value("all('.tile i').map((node) => node.title)"))
+	}
+	b.shows(tileOf("1"), "failing")
 	b.shows("#problems", "MySQL is read-only")
 	b.shows(tileOf("2"), "unreachable")
 	f.reports(p, `ccdgen_site_attention{site="1",state="failing"}`, 1)
@@ -102,6 +110,34 @@ func TestAReadOnlyMySQLIsNamedThoughNothingCanBeWritten(t *testing.T) {
 	f.must(f.store(2).SetFaults(t.Context(), site.Faults{}))
 	b.becomes(total("need attention"), "0")
 	f.becomes("1/stkbal", "ok")
+}
+
+func TestAStoreThatIsBehindShowsSinceWhen(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, 1, patient+"\ncatch_up_rate: 1")
+	// The changes are an hour old, and take longer to apply than any wait of the test.
+	rows := make([]string, 500)
+	for i := range rows {
+		rows[i] = fmt.Sprintf("('ABC', '%d')", i)
+	}
+	f.must(f.store(1).Script(t.Context(), "INSERT INTO STRLIB.STKBAL (LINECODE, ITEM#) VALUES "+strings.Join(rows, ", "), nil))
+	began := time.Now().Add(-time.Hour)
+	f.must(f.store(1).Script(t.Context(), "UPDATE CCDLIB.STKBAL SET AUD_TS = CURRENT TIMESTAMP - 1 HOUR", nil))
+	b := openBrowser(t, f.start().URL+"#site=1")
+
+	b.shows("#notices", "changes are applied, but later than the schedule allows")
+	b.shows(tileOf("1"), "late 6")
+	b.want(total("need attention"), "0")
+	for _, place := range []string{"#notices .cause", `.job[aria-label="stkbal"]`} {
+		b.shows(place, "behind")
+		shown := fmt.Sprintf("one('%s time')", place)
+		since, err := time.Parse(time.RFC3339, b.value(shown+".dateTime"))
+		f.must(err)
+		if since.Sub(began).Abs() > time.Minute {
+			t.Errorf("%s is behind since %v, want %v", place, since, began)
+		}
+		b.want(fmt.Sprintf("one('%s .since').innerText.endsWith(new Date(%s.dateTime).toLocaleTimeString())", place, shown), "true")
+	}
 }
 
 func TestLagIsJudgedAgainstEachJobsSchedule(t *testing.T) {
