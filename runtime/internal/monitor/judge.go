@@ -67,6 +67,7 @@ func factsOf(site *outcome.SiteState, spec *ccd.Spec, limits Limits) *facts {
 		f.job.Fault = outcome.Fault{}
 		f.job.Backlog = 0
 		f.job.Stalled = time.Time{}
+		f.check.BehindSince = time.Time{}
 	}
 	return f
 }
@@ -121,7 +122,7 @@ func Judge(site *outcome.SiteState, spec *ccd.Spec, limits Limits) Status {
 		s.Remedy = cmp.Or(s.Remedy, f.job.Warning.Remedy)
 	}
 	if v.since.IsZero() && slices.Contains(s.Marks, MarkLate) {
-		v.since = f.missedSince(f.fresh)
+		v.since = f.missedSince(cmp.Or(f.check.BehindSince, f.fresh))
 	}
 	s.Since = rounded(v.since)
 	isMeasured := v.state.seesQueue() && !f.succeeded.IsZero() && !f.isLate()

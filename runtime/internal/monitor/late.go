@@ -60,13 +60,16 @@ func (l Limits) overdue(looked time.Time) time.Duration {
 	return 0
 }
 
-// grace allows for the poll itself, and for the way in which idle jobs of like interval share one stored time.
+// leastGrace allows for the poll itself.
+const leastGrace = 7 * time.Second
+
+// grace also allows for the way in which idle jobs of like interval share one stored time.
 func (l Limits) grace() time.Duration {
-	const least, longestShared = 7 * time.Second, 10 * time.Minute
+	const longestShared = 10 * time.Minute
 	if l.Every > longestShared {
-		return least
+		return leastGrace
 	}
-	return least + l.Every/8
+	return leastGrace + l.Every/8
 }
 
 // looked is when the job was last known to be in order or, if it never was, when polls began.

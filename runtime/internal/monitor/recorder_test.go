@@ -41,6 +41,41 @@ func (s *saved) poll(p ccd.Poll) {
 	_ = s.Flush(context.Background())
 }
 
+func TestAJobIsBehindSinceItLastKeptUp(t *testing.T) {
+	s := newSaved()
+	behind := func(lag time.Duration) ccd.Turn {
+		return ccd.Turn{Job: job, Result: ccd.Result{Changes: 5, Backlog: 9, Lag: lag, More: true}}
+	}
+	for i, step := range []struct {
+		turn ccd.Turn
+		want time.Duration
+	}{
+		{behind(time.Hour), time.Hour},
+		{behind(10 * time.Minute), time.Hour},
+		{ccd.Turn{Job: job, Problem: &ccd.Problem{What: "no"}}, time.Hour},
+		{behind(time.Second), 0},
+		{behind(5 * time.Minute), 5 * time.Minute},
+		{ccd.Turn{Job: job}, 0},
+	} {
+		s.poll(ccd.Poll{Turns: []ccd.Turn{step.turn}})
+		since := s.jobs[0].BehindSince
+		if since.IsZero() != (step.want == 0) || step.want > 0 && time.Since(since).Round(time.Minute) != step.want {
+			t.Errorf("step %d: behind since %v, want for %v", i, since, step.want)
+		}
+	}
+}
+
+func TestAJobThatKeepsFailingDoesNotRepeatItsWarning(t *testing.T) {
+	s := newSaved()
+	failed := ccd.Turn{Job: job, Problem: &ccd.Problem{What: "no"}, Result: ccd.Result{Warning: &ccd.Problem{Class: ccd.Notice, What: "taken over"}}}
+	for range 3 {
+		s.poll(ccd.Poll{Turns: []ccd.Turn{failed}})
+	}
+	if strings.Count(s.log.String(), "taken over") != 1 {
+		t.Error(s.log.String())
+	}
+}
+
 func TestWhatATurnCountsAs(t *testing.T) {
 	for name, c := range map[string]struct {
 		turn                      ccd.Turn

@@ -31,8 +31,9 @@ type check struct {
 	// Pulse, unless zero, is the pulse that moves Idle, Looked and Due on. Waits is one that moves only Due.
 	Pulse *int64 `json:"pulse,omitempty"`
 	Waits *int64 `json:"waits,omitempty"`
-	// Waiting is outcome.JobRecord.WaitingSince, or zero.
+	// Waiting and Behind are outcome.JobRecord's WaitingSince and BehindSince, or zero.
 	Waiting *int64 `json:"waiting,omitempty"`
+	Behind  *int64 `json:"behind,omitempty"`
 	// Throttled is only read.
 	Throttled *throttled `json:"throttled,omitempty"`
 
@@ -192,9 +193,13 @@ func recordSites(ctx context.Context, tx *sql.Tx, clocks clocks, e *entry) error
 				}
 				if hadTurn {
 					stored.Waiting = new(int64)
+					stored.Behind = new(int64)
 				}
 				if !turn.WaitingSince.IsZero() {
 					stored.Waiting = new(clocks.millis(turn.WaitingSince))
+				}
+				if !turn.BehindSince.IsZero() {
+					stored.Behind = new(clocks.millis(turn.BehindSince))
 				}
 				if c.Clear || hadTurn {
 					stored.Clear = &c.Clear

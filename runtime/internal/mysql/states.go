@@ -114,6 +114,9 @@ func scanSite(rows *sql.Rows, pulses storedPulses) (r outcome.SiteRecord, err er
 		if since := orZero(stored.Waiting); since != 0 {
 			c.WaitingSince = at(since)
 		}
+		if since := orZero(stored.Behind); since != 0 {
+			c.BehindSince = at(since)
+		}
 		if due := pulses.due(stored); planned && due != 0 {
 			c.Due = at(due)
 		}

@@ -38,8 +38,8 @@ type Check struct {
 	Due time.Time
 	// Waited is when it was last found paused or throttled, if that was after Idle and its last recorded turn. It is not stored.
 	Waited time.Time
-	// WaitingSince is that of its last recorded turn. It is only read.
-	WaitingSince time.Time
+	// WaitingSince and BehindSince are those of its last recorded turn. They are only read.
+	WaitingSince, BehindSince time.Time
 	// Throttled says why some process waits with its work. It is only read.
 	Throttled string
 	// Within is how long after Idle or Waited the next such finding is expected. It is not stored.
@@ -57,6 +57,8 @@ type JobRecord struct {
 	Fresh time.Time
 	// Stalled is since when turns have had work and done none, without a fault.
 	Stalled time.Time
+	// BehindSince is the Fresh at which it stopped keeping up with its queue, and is stored with the Check.
+	BehindSince time.Time
 	// WaitingSince is since when some of the same rows have waited, and is stored with the Check. Waiting counts those that do, and is not stored.
 	WaitingSince time.Time
 	Waiting      int64

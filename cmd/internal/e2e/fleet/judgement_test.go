@@ -127,6 +127,9 @@ func TestAStoreThatIsBehindShowsSinceWhen(t *testing.T) {
 
 	b.shows("#notices", "changes are applied, but later than the schedule allows")
 	b.shows(tileOf("1"), "late 6")
+	// It gains half an hour, which does not move the time at which it fell behind.
+	f.must(f.store(1).Script(t.Context(), "UPDATE CCDLIB.STKBAL SET AUD_TS = CURRENT TIMESTAMP - 30 MINUTES", nil))
+	b.shows(tileOf("1"), "late 30")
 	b.want(total("need attention"), "0")
 	for _, place := range []string{"#notices .cause", `.job[aria-label="stkbal"]`} {
 		b.shows(place, "behind")
