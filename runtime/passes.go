@@ -66,8 +66,8 @@ func (t *turn) takePasses() {
 		t.progress.Table(table).Loaded = false
 		t.warn(&Problem{
 			Class: Alert, Table: table,
-			What:   "a code that it looks up has passed to another row, so its rows may hold the wrong id, and the site cannot be read to mend them",
-			Remedy: "Give the site a database in deploy.yaml, and load it. Or, once you have corrected those ids in MySQL, run: load --declare --site " + t.Site.ID,
+			What:   "a code that it looks up has passed to another row, or has gone before a change that names it. So its rows may hold the wrong id or have stayed behind, and the site cannot be read to mend them",
+			Remedy: "Give the site a database in deploy.yaml, and load it. Or, once you have corrected those rows in MySQL, run: load --declare --site " + t.Site.ID,
 		})
 	}
 }
@@ -75,7 +75,7 @@ func (t *turn) takePasses() {
 // hasNewPasses reports whether a job of the site has yet to learn of a pass.
 func (p *Poller) hasNewPasses(ctx context.Context) bool {
 	passes, err := readPasses(ctx, p.Store, p.Site.ID, p.Jobs...)
-	if err != nil || len(passes) == 0 {
+	if err != nil || passes == nil {
 		// A poll reports the fault.
 		return err != nil
 	}

@@ -73,6 +73,8 @@ type TableProgress struct {
 	Again bool `json:"again,omitempty"`
 	// Passed stands for the last codes that have passed between the rows that it looks up, of those that it has taken up.
 	Passed string `json:"passed,omitempty"`
+	// GivenUp stands for the codes that those rows had given up when a change last failed to find its row.
+	GivenUp string `json:"given_up,omitempty"`
 	// Stopped is set while the table has stopped alone. Its reconcile waits meanwhile.
 	Stopped *Stop `json:"stopped,omitempty"`
 	// Listed is true if the table's source is listed several times. An older program drops it, which shows that one has run.

@@ -134,6 +134,9 @@ func (r *run) apply(ctx context.Context, order ccd.Order, entries []ccd.Entry) e
 			return err
 		}
 	}
+	if err := r.noticeGivenUp(ctx, changes); err != nil {
+		return err
+	}
 	if err := r.noticeStrays(ctx, changes); err != nil {
 		return err
 	}

@@ -106,17 +106,22 @@ func (r *run) savePasses(ctx context.Context) error {
 		return nil
 	}
 	for i, code := range r.Codes {
-		passed, err := r.hasPassed(ctx, tx, code, &r.watches[i])
+		passed, gaveUp, err := r.hasPassed(ctx, tx, code, &r.watches[i])
 		if err != nil {
 			return err
-		}
-		// What another writer's marked row gave up was not watched.
-		if !passed && (code.InKey || !r.freed) {
-			continue
 		}
 		seenAs := knot.Code{Name: code.Name}
 		if code.BySite {
 			seenAs.Site = r.w.Site.ID
+		}
+		switch {
+		case passed:
+		case r.freed && !code.InKey:
+			// What another writer's marked row gave up was not watched.
+		case gaveUp:
+			seenAs.Name = knot.GivenUp(code.Name)
+		default:
+			continue
 		}
 		if err := tx.Pass(ctx, seenAs); err != nil {
 			return err
@@ -125,11 +130,11 @@ func (r *run) savePasses(ctx context.Context) error {
 	return nil
 }
 
-func (r *run) hasPassed(ctx context.Context, tx knot.PassWriter, code Code, watch *codeWatch) (passed bool, err error) {
+func (r *run) hasPassed(ctx context.Context, tx knot.PassWriter, code Code, watch *codeWatch) (passed, gaveUp bool, err error) {
 	after := codeHolders{}
 	ids, err := r.readCodes(ctx, code, watch.keys, after)
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	var givenUp, taken []value.Image
 	for spelled, was := range watch.before {
@@ -148,5 +153,5 @@ func (r *run) hasPassed(ctx context.Context, tx knot.PassWriter, code Code, watc
 		}
 	}
 	reused, err := tx.Vacate(ctx, code.Name, givenUp, taken)
-	return passed || reused, err
+	return passed || reused, len(givenUp) > 0, err
 }

@@ -91,6 +91,9 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	if err := p.pairByUniqueKey(ctx, steps, origins); err != nil {
 		return nil, err
 	}
+	if err := p.noticeWaitingGivenUp(ctx, steps, origins); err != nil {
+		return nil, err
+	}
 	if err := p.splitShared(ctx, origins); err != nil {
 		return nil, err
 	}

@@ -143,12 +143,18 @@ func (r *run) identify(ctx context.Context, selected []value.Image) ([]keyID, er
 // relinked is the reason for the reconcile that noticeStrays starts.
 const relinked ccd.Reason = "change of a looked-up row"
 
+// mayHaveStrays is false until a load has begun, which will end with a sweep.
+func (r *run) mayHaveStrays() bool {
+	progress := r.w.Progress
+	started := progress.Loaded || progress.Walk != nil && progress.Walk.Started
+	return started && slices.ContainsFunc(r.Lookups, r.inKey)
+}
+
 // noticeStrays starts a reconcile if a change names a row that MySQL should hold, and its code does not lead to it.
 // The other table has then lost or renumbered that code, and a delete of the row would be lost.
 func (r *run) noticeStrays(ctx context.Context, changes []change) error {
 	progress := r.w.Progress
-	started := progress.Loaded || progress.Walk != nil && progress.Walk.Started
-	if !slices.ContainsFunc(r.Lookups, r.inKey) || !started || r.order > ccd.Unordered || !r.canAsk() {
+	if !r.mayHaveStrays() || r.order > ccd.Unordered || !r.canAsk() {
 		return nil
 	}
 	var suspects []*change
@@ -185,9 +191,10 @@ func (p *pending) noticeWaitingStrays() {
 }
 
 func (r *run) sweepStrays() {
-	if progress := r.w.Progress; progress.Walk == nil {
+	progress := r.w.Progress
+	if progress.Walk == nil {
 		progress.Reconcile(relinked)
-	} else {
+	} else if progress.Walk.Started {
 		progress.Again = true
 	}
 }

@@ -14,6 +14,9 @@ import (
 // Code names the columns that lookups go by in one table. Site is empty unless only that site's lookups can find the rows.
 type Code struct{ Site, Name string }
 
+// GivenUp gives the name of a second Code, whose token changes when a value of the named one is given up and does not pass.
+func GivenUp(name string) string { return name + " given up" }
+
 // Passes holds, for each Code of which a value has ever passed, a token that changes whenever one does.
 type Passes map[Code]string
 
@@ -37,7 +40,7 @@ func CodesAt(site string, names []string) (codes []Code) {
 	return codes
 }
 
-// PassReader is a store that knows of passes.
+// PassReader is a store or a transaction that knows of passes.
 type PassReader interface {
 	Passes(ctx context.Context, codes []Code) (Passes, error)
 }

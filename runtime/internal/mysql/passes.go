@@ -15,6 +15,7 @@ import (
 
 var (
 	_ knot.PassReader = (*Store)(nil)
+	_ knot.PassReader = (*tx)(nil)
 	_ knot.PassWriter = (*tx)(nil)
 )
 
@@ -61,12 +62,21 @@ func (t *tx) Pass(ctx context.Context, code knot.Code) error {
 
 // Passes implements knot.PassReader.
 func (s *Store) Passes(ctx context.Context, codes []knot.Code) (knot.Passes, error) {
+	return readPasses(ctx, s.db, codes)
+}
+
+// Passes implements knot.PassReader.
+func (t *tx) Passes(ctx context.Context, codes []knot.Code) (knot.Passes, error) {
+	return readPasses(ctx, t.sql, codes)
+}
+
+func readPasses(ctx context.Context, from querier, codes []knot.Code) (knot.Passes, error) {
 	digests := make([]any, len(codes))
 	for i, code := range codes {
 		digests[i] = passDigest(code)
 	}
 	passes := knot.Passes{}
-	return passes, eachRow(ctx, s.db, scanPassInto(passes), selectPasses+" AND digest IN ("+list("?", len(codes))+")", digests...)
+	return passes, eachRow(ctx, from, scanPassInto(passes), selectPasses+" AND digest IN ("+list("?", len(codes))+")", digests...)
 }
 
 func scanPassInto(passes knot.Passes) func(*sql.Rows) error {

@@ -12,6 +12,7 @@ import (
 	files "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/lookups/generated/files"
 	identity "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/lookups/generated/identity"
 	journal "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/lookups/generated/journal"
+	timestamp "github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures/lookups/generated/timestamp"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/server"
@@ -22,9 +23,12 @@ import (
 var (
 	projects = map[string]*ccd.Project{
 		"identity": identity.Project(identity.Hooks{}), "journal": journal.Project(journal.Hooks{}), "files": files.Project(files.Hooks{}),
+		"timestamp": timestamp.Project(timestamp.Hooks{}),
 	}
 	sourced   = []string{"identity", "journal"}
 	everyFeed = []string{"identity", "journal", "files"}
+	// ownQueues have a job for each table, so either can be ahead.
+	ownQueues = []string{"identity", "timestamp"}
 )
 
 const (

@@ -123,7 +123,7 @@ func judgeJob(s *site.Site, state *outcome.SiteState, spec *ccd.Spec, limits mon
 		if passed {
 			status.State = monitor.Alerted
 			status.Marks = []monitor.Mark{monitor.MarkAttention, monitor.MarkNotLoaded}
-			status.Error = "a code that " + spec.Name + " looks up has passed to another row, so its rows may hold the wrong id, and the site cannot be read to mend them"
+			status.Error = "a code that " + spec.Name + " looks up has passed to another row, or has gone before a change that names it. So its rows may hold the wrong id or have stayed behind, and the site cannot be read to mend them"
 			status.Remedy = "See that run polls the site. Its alert then says how to correct them"
 		}
 	case monitor.NotLoaded:

@@ -1,0 +1,105 @@
+package lookups
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+)
+
+// A change names its row by the parent's code. In these tests the parent's job is ahead, and MySQL has that code no more.
+
+const (
+	stockByItem  = "SELECT p.erp_id, b.code, qty FROM stock s JOIN products p ON p.id = product_id JOIN bins b ON b.id = bin_id ORDER BY 1, 2"
+	renumberItem = "UPDATE ITEM SET ITEMNO = 101 WHERE ITEMNO = 100"
+)
+
+// take lets the job of one table take what the site has captured. It may leave rows waiting.
+func (s *shop) take(table, script string) {
+	s.T.Helper()
+	s.SQL(script)
+	if s.feed == "files" {
+		s.deliver()
+	}
+	s.Start(s.T.Context(), "run --once --table "+table).Wait()
+}
+
+func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
+	for name, c := range map[string]struct {
+		history func(*shop)
+		want    string
+	}{
+		"a key change": {func(s *shop) {
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = 200, BIN = 2 WHERE ITEMNO = 100;`+renumberItem)
+		}, "200 1 7, 200 2 5"},
+		"a key change that waits": {func(s *shop) {
+			s.take("STOCK", `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', ''); UPDATE STOCK SET ITEMNO = 300 WHERE ITEMNO = 100`)
+			s.take("ITEM", renumberItem)
+		}, "200 1 7, 300 1 5"},
+		"a key change onto a deleted row": {func(s *shop) {
+			s.SQL(`UPDATE STOCK SET QTY = 6 WHERE ITEMNO = 100; DELETE FROM STOCK WHERE ITEMNO = 200`)
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = 200 WHERE ITEMNO = 100;`+renumberItem)
+		}, "200 1 6"},
+		"a delete of a row that was copied ahead of its insert": {func(s *shop) {
+			s.SQL(`INSERT INTO STOCK VALUES (100, 'A', 2, 1)`)
+			s.Start(s.T.Context(), "explain --site 1 --table stock --key ITEMNO=100 --key AISLE=A --key BIN=2 --repair").Wait()
+			s.Want(stockByItem, "100 1 5, 100 2 1, 200 1 7")
+			s.take("ITEM", `DELETE FROM STOCK WHERE BIN = 2; UPDATE STOCK SET ITEMNO = 101 WHERE ITEMNO = 100;`+renumberItem)
+		}, "101 1 5, 200 1 7"},
+		"a shift onto another parent's row": {func(s *shop) {
+			s.change(0, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')`)
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = ITEMNO + 100;`+renumberItem)
+		}, "200 1 5, 300 1 7"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachFeed(t, ownQueues, func(s *shop) {
+				s.stocked()
+				c.history(s)
+				s.App(0, "run --once")
+				s.Want(stockByItem, c.want)
+				s.App(0, "status")
+			})
+		})
+	}
+}
+
+func TestASiteOfFilesSaysThatARowMayBeLeftBehind(t *testing.T) {
+	eachFeed(t, []string{"files"}, func(s *shop) {
+		s.stocked()
+		s.take("ITEM", `DELETE FROM STOCK WHERE ITEMNO = 100;`+renumberItem)
+		s.App(1, "run --once", "load --declare --site 1")
+		s.Says(1, "status --json --table stock", `"loaded": false`)
+		s.DB.Script(s.T, `DELETE FROM stock WHERE qty = 5`)
+		s.App(0, "load --declare --site 1")
+		s.change(0, `UPDATE STOCK SET QTY = QTY + 1`)
+		s.Want(stockByItem, "200 1 8")
+	})
+}
+
+func TestRowsThatComeAndGoBeforeTheirParentsCostOneReconcileAtMost(t *testing.T) {
+	eachFeed(t, []string{"identity"}, func(s *shop) {
+		s.stocked()
+		reconciles := func(script string) bool {
+			s.SQL(script)
+			return walked.MatchString(s.Says(0, "run --once --debug").Output())
+		}
+		for i, step := range []struct {
+			script string
+			want   bool
+		}{
+			{comeAndGo(900), false},
+			{renumberItem + `; UPDATE STOCK SET ITEMNO = 101 WHERE ITEMNO = 100`, false},
+			{comeAndGo(901), true},
+			{comeAndGo(902), false},
+		} {
+			if got := reconciles(step.script); got != step.want {
+				s.T.Errorf("step %d: reconciled is %t", i, got)
+			}
+		}
+	})
+}
+
+var walked = regexp.MustCompile(`table=stock .*reconciled=[1-9]`)
+
+func comeAndGo(item int) string {
+	return fmt.Sprintf(`INSERT INTO STOCK VALUES (%[1]d, 'A', 1, 1); DELETE FROM STOCK WHERE ITEMNO = %[1]d`, item)
+}
