@@ -8,6 +8,7 @@ import (
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/fixtures"
 	"github.com/ccdgen/ccdgen/cmd/internal/e2e/rig"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/chaos"
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 )
 
 func TestChaosInAShopsOwnTablesLosesNothing(t *testing.T) {
@@ -21,7 +22,7 @@ func TestChaosInAShopsOwnTablesLosesNothing(t *testing.T) {
 	report, err := chaos.Run(t.Context(), o)
 	rig.Must(t, err)
 	t.Logf("\n%v", report)
-	if report.Own.Stayed == 0 || report.Own.Followed == 0 {
+	if report.Own[oracle.Stayed].Kept == 0 || report.Own[oracle.Unpromised].Kept == 0 {
 		t.Errorf("the shop's own columns were not judged: %+v", report.Own)
 	}
 }

@@ -2,14 +2,16 @@ package chaos
 
 import (
 	"context"
+	"slices"
 
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/oracle"
 	"github.com/ccdgen/ccdgen/cmd/internal/testbed/workload"
+	"github.com/ccdgen/ccdgen/generator/config"
 )
 
 // judgeOwn ends a round in which MySQL has come out equal. It judges the shop's own
 // columns by what they held after the last, and has the shop fill them anew.
-func (r *run) judgeOwn(ctx context.Context, report *Report) error {
+func (r *run) judgeOwn(ctx context.Context, round int, report *Report) error {
 	if r.Own.Serial == "" {
 		return nil
 	}
@@ -22,15 +24,13 @@ func (r *run) judgeOwn(ctx context.Context, report *Report) error {
 	if err != nil {
 		return err
 	}
-	moved := map[string]map[workload.Serial]bool{}
+	moves := map[oracle.OwnRow]oracle.Move{}
 	for _, s := range r.sites {
-		moved[s.ID] = s.workload.TakeMoved()
+		for row, move := range s.workload.TakeMoves() {
+			moves[oracle.OwnRow{Site: s.ID, Table: row.Table, Serial: row.Number}] = s.moveOf(row, move, round)
+		}
 	}
-	moveOf := func(row oracle.OwnRow) (shifted, hasMoved bool) {
-		shifted, hasMoved = moved[row.Site][workload.Serial{Table: row.Table, Number: row.Serial}]
-		return shifted, hasMoved
-	}
-	if err := r.own.Judge(now, moveOf, &report.Own); err != nil {
+	if err := r.own.Judge(now, func(row oracle.OwnRow) oracle.Move { return moves[row] }, &report.Own); err != nil {
 		return err
 	}
 	if err := r.Judge.FillOwn(ctx, target, r.Own); err != nil {
@@ -38,4 +38,17 @@ func (r *run) judgeOwn(ctx context.Context, report *Report) error {
 	}
 	r.own, err = r.Judge.ReadOwn(ctx, target, r.Own, r.judged()...)
 	return err
+}
+
+// moveOf says what docs/reasons/guarantees.md promises of a row whose key has changed.
+func (s *liveSite) moveOf(row workload.Serial, move workload.Move, round int) oracle.Move {
+	t := s.group.Tables[slices.IndexFunc(s.group.Tables, func(t config.Table) bool { return t.Name == row.Table })]
+	hasOnlyTimestamp := t.Capture.Kind == "liveaudit" && t.Capture.Sequence == ""
+	switch {
+	case move.Shifted:
+		return oracle.Shifted
+	case hasUpkeep(round) || isScanned(t) || hasOnlyTimestamp || move.ParentRenumbered:
+		return oracle.Unpromised
+	}
+	return oracle.Followed
 }

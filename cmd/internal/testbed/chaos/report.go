@@ -181,10 +181,11 @@ func (r *Report) String() string {
 	if r.Numbered+r.ByMember+r.Scanned > 0 {
 		fmt.Fprintf(&b, "%9d  of them by record number\n%9d  of them by member\n%9d  of them by scan\n", r.Numbered, r.ByMember, r.Scanned)
 	}
-	if own := r.Own; own.Stayed > 0 {
-		fmt.Fprintf(&b, "%9d  times a row kept its key through a round, and with it the shop's own columns\n", own.Stayed)
-		fmt.Fprintf(&b, "%9d  times one went to a free key, and %d times those followed\n", own.Moved, own.Followed)
-		fmt.Fprintf(&b, "%9d  times one was in a swap or a shift\n", own.Shifted)
+	if own := r.Own; own[oracle.Stayed].Rows > 0 {
+		fmt.Fprintf(&b, "%9d  times a row kept its key through a round, and with it the shop's own columns\n", own[oracle.Stayed].Rows)
+		fmt.Fprintf(&b, "%9d  times one went to a free key where those had to follow, and they did\n", own[oracle.Followed].Rows)
+		fmt.Fprintf(&b, "%9d  times one did so where they need not, and %d times they did\n", own[oracle.Unpromised].Rows, own[oracle.Unpromised].Kept)
+		fmt.Fprintf(&b, "%9d  times one was in a swap or a shift\n", own[oracle.Shifted].Rows)
 	}
 	fmt.Fprintf(&b, "%7.0f s  in all, %.0f s of them to catch up after faults", r.Elapsed.Seconds(), r.Draining.Seconds())
 	return b.String()

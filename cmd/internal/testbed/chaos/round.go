@@ -19,8 +19,8 @@ const (
 	reportEvery = 20 * time.Second
 )
 
-// hasUpkeep says whether a round has refreshes and reorganizes. They start
-// reconciles, which would repair a loss unseen, so every other round has none.
+// hasUpkeep says whether a round has refreshes, reorganizes, and a shop's codes that pass from row to row.
+// They start reconciles, which would repair a loss unseen, so every other round has none.
 func hasUpkeep(round int) bool { return round%2 == 0 }
 
 // hasChores says whether a round reorganizes files and changes their members. Those start reconciles too.
@@ -62,7 +62,7 @@ func (r *run) round(ctx context.Context, n int, report *Report) error {
 	if err := verdict.Err(); err != nil {
 		return err
 	}
-	if err := r.judgeOwn(ctx, report); err != nil {
+	if err := r.judgeOwn(ctx, n, report); err != nil {
 		return err
 	}
 	report.Changes = r.changes()

@@ -169,6 +169,7 @@ func (s *liveSite) trade(storm context.Context, upkeep, chores bool) error {
 	// A commit that is cancelled may or may not happen, and the workload has to know.
 	ctx := context.WithoutCancel(storm)
 	s.traded.Store(time.Now().UnixNano())
+	s.workload.NewKeys = !upkeep
 	for storm.Err() == nil {
 		if err := s.spell(ctx, storm, upkeep, chores); err != nil {
 			return fmt.Errorf("site %s: %w", s.ID, err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -70,38 +71,45 @@ func (t *table) readOwn(ctx context.Context, target *sql.DB, own Own, site strin
 	})
 }
 
-// OwnTally counts the rows that were there both times.
-type OwnTally struct {
-	// Stayed is those that kept their key, and so had to keep their own columns.
-	Stayed int
-	// Moved is those that only went to free keys, and Followed those of them that kept their own columns all the same.
-	Moved, Followed int
-	// Shifted is those that were in a swap or a shift, after which own columns stay with the key.
-	Shifted int
-}
+// Move is what has become of a row's key.
+type Move int
 
-// Judge compares later values with these. It fails if a row has other ones although it never left its key.
-func (before OwnValues) Judge(after OwnValues, moveOf func(OwnRow) (shifted, moved bool), tally *OwnTally) error {
+const (
+	// Stayed is no move. The row must keep its own columns.
+	Stayed Move = iota
+	// Followed is a move to a free key, which they must follow.
+	Followed
+	// Unpromised is one that they need not follow.
+	Unpromised
+	// Shifted is a swap or a shift, after which they stay with the key.
+	Shifted
+	moveKinds
+)
+
+// OwnTally counts the rows that were there both times by their Move, and those of them that kept their own columns.
+type OwnTally [moveKinds]struct{ Rows, Kept int }
+
+// Judge compares later values with these. It fails if a row has other ones although it had to keep them.
+func (before OwnValues) Judge(after OwnValues, moveOf func(OwnRow) Move, tally *OwnTally) error {
 	var lost []string
 	for row, was := range before {
 		now, lives := after[row]
-		shifted, moved := moveOf(row)
+		if !lives {
+			continue
+		}
+		move := moveOf(row)
+		tally[move].Rows++
 		switch {
-		case !lives:
-		case shifted:
-			tally.Shifted++
-		case moved && now == was:
-			tally.Moved++
-			tally.Followed++
-		case moved:
-			tally.Moved++
 		case now == was:
-			tally.Stayed++
-		default:
+			tally[move].Kept++
+		case move == Stayed:
 			lost = append(lost, fmt.Sprintf("site %s, table %s, serial %s: had %q, has %q", row.Site, row.Table, row.Serial, was, now))
+		case move == Followed:
+			lost = append(lost, fmt.Sprintf("site %s, table %s, serial %s: had %q, and has %q at its new key", row.Site, row.Table, row.Serial, was, now))
 		}
 	}
 	if lost != nil {
+		slices.Sort(lost)
 		return fmt.Errorf("%d rows have lost the shop's own columns:\n%s", len(lost), strings.Join(lost[:min(len(lost), 10)], "\n"))
 	}
 	return nil

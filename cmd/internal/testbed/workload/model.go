@@ -173,7 +173,9 @@ func (t *table) changeKey(r *rand.Rand, columns []int) *change {
 func (t *table) fits(next, old row) bool {
 	for _, u := range t.uniques {
 		id := t.identity(next, u.columns)
-		if _, taken := u.children[id]; taken && (old == nil || id != t.identity(old, u.columns)) {
+		_, taken := u.children[id]
+		barred := taken || t.newKeys && u.former[id]
+		if barred && (old == nil || id != t.identity(old, u.columns)) {
 			return false
 		}
 	}
@@ -214,7 +216,11 @@ const maxDeparted = 8
 
 func (t *table) leave(r row) {
 	for _, u := range t.uniques {
-		delete(u.children, t.identity(r, u.columns))
+		id := t.identity(r, u.columns)
+		delete(u.children, id)
+		if t.serial() >= 0 {
+			u.former[id] = true
+		}
 	}
 	t.adopt(r, -1)
 	if t.departed = append(t.departed, r); len(t.departed) > maxDeparted {

@@ -32,12 +32,16 @@ type table struct {
 	inserted int
 	// departed holds a few rows that were deleted or got a new key. Their keys come back.
 	departed []row
+	// newKeys is true while no former value may come back.
+	newKeys bool
 }
 
 // unique is a unique key, with the values in use and the number of children of each.
 type unique struct {
 	columns  []int
 	children map[string]int
+	// former holds every value that a row has left. It stays empty unless the table has a serial.
+	former map[string]bool
 }
 
 // reference is a foreign key between two tables of the group. columns is in the order of key's.
@@ -285,7 +289,7 @@ func (t *table) addUnique(positions []int) *unique {
 		}
 	}
 	t.track(positions)
-	t.uniques = append(t.uniques, &unique{columns: positions, children: map[string]int{}})
+	t.uniques = append(t.uniques, &unique{columns: positions, children: map[string]int{}, former: map[string]bool{}})
 	return t.uniques[len(t.uniques)-1]
 }
 

@@ -104,6 +104,8 @@ type Workload struct {
 	// Shifts makes half of Run's key updates statements that swap or shift the keys
 	// of two rows. Each counts as two changes, so Run may make more than it is asked to.
 	Shifts bool
+	// NewKeys keeps the rows of a table with a serial from taking a unique value that one has had. It overrides Shifts.
+	NewKeys bool
 
 	site   *site.Site
 	schema Schema
@@ -111,12 +113,12 @@ type Workload struct {
 	tables []*table
 	weight int
 	counts Counts
-	moved  map[Serial]bool
+	moves  moves
 }
 
 // New reads the keys that the site has already.
 func New(ctx context.Context, s *site.Site, schema Schema, seed uint64) (*Workload, error) {
-	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0)), moved: map[Serial]bool{}}
+	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0)), moves: newMoves()}
 	if err := w.Reload(ctx); err != nil {
 		return nil, err
 	}
@@ -163,7 +165,7 @@ func (w *Workload) Run(ctx context.Context, n int) error {
 			return insert
 		}
 		op := t.mix.pick(w.rand)
-		if op == keyUpdate && w.Shifts && w.rand.IntN(2) == 0 {
+		if op == keyUpdate && w.Shifts && !t.newKeys && w.rand.IntN(2) == 0 {
 			return shiftKeys
 		}
 		return op
@@ -201,7 +203,7 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 			if err := c.exec(tx, w.rand); err != nil {
 				return fmt.Errorf("change %s: %w", c.table.config.Name, err)
 			}
-			w.noteMoves(c)
+			w.moves.note(c)
 			for range c.rows() {
 				counts.add(c.operation)
 			}
@@ -223,6 +225,7 @@ func (w *Workload) nextChange(choose func(*table) operation) (*change, error) {
 	}
 	for range maxTries {
 		t := w.pickTable()
+		t.newKeys = w.NewKeys && t.serial() >= 0
 		if c := t.attempt(w.rand, choose(t)); c != nil {
 			return c, nil
 		}
