@@ -36,7 +36,7 @@ type run struct {
 	locked []keyID
 	// busy holds the keys whose rows or parents another session in MySQL has locked, and busyIDs such rows that lookups find.
 	busy    map[keyID]bool
-	busyIDs map[busyID]bool
+	busyIDs map[parentID]bool
 	// lock is the error of the last re-read that met one.
 	lock error
 	// movesOn gives the new key of each change that stands as a delete, since its row is bad and has moved on at the source.
@@ -73,7 +73,7 @@ func newRun(of *settings, codec rowCodec, w *ccd.Work) *run {
 	source := &w.Table.Source
 	r := &run{
 		settings: of, codec: codec, w: w, keyAt: source.KeyColumns(), fields: source.Fields(),
-		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[busyID]bool{}, movesOn: map[*ccd.Entry]keyID{},
+		atSource: map[keyID]sourceRow{}, busy: map[keyID]bool{}, behind: map[keyID]bool{}, busyIDs: map[parentID]bool{}, movesOn: map[*ccd.Entry]keyID{},
 		lacks: map[keyID]bool{}, watches: make([]codeWatch, len(of.Codes)),
 	}
 	r.ownIDs = map[keyID]string{}

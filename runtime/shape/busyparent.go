@@ -22,8 +22,8 @@ const (
 	shareIfFree = "/*!80000 FOR SHARE */ /*M! LOCK IN SHARE MODE */ SKIP LOCKED"
 )
 
-// busyID is a row of another table, by the Lookup that found it.
-type busyID struct {
+// parentID is a row of another table, by the Lookup that found it.
+type parentID struct {
 	table string
 	id    id
 }
@@ -49,7 +49,7 @@ func (r *run) findFree(ctx context.Context, l Lookup, sql []byte, take func(valu
 		if !r.canWait() {
 			return errBatchIsBusy
 		}
-		r.busyIDs[busyID{l.Table, id(r.scanFound(l, cells)[0])}] = true
+		r.busyIDs[parentID{l.Table, id(r.scanFound(l, cells)[0])}] = true
 		return take(cells)
 	})
 }
@@ -61,7 +61,7 @@ func (r *run) hasBusyID(s step) bool {
 	}
 	for _, ids := range [][]id{r.found.ofKey[s.old], r.found.ofRow[s.row]} {
 		for i, found := range ids {
-			if r.inKey(r.Lookups[i]) && r.busyIDs[busyID{r.Lookups[i].Table, found}] {
+			if r.inKey(r.Lookups[i]) && r.busyIDs[parentID{r.Lookups[i].Table, found}] {
 				return true
 			}
 		}

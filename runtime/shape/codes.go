@@ -24,6 +24,8 @@ type Code struct {
 	InKey bool
 	// Guarded is true if foreign keys let no row be deleted that a lookup has found.
 	Guarded bool
+	// Keyed is true if some table has the id that it finds in its key.
+	Keyed bool
 }
 
 // codeWatch is what a run has done to one Code. It compares the rows before their first write
@@ -35,12 +37,7 @@ type codeWatch struct {
 }
 
 // codeHolders is by the spelling of a value.
-type codeHolders map[string]codeHolder
-
-type codeHolder struct {
-	value value.Image
-	id    string
-}
+type codeHolders map[string]knot.Holder
 
 // watchCodes comes before each write that may change a code.
 func (r *run) watchCodes(ctx context.Context, v verb, steps []step) error {
@@ -81,10 +78,10 @@ func (w *codeWatch) add(key keyID) bool {
 func (r *run) readCodes(ctx context.Context, code Code, keys []keyID, holders codeHolders) (ids map[string]bool, err error) {
 	ids = map[string]bool{}
 	err = r.query(ctx, code.Read, keySteps(keys), 0, func(cells value.Image) error {
-		holder := codeHolder{value: cells[:code.Width], id: spelling(cells[code.Width:])}
-		ids[holder.id] = true
-		if !slices.ContainsFunc(holder.value, func(c value.Cell) bool { return c.Null }) {
-			holders[spelling(holder.value)] = holder
+		holder := knot.Holder{Value: cells[:code.Width], ID: cells[code.Width:]}
+		ids[spelling(holder.ID)] = true
+		if !slices.ContainsFunc(holder.Value, func(c value.Cell) bool { return c.Null }) {
+			holders[spelling(holder.Value)] = holder
 		}
 		return nil
 	})
@@ -106,52 +103,53 @@ func (r *run) savePasses(ctx context.Context) error {
 		return nil
 	}
 	for i, code := range r.Codes {
-		passed, gaveUp, err := r.hasPassed(ctx, tx, code, &r.watches[i])
-		if err != nil {
-			return err
-		}
-		seenAs := knot.Code{Name: code.Name}
-		if code.BySite {
-			seenAs.Site = r.w.Site.ID
-		}
-		switch {
-		case passed:
-		case r.freed && !code.InKey:
-			// What another writer's marked row gave up was not watched.
-		case gaveUp:
-			seenAs.Name = knot.GivenUp(code.Name)
-		default:
-			continue
-		}
-		if err := tx.Pass(ctx, seenAs); err != nil {
+		if err := r.saveCode(ctx, tx, code, &r.watches[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *run) hasPassed(ctx context.Context, tx knot.PassWriter, code Code, watch *codeWatch) (passed, gaveUp bool, err error) {
+func (r *run) saveCode(ctx context.Context, tx knot.PassWriter, code Code, watch *codeWatch) error {
 	after := codeHolders{}
 	ids, err := r.readCodes(ctx, code, watch.keys, after)
 	if err != nil {
-		return false, false, err
+		return err
 	}
-	var givenUp, taken []value.Image
+	// What another writer's marked row gave up was not watched.
+	passed := r.freed && !code.InKey
+	var givenUp []knot.Holder
 	for spelled, was := range watch.before {
 		now, held := after[spelled]
+		stays := ids[spelling(was.ID)]
 		switch {
-		case code.Guarded && !ids[was.id]:
+		case code.Guarded && !stays:
 		case held:
-			passed = passed || now.id != was.id
+			passed = passed || spelling(now.ID) != spelling(was.ID)
 		default:
-			givenUp = append(givenUp, was.value)
+			was.Renumbered = code.Keyed && stays
+			givenUp = append(givenUp, was)
 		}
 	}
+	var taken []value.Image
 	for spelled, now := range after {
 		if _, held := watch.before[spelled]; !held {
-			taken = append(taken, now.value)
+			taken = append(taken, now.Value)
 		}
 	}
 	reused, err := tx.Vacate(ctx, code.Name, givenUp, taken)
-	return passed || reused, len(givenUp) > 0, err
+	if err != nil {
+		return err
+	}
+	site := ""
+	if code.BySite {
+		site = r.w.Site.ID
+	}
+	if passed || reused {
+		err = tx.Pass(ctx, knot.Code{Site: site, Name: code.Name})
+	}
+	if err == nil && code.Keyed && len(givenUp) > 0 {
+		err = tx.Pass(ctx, knot.Code{Site: site, Name: knot.GivenUp(code.Name)})
+	}
+	return err
 }

@@ -20,6 +20,9 @@ type Lookup struct {
 	Find *ccd.Statement
 	// Scan writes a row of Find as literals.
 	Scan func(*value.Decoder, *value.Encoder)
+	// Code names the other table's Code, if that is replicated and the id is in the key. InCode gives the place there of each of By.
+	Code   string
+	InCode []int
 	// OrNull is true if a row that finds nothing gets NULL, and does not wait.
 	OrNull bool
 	// Circular is true if Table is the table itself or refers back to it, and the id can be NULL, so that rows can refer to each other.
@@ -48,10 +51,12 @@ type found struct {
 	ofKey  map[keyID][]id
 	// stored holds the ids of the rows that were read from MySQL.
 	stored map[tableRow][]id
+	// cellOf holds MySQL's own text of each id that a lookup with a Code has found.
+	cellOf map[parentID]value.Cell
 }
 
 func newFound(lookups int) found {
-	f := found{ofRow: map[tableRow][]id{}, ofKey: map[keyID][]id{}, stored: map[tableRow][]id{}}
+	f := found{ofRow: map[tableRow][]id{}, ofKey: map[keyID][]id{}, stored: map[tableRow][]id{}, cellOf: map[parentID]value.Cell{}}
 	for range lookups {
 		f.ofCode = append(f.ofCode, map[string]id{})
 	}
@@ -209,6 +214,9 @@ func (r *run) find(ctx context.Context, l Lookup, asked [][]string, known map[st
 		}
 		if wanted {
 			known[code] = id(literals[0])
+		}
+		if l.Code != "" {
+			r.found.cellOf[parentID{l.Table, id(literals[0])}] = cells[0]
 		}
 		return nil
 	}

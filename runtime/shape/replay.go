@@ -98,8 +98,6 @@ func (r *run) replay(ctx context.Context, c *change, present func(context.Contex
 	case found.bad != nil:
 		err = r.w.Reject(ctx, found.entry, found.bad)
 	case found.row != nil:
-		// That row may be one that a queued key change brings, which noticeGivenUp has to know.
-		r.w.Progress.Wary = r.w.Progress.Wary || r.mayHaveStrays()
 		left.row, left.entry = found.row, found.entry
 		err = r.write(ctx, left)
 	case c.Row != nil && (r.held[c.Old] || r.isMoving(c.Old)) && !collides && (r.SourceOrder || r.canMove()):

@@ -11,9 +11,9 @@ type LookupCode struct {
 	Statement string
 	// Columns hold the code, and Primary the row's id.
 	Columns, Primary []*TargetColumn
-	// Name, BySite, InKey and Guarded are as in the runtime's shape.Code.
-	Name                   string
-	BySite, InKey, Guarded bool
+	// The rest are as in the runtime's shape.Code.
+	Name                          string
+	BySite, InKey, Guarded, Keyed bool
 }
 
 // mirrorsOf gives the tables that keep a lookup's table. It has none if that is the shop's own.
@@ -73,8 +73,15 @@ func (t *Table) watchCode(l *Lookup) {
 		code := w.codeOf(name, names)
 		code.BySite = code.BySite && t.findsOnlyOwnSite(l, w)
 		code.Guarded = code.Guarded && slices.ContainsFunc(t.Target.linked, l.covers)
+		code.Keyed = code.Keyed || l.InKey()
 		if !slices.Contains(t.Target.Codes, name) {
 			t.Target.Codes = append(t.Target.Codes, name)
+		}
+	}
+	if l.InKey() && slices.Contains(t.Target.Codes, name) {
+		l.Code = name
+		for _, m := range l.By {
+			l.InCode = append(l.InCode, slices.Index(names, m.Theirs.Name))
 		}
 	}
 }

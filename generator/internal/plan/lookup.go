@@ -23,8 +23,10 @@ type Lookup struct {
 	// By holds the values that must match, and Where the other conditions on that table.
 	By    []*Match
 	Where []Assignment
-	// OrNull and Circular are as in the runtime's shape.Lookup.
+	// These are as in the runtime's shape.Lookup.
 	OrNull, Circular bool
+	Code             string
+	InCode           []int
 
 	rule *config.Lookup
 	// unique names the columns of the unique key by which it finds one row at most.

@@ -14,7 +14,7 @@ import (
 // Code names the columns that lookups go by in one table. Site is empty unless only that site's lookups can find the rows.
 type Code struct{ Site, Name string }
 
-// GivenUp gives the name of a second Code, whose token changes when a value of the named one is given up and does not pass.
+// GivenUp gives the name of a second Code, whose token changes when a value of the named one is given up.
 func GivenUp(name string) string { return name + " given up" }
 
 // Passes holds, for each Code of which a value has ever passed, a token that changes whenever one does.
@@ -40,16 +40,26 @@ func CodesAt(site string, names []string) (codes []Code) {
 	return codes
 }
 
-// PassReader is a store or a transaction that knows of passes.
+// PassReader is a store that knows of passes.
 type PassReader interface {
 	Passes(ctx context.Context, codes []Code) (Passes, error)
 }
 
+// Holder is a value of a code, and the id of the row that has it or had it.
+type Holder struct {
+	Value, ID value.Image
+	// Renumbered is true if the row has gone on to another value, and FormerCodes is to know that.
+	Renumbered bool
+}
+
 // PassWriter is a transaction that can record them.
 type PassWriter interface {
+	PassReader
 	// Vacate remembers the values of a code that have been given up, and forgets
 	// those that have been taken. It reports whether it remembered any of the latter.
-	Vacate(ctx context.Context, name string, givenUp, taken []value.Image) (passed bool, err error)
+	Vacate(ctx context.Context, name string, givenUp []Holder, taken []value.Image) (passed bool, err error)
+	// FormerCodes gives the value that each row was last renumbered from, or nil if there is none, or another row has had it since.
+	FormerCodes(ctx context.Context, name string, ids []value.Cell) ([]value.Image, error)
 	// Pass changes a code's token.
 	Pass(ctx context.Context, code Code) error
 }

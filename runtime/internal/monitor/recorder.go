@@ -41,6 +41,8 @@ type Recorder struct {
 	troubles map[subject]string
 	// awaited holds what each job's rows waited for at its last turn, if that is known.
 	awaited map[subject]wait
+	// idled holds when each job was last idle, which a Check forgets once it is stored.
+	idled map[subject]time.Time
 	// notices holds the last notice that was recorded of each job.
 	notices map[subject]notice
 	repeats repeats
@@ -77,6 +79,7 @@ func (r *Recorder) Observe(poll *ccd.Poll) {
 	}
 	idle := func(j *ccd.Job, at time.Time) {
 		site.Checks[j.Spec.Name] = outcome.Check{Spec: j.Spec, Idle: at, Clear: true, Due: site.Checks[j.Spec.Name].Due, Within: within(poll, j, at)}
+		r.idled[subject{id, j.Spec.Name}] = at
 		r.trouble(subject{id, j.Spec.Name}, nil)
 	}
 	waited := func(j *ccd.Job) {
@@ -130,6 +133,7 @@ func (r *Recorder) site(id string) *outcome.SiteRecord {
 		r.sites, r.jobs = map[string]*outcome.SiteRecord{}, map[subject]outcome.JobRecord{}
 		r.unsaved, r.troubles = map[subject]bool{}, map[subject]string{}
 		r.awaited = map[subject]wait{}
+		r.idled = map[subject]time.Time{}
 		r.asked = map[string]time.Time{}
 		r.notices = map[subject]notice{}
 	}

@@ -65,6 +65,16 @@ func TestAJobIsBehindSinceItLastKeptUp(t *testing.T) {
 	}
 }
 
+func TestAJobIsNotBehindSinceBeforeItWasIdle(t *testing.T) {
+	s := newSaved()
+	s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Walked: 1, AsOf: time.Now().Add(-time.Hour)}}}})
+	s.poll(ccd.Poll{Idle: []*ccd.Job{job}})
+	s.poll(ccd.Poll{Turns: []ccd.Turn{{Job: job, Result: ccd.Result{Changes: 5, Backlog: 9, More: true}}}})
+	if since := s.jobs[0].BehindSince; !since.IsZero() {
+		t.Errorf("behind since %v", since)
+	}
+}
+
 func TestAJobThatKeepsFailingDoesNotRepeatItsWarning(t *testing.T) {
 	s := newSaved()
 	failed := ccd.Turn{Job: job, Problem: &ccd.Problem{What: "no"}, Result: ccd.Result{Warning: &ccd.Problem{Class: ccd.Notice, What: "taken over"}}}

@@ -49,7 +49,7 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 		job.Fresh = poll.Started.Add(-t.Lag)
 	}
 	noteWaiting(&job, poll, t)
-	noteBehind(&job, poll, t)
+	noteBehind(&job, poll, t, r.idled[who])
 	if t.Changes > 0 {
 		job.Changed = poll.Started
 	}
@@ -110,12 +110,13 @@ func noteWaiting(job *outcome.JobRecord, poll *ccd.Poll, t *ccd.Turn) {
 }
 
 // noteBehind keeps the time at which a job fell behind, since Fresh moves on as the backlog is applied.
-func noteBehind(job *outcome.JobRecord, poll *ccd.Poll, t *ccd.Turn) {
+func noteBehind(job *outcome.JobRecord, poll *ccd.Poll, t *ccd.Turn, idle time.Time) {
+	fresh := later(job.Fresh, idle)
 	switch {
 	case t.Problem != nil || onlyThrottled(t):
-	case t.Backlog == 0 || poll.Started.Sub(job.Fresh) < leastGrace:
+	case t.Backlog == 0 || poll.Started.Sub(fresh) < leastGrace:
 		job.BehindSince = time.Time{}
 	case job.BehindSince.IsZero():
-		job.BehindSince = job.Fresh
+		job.BehindSince = fresh
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"encoding/json"
+	"slices"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
@@ -15,12 +16,15 @@ import (
 
 var (
 	_ knot.PassReader = (*Store)(nil)
-	_ knot.PassReader = (*tx)(nil)
 	_ knot.PassWriter = (*tx)(nil)
 )
 
-// vacated is the note of a value that a row has given up.
-const vacated ccd.Note = "vacated"
+const (
+	// vacated is the note of a value that a row has given up. Its From is that row's id.
+	vacated ccd.Note = "vacated"
+	// renumbered is the note of such an id. Its From is the value.
+	renumbered ccd.Note = "renumbered"
+)
 
 const selectPasses = "SELECT source_key FROM ccdgen_note WHERE site = '' AND table_name = '' AND note = 'passed'"
 
@@ -34,21 +38,78 @@ type storedPass struct {
 func passDigest(code knot.Code) []byte { return digest([]byte(code.Site + "\x00" + code.Name)) }
 
 // Vacate implements knot.PassWriter.
-func (t *tx) Vacate(ctx context.Context, name string, givenUp, taken []value.Image) (passed bool, err error) {
+func (t *tx) Vacate(ctx context.Context, name string, givenUp []knot.Holder, taken []value.Image) (passed bool, err error) {
 	common := &tx{store: t.store, sql: t.sql}
-	// Few values have a note. A DELETE of all could scan the table, and wait for the notes of every open transaction.
-	noted, err := common.Noted(ctx, name, vacated, taken)
+	var values, rows []storedNote
+	var ids []value.Image
+	for _, was := range givenUp {
+		values = append(values, noteFrom(was.Value, was.ID))
+		if was.Renumbered {
+			rows = append(rows, noteFrom(was.ID, was.Value))
+			ids = append(ids, was.ID)
+		}
+	}
+	reused, err := common.forget(ctx, name, vacated, taken)
 	if err != nil {
 		return false, err
 	}
-	var reused []value.Image
-	for i, code := range taken {
+	if _, err := common.forget(ctx, name, renumbered, ids); err != nil {
+		return false, err
+	}
+	if _, err := common.addNotes(ctx, name, vacated, values); err != nil {
+		return false, err
+	}
+	_, err = common.addNotes(ctx, name, renumbered, rows)
+	return reused, err
+}
+
+func noteFrom(key, from value.Image) storedNote {
+	note := plainNote(key)
+	note.text, _ = json.Marshal(knot.Aside{Key: key, From: from}) // a cell always marshals
+	return note
+}
+
+// forget removes the notes of some keys, and reports whether there was any.
+// Few keys have one. A DELETE of all could scan the table, and wait for the notes of every open transaction.
+func (t *tx) forget(ctx context.Context, name string, note ccd.Note, keys []value.Image) (bool, error) {
+	noted, err := t.Noted(ctx, name, note, keys)
+	if err != nil {
+		return false, err
+	}
+	var found []value.Image
+	for i, key := range keys {
 		if noted[i] {
-			reused = append(reused, code)
+			found = append(found, key)
 		}
 	}
-	_, err = common.SetNotes(ctx, name, vacated, givenUp, reused)
-	return len(reused) > 0, err
+	_, err = t.SetNotes(ctx, name, note, nil, found)
+	return len(found) > 0, err
+}
+
+// FormerCodes implements knot.PassWriter.
+func (t *tx) FormerCodes(ctx context.Context, name string, ids []value.Cell) ([]value.Image, error) {
+	common := &tx{store: t.store, sql: t.sql}
+	keys := make([]value.Image, len(ids))
+	for i, id := range ids {
+		keys[i] = value.Image{id}
+	}
+	rows, err := common.notesOf(ctx, name, renumbered, keys)
+	if err != nil {
+		return nil, err
+	}
+	former := make([]value.Image, len(ids))
+	for i, row := range rows {
+		if row != nil {
+			former[i] = row.From
+		}
+	}
+	values, err := common.notesOf(ctx, name, vacated, former)
+	for i, last := range values {
+		if last == nil || !slices.Equal(last.From, keys[i]) {
+			former[i] = nil
+		}
+	}
+	return former, err
 }
 
 // Pass implements knot.PassWriter.
@@ -65,7 +126,7 @@ func (s *Store) Passes(ctx context.Context, codes []knot.Code) (knot.Passes, err
 	return readPasses(ctx, s.db, codes)
 }
 
-// Passes implements knot.PassReader.
+// Passes implements knot.PassWriter.
 func (t *tx) Passes(ctx context.Context, codes []knot.Code) (knot.Passes, error) {
 	return readPasses(ctx, t.sql, codes)
 }

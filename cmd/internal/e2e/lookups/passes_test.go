@@ -205,7 +205,7 @@ func TestStatusPromisesNoReconcileAtASiteThatCannotBeRead(t *testing.T) {
 }
 
 func TestTheNotesOfCodesAreRemovedAsTheManualSays(t *testing.T) {
-	const notes = "SELECT COUNT(*) FROM ccdgen_note WHERE note = 'vacated'"
+	const notes = "SELECT COUNT(*) FROM ccdgen_note WHERE note IN ('vacated', 'renumbered')"
 	cleanUp := regexp.MustCompile("DELETE FROM ccdgen_note[^`]*").FindString(rig.ReadFile(t, "../../../../docs/reference/shop-tables.md"))
 	reusing(t, func(s *shop) {
 		s.change(0, `INSERT INTO TAG VALUES ('t'); INSERT INTO NOTE VALUES (1, 't', NULL)`)
@@ -217,7 +217,7 @@ func TestTheNotesOfCodesAreRemovedAsTheManualSays(t *testing.T) {
 		s.App(1, "verify --table NOTE")
 		s.App(1, "verify --table STOCK")
 		s.change(0, `DELETE FROM NOTE; UPDATE STOCK SET SKU = 'n'`)
-		s.Want(notes, "2")
+		s.Want(notes, "3")
 
 		s.DB.Script(s.T, cleanUp)
 		s.Want(notes, "0")

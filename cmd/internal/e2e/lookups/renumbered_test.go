@@ -45,6 +45,21 @@ func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
 			s.Want(stockByItem, "100 1 5, 100 2 1, 200 1 7")
 			s.take("ITEM", `DELETE FROM STOCK WHERE BIN = 2; UPDATE STOCK SET ITEMNO = 101 WHERE ITEMNO = 100;`+renumberItem)
 		}, "101 1 5, 200 1 7"},
+		"a key change onto a row that waits to leave": {func(s *shop) {
+			s.take("STOCK", `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', ''); UPDATE STOCK SET ITEMNO = 300 WHERE ITEMNO = 200`)
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = 200 WHERE ITEMNO = 100;`+renumberItem)
+		}, "200 1 5, 300 1 7"},
+		"a key change to the item that once had its number": {func(s *shop) {
+			s.change(0, `UPDATE ITEM SET ITEMNO = 300 WHERE ITEMNO = 100; UPDATE STOCK SET ITEMNO = 300 WHERE ITEMNO = 100`)
+			s.change(0, `UPDATE ITEM SET ITEMNO = 100 WHERE ITEMNO = 200; UPDATE STOCK SET ITEMNO = 100 WHERE ITEMNO = 200`)
+			s.take("STOCK", `INSERT INTO ITEM VALUES (400, 'awl', 'Awl', 'TOOL', ''); UPDATE STOCK SET ITEMNO = 400 WHERE ITEMNO = 300`)
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = 300 WHERE ITEMNO = 100;`+renumberItem)
+		}, "300 1 7, 400 1 5"},
+		"a shift across two batches": {func(s *shop) {
+			s.change(0, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')`)
+			s.Settings += "batch_rows: 2\n"
+			s.take("ITEM", `UPDATE STOCK SET ITEMNO = ITEMNO + 100;`+renumberItem)
+		}, "200 1 5, 300 1 7"},
 		"a shift onto another parent's row": {func(s *shop) {
 			s.change(0, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')`)
 			s.take("ITEM", `UPDATE STOCK SET ITEMNO = ITEMNO + 100;`+renumberItem)
@@ -62,6 +77,20 @@ func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
 	}
 }
 
+func TestARetriedDeleteIsNotLostToARenumberedParent(t *testing.T) {
+	eachFeed(t, []string{"identity"}, func(s *shop) {
+		s.stocked()
+		s.DB.Script(s.T, `CREATE TABLE picks (stock_id BIGINT UNSIGNED, FOREIGN KEY (stock_id) REFERENCES stock (id)); INSERT INTO picks VALUES (1)`)
+		s.take("STOCK", `DELETE FROM STOCK WHERE ITEMNO = 100`)
+		s.App(0, "rejects skip --site 1 --table stock")
+		s.take("ITEM", renumberItem)
+		s.DB.Script(s.T, `DROP TABLE picks`)
+		s.App(0, "rejects retry")
+		s.App(0, "run --once")
+		s.Want(stockByItem, "200 1 7")
+	})
+}
+
 func TestASiteOfFilesSaysThatARowMayBeLeftBehind(t *testing.T) {
 	eachFeed(t, []string{"files"}, func(s *shop) {
 		s.stocked()
@@ -76,10 +105,10 @@ func TestASiteOfFilesSaysThatARowMayBeLeftBehind(t *testing.T) {
 }
 
 func TestRowsThatComeAndGoBeforeTheirParentsCostOneReconcileAtMost(t *testing.T) {
-	eachFeed(t, []string{"identity"}, func(s *shop) {
+	eachFeed(t, ownQueues, func(s *shop) {
 		s.stocked()
 		reconciles := func(script string) bool {
-			s.SQL(script)
+			s.take("ITEM", script)
 			return walked.MatchString(s.Says(0, "run --once --debug").Output())
 		}
 		for i, step := range []struct {

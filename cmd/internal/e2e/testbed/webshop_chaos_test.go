@@ -22,7 +22,7 @@ func TestChaosInAShopsOwnTablesLosesNothing(t *testing.T) {
 	report, err := chaos.Run(t.Context(), o)
 	rig.Must(t, err)
 	t.Logf("\n%v", report)
-	if report.Own[oracle.Stayed].Kept == 0 || report.Own[oracle.Unpromised].Kept == 0 {
+	if report.Own[oracle.Stayed].Kept == 0 || report.Own[oracle.Unpaired].Kept == 0 {
 		t.Errorf("the shop's own columns were not judged: %+v", report.Own)
 	}
 }

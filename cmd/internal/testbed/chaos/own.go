@@ -26,8 +26,8 @@ func (r *run) judgeOwn(ctx context.Context, round int, report *Report) error {
 	}
 	moves := map[oracle.OwnRow]oracle.Move{}
 	for _, s := range r.sites {
-		for row, move := range s.workload.TakeMoves() {
-			moves[oracle.OwnRow{Site: s.ID, Table: row.Table, Serial: row.Number}] = s.moveOf(row, move, round)
+		for row, shifted := range s.workload.TakeMoved() {
+			moves[oracle.OwnRow{Site: s.ID, Table: row.Table, Serial: row.Number}] = s.moveOf(row, shifted, round)
 		}
 	}
 	if err := r.own.Judge(now, func(row oracle.OwnRow) oracle.Move { return moves[row] }, &report.Own); err != nil {
@@ -40,15 +40,15 @@ func (r *run) judgeOwn(ctx context.Context, round int, report *Report) error {
 	return err
 }
 
-// moveOf says what docs/reasons/guarantees.md promises of a row whose key has changed.
-func (s *liveSite) moveOf(row workload.Serial, move workload.Move, round int) oracle.Move {
+// moveOf tells the key changes that ccdgen can usually follow from the others.
+func (s *liveSite) moveOf(row workload.Serial, shifted bool, round int) oracle.Move {
 	t := s.group.Tables[slices.IndexFunc(s.group.Tables, func(t config.Table) bool { return t.Name == row.Table })]
 	hasOnlyTimestamp := t.Capture.Kind == "liveaudit" && t.Capture.Sequence == ""
 	switch {
-	case move.Shifted:
+	case shifted:
 		return oracle.Shifted
-	case hasUpkeep(round) || isScanned(t) || hasOnlyTimestamp || move.ParentRenumbered:
-		return oracle.Unpromised
+	case hasUpkeep(round) || isScanned(t) || hasOnlyTimestamp:
+		return oracle.Unpaired
 	}
-	return oracle.Followed
+	return oracle.Paired
 }

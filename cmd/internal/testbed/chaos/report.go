@@ -183,8 +183,8 @@ func (r *Report) String() string {
 	}
 	if own := r.Own; own[oracle.Stayed].Rows > 0 {
 		fmt.Fprintf(&b, "%9d  times a row kept its key through a round, and with it the shop's own columns\n", own[oracle.Stayed].Rows)
-		fmt.Fprintf(&b, "%9d  times one went to a free key where those had to follow, and they did\n", own[oracle.Followed].Rows)
-		fmt.Fprintf(&b, "%9d  times one did so where they need not, and %d times they did\n", own[oracle.Unpromised].Rows, own[oracle.Unpromised].Kept)
+		fmt.Fprintf(&b, "%9d  times one went to a free key, and %d times those followed\n", own[oracle.Paired].Rows, own[oracle.Paired].Kept)
+		fmt.Fprintf(&b, "%9d  times one did so by scan, by timestamp or among reused keys, and %d times they followed\n", own[oracle.Unpaired].Rows, own[oracle.Unpaired].Kept)
 		fmt.Fprintf(&b, "%9d  times one was in a swap or a shift\n", own[oracle.Shifted].Rows)
 	}
 	fmt.Fprintf(&b, "%7.0f s  in all, %.0f s of them to catch up after faults", r.Elapsed.Seconds(), r.Draining.Seconds())

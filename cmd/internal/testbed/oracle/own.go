@@ -77,10 +77,10 @@ type Move int
 const (
 	// Stayed is no move. The row must keep its own columns.
 	Stayed Move = iota
-	// Followed is a move to a free key, which they must follow.
-	Followed
-	// Unpromised is one that they need not follow.
-	Unpromised
+	// Paired is a move to a free key, of which the feed gives both keys. They follow unless a read of the source comes first.
+	Paired
+	// Unpaired is one that ccdgen has to guess, or finds among reconciles.
+	Unpaired
 	// Shifted is a swap or a shift, after which they stay with the key.
 	Shifted
 	moveKinds
@@ -89,7 +89,7 @@ const (
 // OwnTally counts the rows that were there both times by their Move, and those of them that kept their own columns.
 type OwnTally [moveKinds]struct{ Rows, Kept int }
 
-// Judge compares later values with these. It fails if a row has other ones although it had to keep them.
+// Judge compares later values with these. It fails if a row has other ones although it never left its key.
 func (before OwnValues) Judge(after OwnValues, moveOf func(OwnRow) Move, tally *OwnTally) error {
 	var lost []string
 	for row, was := range before {
@@ -104,8 +104,6 @@ func (before OwnValues) Judge(after OwnValues, moveOf func(OwnRow) Move, tally *
 			tally[move].Kept++
 		case move == Stayed:
 			lost = append(lost, fmt.Sprintf("site %s, table %s, serial %s: had %q, has %q", row.Site, row.Table, row.Serial, was, now))
-		case move == Followed:
-			lost = append(lost, fmt.Sprintf("site %s, table %s, serial %s: had %q, and has %q at its new key", row.Site, row.Table, row.Serial, was, now))
 		}
 	}
 	if lost != nil {

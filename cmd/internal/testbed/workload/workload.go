@@ -113,12 +113,12 @@ type Workload struct {
 	tables []*table
 	weight int
 	counts Counts
-	moves  moves
+	moved  map[Serial]bool
 }
 
 // New reads the keys that the site has already.
 func New(ctx context.Context, s *site.Site, schema Schema, seed uint64) (*Workload, error) {
-	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0)), moves: newMoves()}
+	w := &Workload{Transaction: 200, site: s, schema: schema, rand: rand.New(rand.NewPCG(seed, 0)), moved: map[Serial]bool{}}
 	if err := w.Reload(ctx); err != nil {
 		return nil, err
 	}
@@ -203,7 +203,7 @@ func (w *Workload) transaction(ctx context.Context, size int, choose func(*table
 			if err := c.exec(tx, w.rand); err != nil {
 				return fmt.Errorf("change %s: %w", c.table.config.Name, err)
 			}
-			w.moves.note(c)
+			w.noteMoves(c)
 			for range c.rows() {
 				counts.add(c.operation)
 			}
