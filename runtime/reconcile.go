@@ -65,6 +65,8 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 	err = t.commit(ctx, func(tx Tx) error {
 		t.setTerms(tx, len(entries))
 		t.open.firstCopy = walk.Fresh && order == Current
+		// The last chunk of a sweep may find cause for another, which a shape asks for only in a table that is loaded.
+		w.Progress.Loaded = w.Progress.Loaded || w.Progress.Walk == nil && order == Sweep
 		if err := t.apply(ctx, tx, order, entries); err != nil {
 			return err
 		}

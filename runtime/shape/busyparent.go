@@ -69,6 +69,9 @@ func (r *run) hasBusyID(s step) bool {
 	return false
 }
 
+// mayBeHidden reports whether a key's parent is busy. It may have been renumbered since the lookup, so MySQL may hold a row that the key did not find.
+func (r *run) mayBeHidden(key keyID) bool { return r.hasBusyID(step{old: key}) }
+
 // landings gives the changes that bring a row to a key, as steps.
 func landings(changes []change) (steps []step) {
 	for i := range changes {

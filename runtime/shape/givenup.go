@@ -34,6 +34,20 @@ func (r *run) noticeGivenUp(ctx context.Context, changes []change) error {
 	return r.sweepAfter(ctx, unfound)
 }
 
+// noticePostponedGivenUp is that rule for the changes that a batch makes first, whose keys have been looked up.
+func (r *run) noticePostponedGivenUp(ctx context.Context, steps []step) error {
+	if !r.mayHaveStrays() {
+		return nil
+	}
+	var unfound []departure
+	for _, s := range steps {
+		if r.findsNothing(s.old) {
+			unfound = append(unfound, departure{s.old, s.key, s.row != nil})
+		}
+	}
+	return r.sweepAfter(ctx, unfound)
+}
+
 // noticeWaitingGivenUp is that rule for waiting keys, before any is written.
 func (p *pending) noticeWaitingGivenUp(ctx context.Context, steps []step, origins map[keyID]keyID) error {
 	if !p.mayHaveStrays() {

@@ -64,6 +64,9 @@ func (r *run) makePostponed(ctx context.Context, changes []change) error {
 	if err != nil {
 		return err
 	}
+	if err := r.noticePostponedGivenUp(ctx, steps); err != nil {
+		return err
+	}
 	r.held = held
 	defer func() { r.held = nil }()
 	return r.writeAll(ctx, r.planSteps(steps))

@@ -99,7 +99,7 @@ func (r *run) write(ctx context.Context, s step) error {
 		return nil
 	}
 	r.supersede(s)
-	if r.held != nil && !r.held[s.old] && r.causes == nil {
+	if r.held != nil && !r.held[s.old] && r.causes == nil && !r.mayBeHidden(s.old) {
 		if s.row == nil {
 			return nil
 		}

@@ -1,9 +1,14 @@
 package lookups
 
 import (
+	"database/sql"
 	"fmt"
 	"regexp"
+	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/ccdgen/ccdgen/cmd/internal/testbed/proxy"
 )
 
 // A change names its row by the parent's code. In these tests the parent's job is ahead, and MySQL has that code no more.
@@ -11,6 +16,8 @@ import (
 const (
 	stockByItem  = "SELECT p.erp_id, b.code, qty FROM stock s JOIN products p ON p.id = product_id JOIN bins b ON b.id = bin_id ORDER BY 1, 2"
 	renumberItem = "UPDATE ITEM SET ITEMNO = 101 WHERE ITEMNO = 100"
+	// renumberProduct stands for the items' job in another process.
+	renumberProduct = "UPDATE products SET erp_id = 101 WHERE id = 1"
 )
 
 // take lets the job of one table take what the site has captured. It may leave rows waiting.
@@ -21,6 +28,22 @@ func (s *shop) take(table, script string) {
 		s.deliver()
 	}
 	s.Start(s.T.Context(), "run --once --table "+table).Wait()
+}
+
+func (s *shop) begin(statement string) *sql.Tx {
+	s.T.Helper()
+	tx, err := s.DB.BeginTx(s.T.Context(), nil)
+	s.Must(err)
+	_, err = tx.Exec(statement)
+	s.Must(err)
+	return tx
+}
+
+// renumberTheOther leaves the token that goes with renumberProduct.
+func (s *shop) renumberTheOther() {
+	s.T.Helper()
+	s.change(0, `UPDATE ITEM SET ITEMNO = 201 WHERE ITEMNO = 200; UPDATE STOCK SET ITEMNO = 201 WHERE ITEMNO = 200`)
+	s.DB.Script(s.T, `UPDATE ccdgen_progress SET state = JSON_REMOVE(state, '$.tables[0].given_up') WHERE job = 'stock'`)
 }
 
 func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
@@ -55,6 +78,42 @@ func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
 			s.take("STOCK", `INSERT INTO ITEM VALUES (400, 'awl', 'Awl', 'TOOL', ''); UPDATE STOCK SET ITEMNO = 400 WHERE ITEMNO = 300`)
 			s.take("ITEM", `UPDATE STOCK SET ITEMNO = 300 WHERE ITEMNO = 100;`+renumberItem)
 		}, "300 1 7, 400 1 5"},
+		"a key change that waited for the shop's lock": {func(s *shop) {
+			checkout := s.begin("UPDATE stock SET qty = qty WHERE id = 1")
+			s.take("STOCK", `UPDATE STOCK SET ITEMNO = 200, BIN = 2 WHERE ITEMNO = 100`)
+			s.Must(checkout.Rollback())
+			s.take("ITEM", `DELETE FROM STOCK WHERE BIN = 2;`+renumberItem)
+		}, "200 1 7"},
+		"a delete whose parent is renumbered during its batch": {func(s *shop) {
+			s.renumberTheOther()
+			tx := s.begin(renumberProduct)
+			commit := func() { _ = tx.Commit() } // only the first has anything to end
+			s.link.SetRule(func(statement string) proxy.Action {
+				if strings.Contains(statement, "ccdgen stock lock.sql") {
+					commit()
+				}
+				return proxy.Action{}
+			})
+			s.take("STOCK", `DELETE FROM STOCK WHERE ITEMNO = 100;`+renumberItem)
+			commit()
+		}, "201 1 7"},
+		"a parent that is renumbered during the last chunk of a load": {func(s *shop) {
+			s.renumberTheOther()
+			s.quiet(`DELETE FROM STOCK WHERE ITEMNO = 100;` + renumberItem)
+			s.DB.Script(s.T, `UPDATE ccdgen_progress SET state = JSON_REMOVE(state, '$.tables[0].loaded') WHERE job = 'stock'`)
+			var lists atomic.Int64
+			s.link.SetRule(func(statement string) proxy.Action {
+				// The first list is to see whether the table is empty, and the second is the sweep's.
+				if strings.Contains(statement, "keys_first") {
+					lists.Add(1)
+				}
+				if lists.Load() == 2 && statement == "START TRANSACTION" {
+					_, _ = s.DB.Exec(renumberProduct) // the rows at the end show a failure
+				}
+				return proxy.Action{}
+			})
+			s.App(0, "load --table STOCK")
+		}, "201 1 7"},
 		"a shift across two batches": {func(s *shop) {
 			s.change(0, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')`)
 			s.Settings += "batch_rows: 2\n"
