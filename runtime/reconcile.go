@@ -73,6 +73,10 @@ func (t *turn) reconcileChunk(ctx context.Context, rows int) (size int, err erro
 		if w.Progress.Walk == nil {
 			t.finishReconcile(ctx, w.Progress)
 		}
+		if next := w.Progress.Walk; next != nil {
+			// One that follows at once keeps to the operator's limit.
+			next.Rate = rate
+		}
 		return nil
 	})
 	if err != nil {

@@ -61,7 +61,8 @@ func (p *pending) noticeWaitingGivenUp(ctx context.Context, steps []step, origin
 	}
 	var unfound []departure
 	for _, s := range steps {
-		if s.row == nil && p.findsNothing(s.key) {
+		hidden := !p.held[s.key] && p.mayBeHidden(s.key)
+		if s.row == nil && (p.findsNothing(s.key) || hidden) {
 			key, moves := goesTo[s.key]
 			unfound = append(unfound, departure{s.key, key, moves})
 		}

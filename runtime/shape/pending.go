@@ -115,10 +115,6 @@ func (r *run) findPending(ctx context.Context, keys []value.Image, behind bool) 
 	}
 	for _, s := range steps {
 		if s.row == nil && !p.held[s.old] {
-			if p.mayBeHidden(s.old) {
-				// It goes on waiting.
-				p.notes = slices.DeleteFunc(p.notes, func(n note) bool { return n.key == s.old })
-			}
 			continue
 		}
 		if s.old != s.key {

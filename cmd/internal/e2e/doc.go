@@ -170,7 +170,7 @@
 // about a quarter of its round's changes, so a round ends only if replication works under the faults. Then the same processes
 // empty the queues, and run --once must exit with 0. An oracle that shares no code with the runtime compares every row and
 // finds every change table empty. No repair is run. Refreshes and reorganizes come only in rounds 2 and 4, since their
-// reconciles could hide a loss.
+// reconciles could hide a loss. So do a shop's codes that pass from row to row.
 //
 // The retail example has only tables with keys. So make chaos goes on to a second project, with a tenth of the changes and two
 // sites for each of five feeds: LiveAudit with and without an identity column, the journal, SQL Replication and scan. It has

@@ -80,7 +80,10 @@ func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
 		}, "300 1 7, 400 1 5"},
 		"a key change that waited for the shop's lock": {func(s *shop) {
 			checkout := s.begin("UPDATE stock SET qty = qty WHERE id = 1")
-			s.take("STOCK", `UPDATE STOCK SET ITEMNO = 200, BIN = 2 WHERE ITEMNO = 100`)
+			s.SQL(`UPDATE STOCK SET ITEMNO = 200, BIN = 2 WHERE ITEMNO = 100`)
+			run := s.Start(s.T.Context(), "run --once --table STOCK")
+			s.Await("the change to wait", func() bool { return len(s.DB.Texts(s.T, "SELECT 1 FROM ccdgen_note WHERE note = 'waiting'")) > 0 })
+			run.Stop()
 			s.Must(checkout.Rollback())
 			s.take("ITEM", `DELETE FROM STOCK WHERE BIN = 2;`+renumberItem)
 		}, "200 1 7"},
@@ -107,12 +110,18 @@ func TestNoRowIsLeftBehindAParentThatIsRenumberedFirst(t *testing.T) {
 				if strings.Contains(statement, "keys_first") {
 					lists.Add(1)
 				}
-				if lists.Load() == 2 && statement == "START TRANSACTION" {
+				if lists.Load() >= 2 && statement == "START TRANSACTION" {
 					_, _ = s.DB.Exec(renumberProduct) // the rows at the end show a failure
 				}
 				return proxy.Action{}
 			})
-			s.App(0, "load --table STOCK")
+			s.DB.Script(s.T, `CREATE TABLE rates (rate TEXT)`)
+			_, err := s.DB.Exec(`CREATE TRIGGER rates AFTER UPDATE ON ccdgen_progress FOR EACH ROW
+				INSERT INTO rates SELECT JSON_EXTRACT(NEW.state, '$.tables[0].walk.rate') FROM DUAL WHERE JSON_CONTAINS_PATH(NEW.state, 'one', '$.tables[0].walk')`)
+			s.Must(err)
+			s.App(0, "load --table STOCK --rate 500")
+			// The second sweep keeps to the limit too.
+			s.Want("SELECT DISTINCT rate FROM rates", "500")
 		}, "201 1 7"},
 		"a shift across two batches": {func(s *shop) {
 			s.change(0, `INSERT INTO ITEM VALUES (300, 'awl', 'Awl', 'TOOL', '')`)
