@@ -136,6 +136,21 @@ func (s *Spec) Awaited(p *Progress) string {
 	return strings.Join(causes, ", or for ")
 }
 
+// WaitRemedy adds to a remedy for the job's waiting rows the ways to end the wait of a delete, which no missing parent explains.
+func (s *Spec) WaitRemedy(remedy string) string {
+	var keys []ForeignKey
+	for _, t := range s.Tables {
+		keys = append(keys, t.Target.ForeignKeys...)
+	}
+	if slices.ContainsFunc(keys, func(k ForeignKey) bool { return k.Lookup }) {
+		remedy += ". If a delete waits for rows whose code now leads to another row, verify --repair of their table gives them its id"
+	}
+	if slices.ContainsFunc(keys, func(k ForeignKey) bool { return k.HeldByMarked }) {
+		remedy += ". Rows that on_delete has marked never leave their parent: give its table an on_delete too"
+	}
+	return remedy
+}
+
 // LockRemedy is for rows that are locked at the source.
 const LockRemedy = "If this lasts, find the job with DSPRCDLCK, and have it end its edit or its transaction"
 

@@ -259,7 +259,7 @@ func waitingRemedy(spec *ccd.Spec, progress *ccd.Progress) string {
 	if slices.ContainsFunc(progress.Tables, func(t *ccd.TableProgress) bool { return t.Awaits.Lookups != "" }) {
 		remedy = "If this lasts, see that each code has its row in that table, spelled exactly as at the source. verify lists the keys"
 	}
-	return outcome.WaitRemedy(remedy, spec.Tables...)
+	return spec.WaitRemedy(remedy)
 }
 
 // lastChange is when any of the site's jobs last applied a change, or first ran. It may be up to changeRenewal early.

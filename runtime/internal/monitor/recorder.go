@@ -180,15 +180,15 @@ func (r *Recorder) Troubled() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for who, trouble := range r.troubles {
-		if trouble != waiting.What {
+		awaited, waits := r.awaited[who]
+		if !waits || trouble != waiting.What {
 			continue
 		}
 		p := *waiting
-		awaited := r.awaited[who]
 		if awaited.cause != "" {
 			p.What = "rows wait for " + awaited.cause
 		}
-		p.Remedy = outcome.WaitRemedy(p.Remedy, awaited.tables...)
+		p.Remedy = awaited.spec.WaitRemedy(p.Remedy)
 		r.log(slog.LevelError, who, &p)
 	}
 	r.repeats.sumUp(r.Log, 0)

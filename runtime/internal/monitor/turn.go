@@ -84,16 +84,16 @@ func (r *Recorder) observeTurn(poll *ccd.Poll, who subject, t *ccd.Turn) {
 	case t.Waiting > 0:
 		// Most waits end within a poll, so one is logged only if a run ends on it.
 		r.troubles[who] = waiting.What
-		r.awaited[who] = wait{t.Awaited, t.Job.Spec.Tables}
+		r.awaited[who] = wait{t.Awaited, t.Job.Spec}
 	case !onlyThrottled(t):
 		r.trouble(who, nil)
 	}
 }
 
-// wait is what the rows of a job's tables wait for.
+// wait is what a job's rows wait for.
 type wait struct {
-	cause  string
-	tables []*ccd.Table
+	cause string
+	spec  *ccd.Spec
 }
 
 // noteWaiting tells rows that go on waiting from a busy table's, which each wait for a moment.

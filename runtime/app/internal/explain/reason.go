@@ -11,7 +11,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
 	"github.com/ccdgen/ccdgen/runtime/internal/monitor"
-	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/value"
 )
 
@@ -161,7 +160,7 @@ func (t *table) waiting(seen *sighting) []Reason {
 		awaited = "a lock at the source to end"
 		next = "The next poll writes it"
 	case seen.row.Kind == ccd.Extra && t.knowsSource(seen):
-		next = outcome.WaitRemedy("If this lasts, explain the rows that refer to this one. It goes when they have left it", t.Table)
+		next = t.job.Spec.WaitRemedy("If this lasts, explain the rows that refer to this one. It goes when they have left it")
 	}
 	return append([]Reason{{causeWaiting, "The row waits for " + awaited + ".", next}}, t.obstacle(seen)...)
 }

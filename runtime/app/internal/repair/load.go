@@ -16,7 +16,6 @@ import (
 	"github.com/ccdgen/ccdgen/runtime/internal/hold"
 	"github.com/ccdgen/ccdgen/runtime/internal/ibmi"
 	"github.com/ccdgen/ccdgen/runtime/internal/knot"
-	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 	"github.com/ccdgen/ccdgen/runtime/internal/reconcile"
 )
 
@@ -309,7 +308,7 @@ func (l *loader) releaseWaiting(ctx context.Context, g *site.Gate) error {
 		}
 		l.fail(&ccd.Problem{
 			Site: j.Site.ID, Table: j.Spec.Name, What: "rows wait for " + j.Spec.Awaited(p),
-			Remedy: outcome.WaitRemedy("Load the other table, and see that the source has the parent rows. If the shop fills that table, add the missing rows to it", j.Spec.Tables...),
+			Remedy: j.Spec.WaitRemedy("Load the other table, and see that the source has the parent rows. If the shop fills that table, add the missing rows to it"),
 		})
 	}
 	return err

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	ccd "github.com/ccdgen/ccdgen/runtime"
-	"github.com/ccdgen/ccdgen/runtime/internal/outcome"
 )
 
 // drainPasses is how often a site's jobs are caught up, since the rows of one may wait for those of another.
@@ -42,7 +41,7 @@ func drain(ctx context.Context, s *Site, until time.Time, log *slog.Logger) erro
 			}
 			return &ccd.Problem{
 				Table: waiting[0].Spec.Name, What: "rows that are pruned still wait for " + waiting[0].Spec.Awaited(p),
-				Remedy: outcome.WaitRemedy("Drain the other table too, and see that the source has the parent rows", waiting[0].Spec.Tables...),
+				Remedy: waiting[0].Spec.WaitRemedy("Drain the other table too, and see that the source has the parent rows"),
 			}
 		}
 	}
