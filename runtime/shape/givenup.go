@@ -72,14 +72,17 @@ func (p *pending) noticeWaitingGivenUp(ctx context.Context, steps []step, origin
 
 // sweepAfter comes after the lookups, so it sees the token of each commit that they saw.
 func (r *run) sweepAfter(ctx context.Context, unfound []departure) error {
+	tx, records := r.w.Tx.(knot.PassWriter)
+	if len(unfound) == 0 || !records {
+		return nil
+	}
 	var names []string
 	for _, l := range r.Lookups {
 		if l.Code != "" {
 			names = append(names, knot.GivenUp(l.Code))
 		}
 	}
-	tx, records := r.w.Tx.(knot.PassWriter)
-	if len(unfound) == 0 || !records || names == nil {
+	if names == nil {
 		return nil
 	}
 	tokens, err := tx.Passes(ctx, knot.CodesAt(r.w.Site.ID, names))

@@ -23,13 +23,19 @@ func (t *tx) Aside(ctx context.Context, table string, keys []value.Image) ([]*kn
 func (t *tx) SetAside(ctx context.Context, table string, keys []*knot.Aside) error {
 	notes := make([]storedNote, len(keys))
 	for i, a := range keys {
-		notes[i] = plainNote(a.Key)
-		if a.From != nil || a.StandIn != nil || a.Moves || a.Postponed || a.Held || a.Deleted || a.Row != nil || a.Sealed != nil {
-			notes[i].text, _ = json.Marshal(a) // a cell always marshals
-		}
+		notes[i] = asideNote(a)
 	}
 	_, err := t.addNotes(ctx, table, ccd.Waiting, notes)
 	return err
+}
+
+// asideNote gives what scanNote reads.
+func asideNote(a *knot.Aside) storedNote {
+	note := plainNote(a.Key)
+	if a.From != nil || a.StandIn != nil || a.Moves || a.Postponed || a.Held || a.Deleted || a.Row != nil || a.Sealed != nil {
+		note.text, _ = json.Marshal(a) // a cell always marshals
+	}
+	return note
 }
 
 // Unchecked implements knot.Tx. A session whose checks may be off is never used again.

@@ -43,9 +43,9 @@ func (t *tx) Vacate(ctx context.Context, name string, givenUp []knot.Holder, tak
 	var values, rows []storedNote
 	var ids []value.Image
 	for _, was := range givenUp {
-		values = append(values, noteFrom(was.Value, was.ID))
+		values = append(values, asideNote(&knot.Aside{Key: was.Value, From: was.ID}))
 		if was.Renumbered {
-			rows = append(rows, noteFrom(was.ID, was.Value))
+			rows = append(rows, asideNote(&knot.Aside{Key: was.ID, From: was.Value}))
 			ids = append(ids, was.ID)
 		}
 	}
@@ -61,12 +61,6 @@ func (t *tx) Vacate(ctx context.Context, name string, givenUp []knot.Holder, tak
 	}
 	_, err = common.addNotes(ctx, name, renumbered, rows)
 	return reused, err
-}
-
-func noteFrom(key, from value.Image) storedNote {
-	note := plainNote(key)
-	note.text, _ = json.Marshal(knot.Aside{Key: key, From: from}) // a cell always marshals
-	return note
 }
 
 // forget removes the notes of some keys, and reports whether there was any.

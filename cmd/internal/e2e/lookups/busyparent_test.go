@@ -17,10 +17,7 @@ func TestForeignKeysAreReadOnceATransaction(t *testing.T) {
 		for n := 1; n <= items; n++ {
 			s.SQL(fmt.Sprintf(`INSERT INTO ITEM VALUES (%[1]d, 's%[1]d', 'n', 'TOOL', ''); INSERT INTO STOCK VALUES (%[1]d, 'A', 1, 0)`, n))
 		}
-		checkout, err := s.DB.BeginTx(s.T.Context(), nil)
-		s.Must(err)
-		_, err = checkout.Exec("UPDATE categories SET parent_id = NULL")
-		s.Must(err)
+		checkout := s.begin("UPDATE categories SET parent_id = NULL")
 
 		// reads counts those of the open transaction, and most is the highest count.
 		var reads, most atomic.Int64

@@ -1,7 +1,6 @@
 package lookups
 
 import (
-	"database/sql"
 	"fmt"
 	"regexp"
 	"strings"
@@ -23,20 +22,8 @@ const (
 // take lets the job of one table take what the site has captured. It may leave rows waiting.
 func (s *shop) take(table, script string) {
 	s.T.Helper()
-	s.SQL(script)
-	if s.feed == "files" {
-		s.deliver()
-	}
+	s.capture(script)
 	s.Start(s.T.Context(), "run --once --table "+table).Wait()
-}
-
-func (s *shop) begin(statement string) *sql.Tx {
-	s.T.Helper()
-	tx, err := s.DB.BeginTx(s.T.Context(), nil)
-	s.Must(err)
-	_, err = tx.Exec(statement)
-	s.Must(err)
-	return tx
 }
 
 // renumberTheOther leaves the token that goes with renumberProduct.

@@ -1,6 +1,7 @@
 package lookups
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,13 +112,29 @@ func (s *shop) deliver() {
 	}
 }
 
-// change makes changes at the site and runs once, which must end with the status.
-func (s *shop) change(status int, script string, patterns ...string) {
+// capture makes changes at the site, and has them ready for the next run.
+func (s *shop) capture(script string) {
 	s.T.Helper()
 	s.SQL(script)
 	if s.feed == "files" {
 		s.deliver()
 	}
+}
+
+// begin leaves a transaction of the shop open, with the locks of one statement.
+func (s *shop) begin(statement string) *sql.Tx {
+	s.T.Helper()
+	tx, err := s.DB.BeginTx(s.T.Context(), nil)
+	s.Must(err)
+	_, err = tx.Exec(statement)
+	s.Must(err)
+	return tx
+}
+
+// change makes changes at the site and runs once, which must end with the status.
+func (s *shop) change(status int, script string, patterns ...string) {
+	s.T.Helper()
+	s.capture(script)
 	s.App(status, "run --once", patterns...)
 	if status == 0 && s.feed != "files" {
 		s.App(0, "verify")
